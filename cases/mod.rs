@@ -1,0 +1,3 @@
+//! Every case, a module each.
+
+pub const ALL: &[gdbcases::Case] = &[];

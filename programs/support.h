@@ -1,0 +1,41 @@
+// What every test program needs: checked HIP calls, a watchdog and a way to idle in a kernel.
+#pragma once
+
+#include <hip/hip_runtime.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+// Ends the program if a HIP call fails.
+#define CHECK(call) check_hip((call), #call, __FILE__, __LINE__)
+
+inline void check_hip(hipError_t status, const char *call, const char *file, int line)
+{
+  if (status == hipSuccess)
+    return;
+  fprintf(stderr, "%s:%d: %s: %s\n", file, line, call, hipGetErrorString(status));
+  exit(EXIT_FAILURE);
+}
+
+// Raises SIGALRM after SECONDS times the driver's --timeout-factor, so that a kernel that spins
+// for ever cannot outlive its case.
+inline void start_watchdog(double seconds = 120)
+{
+  const char *factor = getenv("GDBCASES_TIMEOUT_FACTOR");
+  double scaled = seconds * (factor ? atof(factor) : 1);
+  alarm(scaled < 1 ? 1 : static_cast<unsigned>(scaled));
+}
+
+// Under Yama, a debugger that is not an ancestor may attach only to a process that invites it.
+inline void allow_attach()
+{
+  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
+}
+
+// Lets a spinning wave rest for a moment. A macro, so that it adds no frame.
+#if defined(__NVCC__)
+#define DEVICE_NAP() __nanosleep(1000)
+#else
+#define DEVICE_NAP() __builtin_amdgcn_s_sleep(8)
+#endif

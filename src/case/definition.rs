@@ -1,0 +1,76 @@
+//! A case as the runner sees it before it runs.
+
+use std::time::Duration;
+
+use super::{Cx, Gpus, Need, Program};
+use crate::Result;
+
+/// A named debugging story, and what it needs in order to run.
+#[derive(Clone, Copy, Debug)]
+pub struct Case {
+    pub(crate) name: &'static str,
+    pub(crate) summary: &'static str,
+    pub(crate) body: fn(&Cx) -> Result<()>,
+    pub(crate) needs: &'static [Need],
+    pub(crate) gpus: Gpus,
+    pub(crate) limit: Option<Duration>,
+    programs: Option<fn() -> Vec<Program>>,
+}
+
+impl Case {
+    /// A case that leases one GPU and debugs `programs/NAME.cpp`.
+    pub const fn new(name: &'static str, body: fn(&Cx) -> Result<()>) -> Self {
+        Self {
+            name,
+            summary: "",
+            body,
+            needs: &[],
+            gpus: Gpus::Exactly(1),
+            limit: None,
+            programs: None,
+        }
+    }
+
+    /// The line that `rocgdb-tests list` shows.
+    pub const fn summary(mut self, summary: &'static str) -> Self {
+        self.summary = summary;
+        self
+    }
+
+    /// Replaces `NAME.cpp` by the programs that the case builds. [`Cx::debug`] takes the first,
+    /// and `rocgdb-tests build` compiles them all.
+    pub const fn programs(mut self, programs: fn() -> Vec<Program>) -> Self {
+        self.programs = Some(programs);
+        self
+    }
+
+    /// Makes the whole case UNSUPPORTED on a target that lacks one of these.
+    pub const fn needs(mut self, needs: &'static [Need]) -> Self {
+        self.needs = needs;
+        self
+    }
+
+    /// Asks for other than one GPU.
+    pub const fn gpus(mut self, gpus: Gpus) -> Self {
+        self.gpus = gpus;
+        self
+    }
+
+    /// Replaces the time limit of the whole case. `--timeout-factor` scales it.
+    pub const fn time_limit(mut self, limit: Duration) -> Self {
+        self.limit = Some(limit);
+        self
+    }
+
+    /// The name that filters and reports use.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    pub(crate) fn declared_programs(&self) -> Vec<Program> {
+        match self.programs {
+            Some(programs) => programs(),
+            None => vec![Program::new(format!("{}.cpp", self.name))],
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What a case or a check may ask of the target.
+
+/// Something that not every target has. A check whose need is unmet is UNSUPPORTED.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Need {
+    /// ROCgdb's own commands, convenience variables and wording.
+    RocgdbWording,
+    /// Each wave is a debugger thread that can be held, resumed and stepped by itself.
+    WaveThreads,
+    /// The lanes of a wave share one program counter, so divergent paths run in turn.
+    LockStep,
+    /// Non-stop mode with device code.
+    NonStop,
+    /// Device code that loads at the first launch, so that its breakpoints start out pending.
+    LateCodeLoading,
+    /// AMD's instruction set, registers and calling convention.
+    AmdIsa,
+    /// `SPACE#ADDRESS` pointers.
+    AddressSpaces,
+    /// The debugger's `hip` language, and the types that it gives `threadIdx` and its kin.
+    HipLanguage,
+    /// Watchpoints that device code triggers.
+    DeviceWatchpoints,
+    /// Following `fork` and `exec`, and several inferiors in one debugger.
+    MultiInferior,
+    /// Several debugged processes on one device.
+    SharedDevice,
+    /// Atomic operations between the host and every device.
+    HostNativeAtomics,
+    /// Python in the debugger.
+    Python,
+    /// A build without optimisation.
+    Unoptimized,
+    /// The right to attach to a running process.
+    Attach,
+    /// Core files that the kernel writes into the program's folder.
+    KernelCores,
+    /// Open MPI's `mpirun` and `mpicxx`.
+    Mpi,
+    /// The rocSHMEM library.
+    RocShmem,
+}
+
+/// The GPUs that a case leases while it debugs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Gpus {
+    /// This many. With fewer, the case is UNSUPPORTED.
+    Exactly(usize),
+    /// As many as there are, up to this many.
+    UpTo(usize),
+    /// All of them, while no other case debugs on this machine.
+    Machine,
+}

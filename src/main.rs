@@ -1,0 +1,15 @@
+//! `rocgdb-tests`: this package's cases, programs and snapshots behind the library's command line.
+
+use std::process::ExitCode;
+
+use include_dir::{Dir, include_dir};
+
+#[path = "../cases/mod.rs"]
+mod cases;
+
+static PROGRAMS: Dir = include_dir!("$CARGO_MANIFEST_DIR/programs");
+static SNAPSHOTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/snapshots");
+
+fn main() -> ExitCode {
+    gdbcases::Runner::new(cases::ALL).embed(&PROGRAMS, &SNAPSHOTS).main()
+}

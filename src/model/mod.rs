@@ -1,0 +1,13 @@
+//! What the debugger says, as types that mean the same on every target.
+
+mod device;
+mod frame;
+mod stop;
+mod value;
+mod wave;
+
+pub use device::{Agent, Dispatch, Queue};
+pub use frame::Frame;
+pub use stop::{Breakpoint, Exit, Stop, StopReason};
+pub use value::Value;
+pub use wave::{Dim3, Focus, Lane, LaneId, LaneState, Thread, ThreadId, WaveId};

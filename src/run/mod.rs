@@ -1,0 +1,3 @@
+//! Runs cases, each in a process of its own.
+pub(crate) mod lease;
+pub(crate) mod reap;

@@ -1,0 +1,3 @@
+pub(super) fn normalize(text: &str) -> String {
+    todo!()
+}
