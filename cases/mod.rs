@@ -1,3 +1,10 @@
 //! Every case, a module each.
 
-pub const ALL: &[gdbcases::Case] = &[];
+mod lane_info;
+mod shared_memory;
+
+#[rustfmt::skip]
+pub const ALL: &[gdbcases::Case] = &[
+    lane_info::CASE,
+    shared_memory::CASE,
+];

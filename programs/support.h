@@ -1,9 +1,10 @@
-// What every test program needs: checked HIP calls, a watchdog and a way to idle in a kernel.
+// What the test programs share.
 #pragma once
 
 #include <hip/hip_runtime.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -39,3 +40,25 @@ inline void allow_attach()
 #else
 #define DEVICE_NAP() __builtin_amdgcn_s_sleep(8)
 #endif
+
+// Zeroed memory that the host and a running kernel both see at once.
+template <class T> T *coherent(size_t count = 1)
+{
+  void *memory;
+  CHECK(hipHostMalloc(&memory, count * sizeof(T), hipHostMallocCoherent));
+  return static_cast<T *>(memset(memory, 0, count * sizeof(T)));
+}
+
+// Waits for the kernels that were launched, and ends the program if one failed.
+inline void finish_kernels()
+{
+  CHECK(hipGetLastError());
+  CHECK(hipDeviceSynchronize());
+}
+
+// Waits until a kernel has set FLAG.
+inline void await(const volatile int &flag)
+{
+  while (!flag)
+    usleep(500);
+}

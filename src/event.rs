@@ -1,9 +1,12 @@
 //! What a running case tells the runner. Every report is made from these events.
 
 use std::fmt;
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+
+const LONGEST_SPEECH: usize = 64 << 10;
 
 /// DejaGnu's results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -77,6 +80,12 @@ pub(crate) struct Check {
     pub failure: Option<Failure>,
 }
 
+impl Check {
+    pub fn new(name: impl Into<String>, verdict: Verdict, remark: Option<String>) -> Self {
+        Self { name: name.into(), verdict, remark, failure: None }
+    }
+}
+
 /// Why a check failed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Failure {
@@ -126,6 +135,11 @@ pub(crate) enum CaseEvent {
         speaker: Speaker,
         text: String,
     },
+    /// A letter for each lane of a wave: `A`, `I`, `U` or `R`, `H` for a hit, or `-`.
+    Lanes {
+        caption: String,
+        states: String,
+    },
     Built {
         program: String,
         cached: bool,
@@ -142,4 +156,53 @@ pub(crate) enum CaseEvent {
         file: PathBuf,
         state: SnapshotState,
     },
+    /// The last event of a case whose process did not die.
+    Finished,
+}
+
+/// Writes events as lines of JSON. They are held back until [`flush`](Self::flush), so that a
+/// quick exchange with the debugger costs no write of its own.
+pub(crate) struct EventWriter {
+    out: BufWriter<Box<dyn Write>>,
+    speech: Option<(Speaker, String)>,
+}
+
+impl EventWriter {
+    pub fn new(out: impl Write + 'static) -> Self {
+        Self { out: BufWriter::with_capacity(LONGEST_SPEECH, Box::new(out)), speech: None }
+    }
+
+    pub fn say(&mut self, speaker: Speaker, mut text: &str) {
+        while !text.is_empty() {
+            let piece = crate::text::head(text, LONGEST_SPEECH / 2);
+            text = &text[piece.len()..];
+            match &mut self.speech {
+                Some((last, said)) if *last == speaker && said.len() < LONGEST_SPEECH / 2 => {
+                    *said += piece
+                }
+                _ => {
+                    self.end_speech();
+                    self.speech = Some((speaker, piece.into()));
+                }
+            }
+        }
+    }
+
+    pub fn emit(&mut self, event: &CaseEvent) {
+        self.end_speech();
+        // If the runner is gone, the supervisor is about to end this process.
+        let _ = serde_json::to_writer(&mut self.out, event);
+        let _ = self.out.write_all(b"\n");
+    }
+
+    pub fn flush(&mut self) {
+        self.end_speech();
+        let _ = self.out.flush();
+    }
+
+    fn end_speech(&mut self) {
+        if let Some((speaker, text)) = self.speech.take() {
+            self.emit(&CaseEvent::Dialogue { speaker, text });
+        }
+    }
 }

@@ -11,5 +11,6 @@ static PROGRAMS: Dir = include_dir!("$CARGO_MANIFEST_DIR/programs");
 static SNAPSHOTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/snapshots");
 
 fn main() -> ExitCode {
-    gdbcases::Runner::new(cases::ALL).embed(&PROGRAMS, &SNAPSHOTS).main()
+    let runner = gdbcases::Runner::new(cases::ALL).embed(&PROGRAMS, &SNAPSHOTS);
+    runner.sanity_program("simple-check.cpp").main()
 }

@@ -16,6 +16,10 @@ pub enum Need {
     LateCodeLoading,
     /// AMD's instruction set, registers and calling convention.
     AmdIsa,
+    /// AMD's runtime and debug driver: their messages, and their limits.
+    AmdRuntime,
+    /// Lanes in GDB/MI's own commands and records, such as `--lane` and `hit-lanes`.
+    LanesInMi,
     /// `SPACE#ADDRESS` pointers.
     AddressSpaces,
     /// The debugger's `hip` language, and the types that it gives `threadIdx` and its kin.

@@ -72,6 +72,11 @@ impl Program {
         self.libraries.push(Need::RocShmem);
         self.with_mpi().relocatable_device_code()
     }
+
+    /// The executable's name.
+    pub(crate) fn name(&self) -> String {
+        self.sources[0].file_stem().unwrap_or_default().to_string_lossy().into()
+    }
 }
 
 /// A built program.

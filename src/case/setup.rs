@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Case;
-use crate::compile::Cache;
+use super::{Case, Need};
+use crate::compile::{Builder, Cache, missing_library};
 use crate::snapshot::UpdateMode;
 use crate::suite::Suite;
+use crate::system;
 use crate::targets::Target;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,12 +23,49 @@ pub(crate) struct CaseSetup {
     pub limits: Limits,
     pub read_mode: ReadMode,
     pub update: UpdateMode,
-    /// `--optimization`, such as `-O1`.
-    pub optimization: Option<String>,
+    /// For every program, such as `-O1`.
+    pub compile_flags: Vec<String>,
     /// False makes expected failures plain failures.
     pub expect_failures: bool,
     /// Hands the debugger to the user, on `/dev/tty`, at the first failed check.
     pub interactive: bool,
+}
+
+impl CaseSetup {
+    pub fn builder(&self) -> Builder<'_> {
+        Builder {
+            cache: &self.cache,
+            compiler: &self.target.compiler,
+            programs: &self.suite.programs,
+            flags: &self.compile_flags,
+        }
+    }
+
+    /// Why `need` is unmet here.
+    pub fn unmet(&self, need: Need) -> Option<String> {
+        let target = &self.target;
+        match need {
+            Need::Python => {
+                (!target.debugger.has_python).then(|| "the debugger has no Python".into())
+            }
+            Need::Unoptimized => {
+                let level = self.compile_flags.iter().rfind(|flag| flag.starts_with("-O"));
+                level
+                    .filter(|flag| *flag != "-O0")
+                    .map(|flag| format!("the programs are built with {flag}"))
+            }
+            Need::HostNativeAtomics => {
+                let without = target.pool.devices.iter().find(|device| !device.host_native_atomics);
+                without.map(|device| {
+                    format!("{} has no atomics that are native to the host", device.name)
+                })
+            }
+            Need::Attach => system::why_no_attaching(),
+            Need::KernelCores => system::why_no_cores(),
+            Need::Mpi | Need::RocShmem => missing_library(&target.compiler, need),
+            _ => target.backend().lacks(target, need),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -1,18 +1,29 @@
 //! Builds programs, each once.
-use crate::targets::Compiler;
-use crate::{Executable, Program, Result};
-use serde::{Deserialize, Serialize};
+
+mod cache;
+mod job;
+mod libraries;
+mod stamp;
+
+pub(crate) use cache::Cache;
+pub(crate) use job::BuildJob;
+pub(crate) use libraries::missing_library;
+pub(crate) use stamp::stamp;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::targets::Compiler;
+use crate::{Error, Executable, Program, Result, files};
+
 /// A [`Program`] with its paths resolved. A backend turns it into compiler commands.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct BuildRequest {
     /// Absolute.
     pub sources: Vec<PathBuf>,
     /// `NAME=VALUE` or `NAME`.
     pub defines: Vec<String>,
-    /// For compiling: the program's own, `--optimization`, and its libraries' `-I`.
+    /// For compiling: `--optimization`, the program's own, and its libraries' `-I`.
     pub flags: Vec<String>,
     /// For linking: its libraries' `-L` and `-l`.
     pub link_flags: Vec<String>,
@@ -20,81 +31,65 @@ pub(crate) struct BuildRequest {
     pub relocatable_device_code: bool,
 }
 
-/// One cache entry while it is made.
-pub(crate) struct BuildJob;
-impl BuildJob {
-    /// A private scratch folder, deleted afterwards.
-    pub fn scratch(&self) -> &Path {
-        todo!()
-    }
-    /// The one file that is kept.
-    pub fn output(&self) -> PathBuf {
-        todo!()
-    }
-    /// Runs and logs a tool. A failure is an `Error::Build` with its command line and output. Returns its stdout.
-    pub fn run(&mut self, command: &mut Command) -> Result<Vec<u8>> {
-        todo!()
-    }
-    /// Makes the entry depend on the contents of every file in a `-MD` dependency file, but for those in `scratch`.
-    pub fn depend_on_listed(&mut self, depfile: &Path) -> Result<()> {
-        todo!()
-    }
-    pub fn cache(&self) -> &Cache {
-        todo!()
+impl BuildRequest {
+    pub fn add_compile_flags<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.args(self.defines.iter().map(|define| format!("-D{define}"))).args(&self.flags)
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Cache;
-impl Cache {
-    /// `--cache-dir`, else the user's cache folder.
-    pub fn open(dir: Option<&Path>) -> Result<Self> {
-        todo!()
-    }
-    /// The file called `name` that `make` writes, made once for `key` however many processes ask.
-    pub fn file(
-        &self,
-        name: &str,
-        key: &str,
-        make: impl FnOnce(&mut BuildJob) -> Result<()>,
-    ) -> Result<PathBuf> {
-        todo!()
-    }
-    /// Embedded files on disk, in a folder named by their contents.
-    pub fn unpack(&self, files: &include_dir::Dir<'_>) -> Result<PathBuf> {
-        todo!()
-    }
-    /// What `ask` found out about `tool`, remembered until the tool's file changes. Errors are not remembered.
-    pub fn probe<T: Serialize + serde::de::DeserializeOwned>(
-        &self,
-        tool: &Path,
-        question: &str,
-        ask: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        todo!()
-    }
+/// All that decides how the programs of a run are built.
+#[derive(Clone, Copy)]
+pub(crate) struct Builder<'a> {
+    pub cache: &'a Cache,
+    pub compiler: &'a Compiler,
+    /// Where relative sources lie, and the headers that they share.
+    pub programs: &'a Path,
+    /// For every program, such as `-O1`.
+    pub flags: &'a [String],
 }
 
 pub(crate) struct Built {
     pub executable: Executable,
-    pub cached: bool,
-    /// The commands that were run and what they printed.
-    pub log: String,
+    /// The commands that were run and what they printed. `None` if it came from the cache.
+    pub log: Option<String>,
 }
 
-/// Builds `program`, whose relative sources lie in `programs_dir`. The executable is named after the first source's stem.
-/// A library that is not installed is an `Error::Unsupported`.
-pub(crate) fn build(
-    cache: &Cache,
-    compiler: &Compiler,
-    programs_dir: &Path,
-    program: &Program,
-    optimization: Option<&str>,
-) -> Result<Built> {
-    todo!()
-}
+impl Builder<'_> {
+    /// The executable is named after the first source.
+    pub fn build(&self, program: &Program) -> Result<Built> {
+        let sources =
+            program.sources.iter().map(|source| files::absolute(&self.programs.join(source)));
+        let is_for_linking =
+            |flag: &String| ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start));
+        let (link_flags, flags) =
+            self.flags.iter().chain(&program.flags).cloned().partition(is_for_linking);
+        let mut request = BuildRequest {
+            sources: sources.collect::<Result<_>>()?,
+            defines: program.defines.clone(),
+            flags,
+            link_flags,
+            debug_info: program.debug_info,
+            relocatable_device_code: program.relocatable_device_code,
+        };
+        self.compiler.backend().check_flags(&request.flags)?;
+        let name = program.name();
+        if let Some(missing) = request.sources.iter().find(|source| !source.is_file()) {
+            let output = format!("there is no file {}", missing.display());
+            return Err(Error::Build { program: name, output });
+        }
+        for &library in &program.libraries {
+            libraries::add(library, &mut request, self.compiler, self.cache)?;
+        }
 
-/// Why `Need::Mpi` or `Need::RocShmem` is unmet.
-pub(crate) fn missing_library(compiler: &Compiler, library: crate::Need) -> Option<String> {
-    todo!()
+        let Compiler { target, identity, flags, .. } = self.compiler;
+        let key = format!("{target}\0{identity}\0{flags:?}\0{request:?}");
+        let entry = self.cache.entry(&name, &key, |job| {
+            job.dependencies.extend(request.sources.iter().cloned());
+            self.compiler.backend().build(self.compiler, &request, job)
+        })?;
+        Ok(Built {
+            executable: Executable { path: entry.path, sources: request.sources },
+            log: entry.log,
+        })
+    }
 }

@@ -10,4 +10,4 @@ pub use device::{Agent, Dispatch, Queue};
 pub use frame::Frame;
 pub use stop::{Breakpoint, Exit, Stop, StopReason};
 pub use value::Value;
-pub use wave::{Dim3, Focus, Lane, LaneId, LaneState, Thread, ThreadId, WaveId};
+pub use wave::{Dim3, Focus, Lane, LaneFilter, LaneId, LaneState, Thread, ThreadId, WaveId};

@@ -1,5 +1,7 @@
 //! Breakpoints, and the ways in which a program stops.
 
+use std::fmt;
+
 use super::{Frame, LaneId, ThreadId, Value};
 
 /// A breakpoint or a watchpoint that was set.
@@ -21,6 +23,15 @@ pub enum Exit {
     Code(i32),
     /// It was killed by this signal, such as `SIGABRT`.
     Signal(String),
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "exited with code {code}"),
+            Self::Signal(name) => write!(f, "was killed by {name}"),
+        }
+    }
 }
 
 /// Why the program stopped.

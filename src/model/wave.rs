@@ -92,6 +92,19 @@ pub enum LaneState {
     Running,
 }
 
+/// Which lanes of a wave a verb takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaneFilter {
+    /// Those that have a work-item.
+    Used,
+    /// Unused ones too.
+    All,
+    /// Those that are executing.
+    Active,
+    /// Those that have a work-item, but are masked off.
+    Inactive,
+}
+
 /// A row of the lane table.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Compiler, Target};
 use crate::compile::{BuildJob, BuildRequest, Cache};
 use crate::debugger::Dialect;
-use crate::{Need, Result};
+use crate::{Error, Need, Result};
 
 pub(crate) trait Backend: Sync {
     /// The value of `--target`.
@@ -18,10 +18,20 @@ pub(crate) trait Backend: Sync {
     /// Finds the compiler alone, which is enough for `rocgdb-tests build`.
     fn compiler(&self, options: &TargetOptions, cache: &Cache) -> Result<Compiler>;
 
+    /// `options`, completed so that `compiler` need not ask a GPU for its architecture.
+    fn without_gpu(&self, options: &TargetOptions) -> TargetOptions {
+        options.clone()
+    }
+
     /// Finds the compiler, the debugger and the devices.
     fn open(&self, options: &TargetOptions, cache: &Cache) -> Result<Target>;
 
-    /// Writes `job.output()`. Called on a cache miss only.
+    /// Refuses compiler flags that the target cannot honour.
+    fn check_flags(&self, _flags: &[String]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Writes `job.output`. Called on a cache miss only.
     fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()>;
 
     /// Why the target cannot meet `need`. What depends on the machine alone, on the devices'
@@ -30,6 +40,11 @@ pub(crate) trait Backend: Sync {
 
     /// How to talk to one new debugger.
     fn dialect(&self) -> Box<dyn Dialect>;
+
+    /// What sets the snapshots of another dialect apart from ROCgdb's.
+    fn snapshot_suffix(&self) -> Option<&'static str> {
+        None
+    }
 
     /// Whether results come from a model of the hardware, whose snapshots yield to real ones.
     fn is_simulated(&self) -> bool {
@@ -80,6 +95,30 @@ pub(crate) struct TargetOptions {
     /// Give `sim` this many GPUs in all, leased as real ones are [default: each case has its own]
     #[arg(long, env = "GDBCASES_DEVICES", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64), global = true)]
     pub devices: Option<u32>,
+}
+
+impl TargetOptions {
+    pub fn has(&self, flag: &str) -> bool {
+        match flag {
+            "--rocm-path" => self.rocm_path.is_some(),
+            "--gdb" => self.gdb.is_some(),
+            "--offload-arch" => !self.offload_arch.is_empty(),
+            "--emulate" => self.emulate.is_some(),
+            "--wave-size" => self.wave_size.is_some(),
+            "--devices" => self.devices.is_some(),
+            _ => unreachable!("{flag} is no flag of a target"),
+        }
+    }
+
+    /// Refuses flags that belong to another target, rather than ignoring them.
+    pub fn refuse(&self, target: &str, flags: &[&str]) -> Result<()> {
+        match flags.iter().find(|flag| self.has(flag)) {
+            Some(flag) => Err(Error::Setup(format!(
+                "{flag} means nothing on {target}; leave it out, or pass another --target"
+            ))),
+            None => Ok(()),
+        }
+    }
 }
 
 fn wave_size(text: &str) -> Result<u32, &'static str> {

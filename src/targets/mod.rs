@@ -4,6 +4,7 @@ mod backend;
 pub(crate) mod rocm;
 mod sim;
 mod target;
+pub(crate) mod tools;
 
 pub(crate) use backend::{Backend, Claim, TargetOptions};
 pub(crate) use target::{

@@ -1,7 +1,8 @@
 //! A target as plain data: the runner finds it once and hands it to every case.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,13 @@ pub(crate) struct Compiler {
 }
 
 impl Compiler {
+    /// The compiler with its environment and its usual flags.
+    pub fn command(&self) -> Command {
+        let mut command = self.environment.command(&self.program);
+        command.args(&self.flags);
+        command
+    }
+
     pub fn backend(&self) -> &'static dyn Backend {
         super::named(&self.target).expect("a compiler names the backend that made it")
     }
@@ -87,6 +95,15 @@ pub(crate) struct Emulator {
     pub profile: String,
 }
 
+impl Emulator {
+    /// Runs `program` on an emulated GPU that lasts as long as it does.
+    pub fn command(&self, environment: &Environment, program: &Path) -> Command {
+        let mut command = environment.command(&self.mirage);
+        command.args(["run", "--profile", &self.profile, "--"]).arg(program);
+        command
+    }
+}
+
 /// Every variable that a child process gets. Nothing else is inherited.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Environment(pub BTreeMap<String, String>);
@@ -129,8 +146,20 @@ impl Environment {
         self.0.get(name).map(String::as_str)
     }
 
+    /// Puts `folders` first in a search path.
+    pub fn prepend(&mut self, name: &str, folders: impl IntoIterator<Item = PathBuf>) {
+        let folders = folders.into_iter().map(|folder| folder.to_string_lossy().into_owned());
+        let rest = self.get(name).filter(|rest| !rest.is_empty()).map(String::from);
+        self.set(name, folders.chain(rest).collect::<Vec<_>>().join(":"));
+    }
+
+    /// The executable that `name` means here.
+    pub fn find(&self, name: impl AsRef<OsStr>) -> Option<PathBuf> {
+        which::which_in(name, self.get("PATH"), std::env::current_dir().unwrap_or_default()).ok()
+    }
+
     /// A command that runs `program` in exactly this environment.
-    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.0);
         command

@@ -1,0 +1,81 @@
+// Device functions that return many kinds of value, most of them different on each lane.
+#include "support.h"
+
+struct Empty {};
+struct OnlyStatic { static constexpr int constant = 56; };
+struct Mixed { float real; short pair[2]; };
+template <int size> struct Letters { char text[size]; };
+union Either { int number; char text[4]; };
+template <int count> struct Unions { Either items[count]; };
+struct Packed { unsigned x : 4, y : 6, z : 10; };
+struct Unpacked { int pair[2]; unsigned x : 4, y : 6; char letter; };
+struct WithStatic { int pair[2]; static constexpr int constant = 42; float real; };
+
+__device__ int table[8] = {100, 101, 102, 103, 104, 105, 106, 107};
+
+__device__ int an_int(int lane) { return -7 * lane; }
+__device__ long long a_long(int lane) { return (1LL << 40) + lane; }
+__device__ double a_double(int lane) { return lane + 0.25; }
+__device__ bool a_bool(int lane) { return lane == 3; }
+__device__ Empty an_empty(int) { return {}; }
+__device__ OnlyStatic only_static(int) { return {}; }
+__device__ Mixed a_mixed(int lane) { return {1.5f, {4, short(lane)}}; }
+__device__ Packed packed_bits(int lane) { return {unsigned(lane), 33, 600}; }
+__device__ Unpacked unpacked_bits(int lane) { return {{1, lane}, 9, 33, 'q'}; }
+__device__ WithStatic with_static(int lane) { return {{8, lane}, 2.5f}; }
+__device__ int *global_pointer(int lane) { return &table[lane]; }
+__device__ int &global_reference(int lane) { return table[lane]; }
+__device__ int *private_pointer(int, int *local) { return local; }
+
+template <int size> __device__ Letters<size> letters(int lane)
+{
+  Letters<size> all;
+  for (char &letter : all.text)
+    letter = 'a' + lane;
+  return all;
+}
+
+template <int count> __device__ Unions<count> unions(int lane)
+{
+  Unions<count> all;
+  for (Either &item : all.items)
+    item.number = 0x61616161 + lane;
+  return all;
+}
+
+__global__ void call_all()
+{
+  int lane = threadIdx.x, local = 500 + lane;
+  an_int(lane);
+  a_long(lane);
+  a_double(lane);
+  a_bool(lane);
+  an_empty(lane);
+  only_static(lane);
+  a_mixed(lane);
+  packed_bits(lane);
+  unpacked_bits(lane);
+  with_static(lane);
+  global_pointer(lane);
+  global_reference(lane);
+  private_pointer(lane, &local);
+  letters<1>(lane);
+  letters<2>(lane);
+  letters<4>(lane);
+  letters<8>(lane);
+  letters<9>(lane);
+  letters<16>(lane);
+  letters<32>(lane);
+  unions<2>(lane);
+  unions<4>(lane);
+  unions<16>(lane);
+  letters<128>(lane);
+}
+
+int main()
+{
+  start_watchdog();
+  call_all<<<1, 8>>>();
+  finish_kernels();
+  return 0;
+}

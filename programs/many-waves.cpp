@@ -1,0 +1,30 @@
+// Straight code in several waves. A group of 32 work-items is one wave at either wave size.
+#include "support.h"
+
+constexpr int GROUPS = 6, ITEMS = 32;
+
+__device__ int triple(int value)
+{
+  int tripled = value * 3; // in the helper
+  return tripled;
+}
+
+__global__ void compute(int *results)
+{
+  int item = blockIdx.x * ITEMS + threadIdx.x; // first line
+  int doubled = item * 2;                      // second line
+  int raised = doubled + 1;                    // third line
+  int result = triple(raised);                 // the call
+  results[item] = result;                      // last line
+}
+
+int main()
+{
+  start_watchdog();
+  int *results = coherent<int>(GROUPS * ITEMS), wrong = 0;
+  compute<<<GROUPS, ITEMS>>>(results);
+  finish_kernels();
+  for (int item = 0; item < GROUPS * ITEMS; item++)
+    wrong += results[item] != item * 6 + 3;
+  return wrong != 0;
+}

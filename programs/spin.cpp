@@ -1,0 +1,27 @@
+// One work-item spins until a debugger lets it go.
+#include "support.h"
+
+struct Flags {
+  volatile int is_spinning, may_end;
+};
+
+__global__ void spin(Flags *flags)
+{
+  flags->is_spinning = 1; // about to spin
+  __threadfence_system();
+  while (!flags->may_end)
+    DEVICE_NAP(); // spinning
+}
+
+int main()
+{
+  start_watchdog();
+  allow_attach();
+  Flags *flags = coherent<Flags>();
+  spin<<<1, 1>>>(flags);
+  await(flags->is_spinning);
+  puts("the kernel is spinning");
+  finish_kernels();
+  puts("the kernel has ended");
+  return 0;
+}

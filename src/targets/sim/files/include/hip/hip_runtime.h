@@ -1,0 +1,16 @@
+// HIP for the host compiler. What is not declared here, `sim` does not have.
+#pragma once
+
+#if defined(__OPTIMIZE__)
+#error "sim cannot run optimised code: its lanes and frames would be wrong"
+#endif
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../hipsim/device.h"
+#include "../hipsim/device_math.h"
+#include "../hipsim/launch.h"
+#include "hip_runtime_api.h"

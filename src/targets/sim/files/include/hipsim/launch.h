@@ -1,0 +1,91 @@
+// Kernel launches. The build rewrites `KERNEL<<<SHAPE>>>` as
+//
+//   hipsim::launch("KERNEL", {SHAPE}, ADDRESS_LAMBDA, CALL_LAMBDA)
+//
+// The first lambda is usable only if KERNEL names one function. Its parameter types then convert
+// the arguments on the host, as HIP does. The second lets the compiler pick an overload or deduce
+// template arguments.
+#pragma once
+
+#include <stdlib.h>
+
+#include "../hip/hip_runtime_api.h"
+
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...)                               \
+  (kernel)<<<(grid), (block), (shared), (stream)>>>(__VA_ARGS__)
+
+namespace hipsim {
+
+// The build leaves a function whose name holds this type out of the line table.
+struct LaunchTag {};
+
+struct Shape {
+  dim3 grid, block;
+  size_t shared_bytes;
+  hipStream_t stream;
+  Shape(dim3 grid, dim3 block, size_t shared_bytes = 0, hipStream_t stream = nullptr)
+      : grid(grid), block(block), shared_bytes(shared_bytes), stream(stream) {}
+};
+
+// Copies the bytes of CLOSURE, which each lane then hands to RUN.
+void enqueue(const char *name, const Shape &shape, void (*run)(void *), const void *closure,
+             size_t size);
+
+template <class Closure> void enqueue(const char *name, const Shape &shape, const Closure &closure)
+{
+  enqueue(name, shape, [](void *copy) { (*(Closure *)copy)(); }, &closure, sizeof closure);
+}
+
+template <class Call> struct Deducing {
+  const char *name;
+  Shape shape;
+  Call call;
+  template <class... A> void operator()(A... arguments) const
+  {
+    enqueue(name, shape, [=, call = call] { call(LaunchTag(), arguments...); });
+  }
+};
+
+template <class Call, class... P> struct Converting {
+  Deducing<Call> deducing;
+  void (*kernel)(P...);
+  void operator()(P... arguments) const
+  {
+    enqueue(deducing.name, deducing.shape, [=, kernel = kernel] { kernel(arguments...); });
+  }
+  // Default arguments are no part of a function's type.
+  template <class... A, class = char[sizeof...(A) < sizeof...(P) ? 1 : -1]>
+  void operator()(A... arguments) const
+  {
+    deducing(arguments...);
+  }
+};
+
+template <class Tag, class... P> auto address_of(Tag, void (*kernel)(P...)) { return kernel; }
+
+template <class Call, class... P>
+Converting<Call, P...> converting(Deducing<Call> deducing, void (*kernel)(P...))
+{
+  return {deducing, kernel};
+}
+
+template <class Address, class Call>
+auto choose(int, Address address, Deducing<Call> deducing)
+    -> decltype(converting(deducing, address(LaunchTag())))
+{
+  return converting(deducing, address(LaunchTag()));
+}
+
+template <class Address, class Call> Deducing<Call> choose(long, Address, Deducing<Call> deducing)
+{
+  return deducing;
+}
+
+template <class Address, class Call>
+auto launch(const char *name, Shape shape, Address address, Call call)
+{
+  return choose(0, address, Deducing<Call>{name, shape, call});
+}
+
+} // namespace hipsim

@@ -1,0 +1,312 @@
+// Streams and events. Each stream has a thread that carries out its operations in order.
+#include <pthread.h>
+#include <string.h>
+#include <time.h>
+
+#include "runtime.h"
+
+using namespace hipsim;
+
+// A point in a stream: it is reached when COUNT of the stream's operations are done.
+struct Point {
+  hipStream_t stream;
+  uint64_t count;
+};
+
+struct ihipEvent_t {
+  Point point;
+  bool timed;
+  timespec time;
+};
+
+struct Operation {
+  enum { LAUNCH, COPY, FILL, WAIT, STAMP } kind;
+  Kernel kernel;
+  void *to;
+  const void *from;
+  size_t size;
+  int byte;
+  Point point;
+};
+
+struct ihipStream_t : Queue {
+  static constexpr unsigned CAPACITY = 1024;
+  bool is_default, waits_for_default, has_thread;
+  Operation operations[CAPACITY];
+  Wave resident[MAX_RESIDENT_WAVES];
+};
+
+namespace {
+
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+
+struct Lock {
+  Lock() { pthread_mutex_lock(&mutex); }
+  ~Lock() { pthread_mutex_unlock(&mutex); }
+};
+
+hipStream_t first_stream() { return static_cast<hipStream_t>(hipsim_state.queues); }
+hipStream_t after(hipStream_t stream) { return static_cast<hipStream_t>(stream->next); }
+Point end_of(hipStream_t stream) { return {stream, stream->submitted}; }
+bool reached(Point point) { return !point.stream || point.stream->completed >= point.count; }
+
+void await(Point point)
+{
+  while (!reached(point))
+    pthread_cond_wait(&changed, &mutex);
+}
+
+void perform(hipStream_t stream, const Operation &operation)
+{
+  if (operation.kind == Operation::LAUNCH) {
+    run_kernel(*stream, operation.kernel);
+    free(operation.kernel.closure);
+  } else if (operation.kind == Operation::COPY) {
+    memmove(operation.to, operation.from, operation.size);
+  } else if (operation.kind == Operation::FILL) {
+    memset(operation.to, operation.byte, operation.size);
+  } else if (operation.kind == Operation::STAMP) {
+    clock_gettime(CLOCK_MONOTONIC, (timespec *)operation.to);
+  }
+}
+
+void *serve(void *argument)
+{
+  auto stream = (hipStream_t)argument;
+  for (Lock lock;;) {
+    while (stream->completed == stream->submitted)
+      pthread_cond_wait(&changed, &mutex);
+    const Operation &operation = stream->operations[stream->completed % stream->CAPACITY];
+    await(operation.point);
+    pthread_mutex_unlock(&mutex);
+    perform(stream, operation);
+    pthread_mutex_lock(&mutex);
+    stream->completed++;
+    pthread_cond_broadcast(&changed);
+  }
+}
+
+hipStream_t create(bool is_default, bool waits_for_default)
+{
+  uint64_t agent = current_device() + 1, number = 1;
+  Queue **link = &hipsim_state.queues;
+  for (; *link && ((*link)->in_use || (*link)->agent != agent); link = &(*link)->next)
+    number++;
+  auto stream = static_cast<hipStream_t>(*link);
+  if (!stream) {
+    stream = (hipStream_t)calloc(1, sizeof *stream);
+    if (!stream)
+      fail("allocate a stream");
+    stream->number = number;
+    stream->agent = agent;
+    stream->ring = stream->operations;
+    stream->ring_bytes = sizeof stream->operations;
+    stream->waves = stream->resident;
+    __atomic_store_n(link, stream, __ATOMIC_RELEASE);
+  }
+  stream->in_use = true;
+  stream->is_default = is_default;
+  stream->waits_for_default = waits_for_default;
+  return stream;
+}
+
+// Null means the current device's default stream. A stream that does not exist gives null.
+hipStream_t resolve(hipStream_t handle)
+{
+  uint64_t agent = current_device() + 1;
+  for (hipStream_t stream = first_stream(); stream; stream = after(stream))
+    if (stream->in_use && (handle ? stream == handle : stream->is_default && stream->agent == agent))
+      return stream;
+  return handle ? nullptr : create(true, false);
+}
+
+// The default stream and the blocking streams of a device wait for each other.
+bool is_ordered_after(hipStream_t stream, hipStream_t other)
+{
+  return stream->agent == other->agent && ((stream->is_default && other->waits_for_default) ||
+                                           (stream->waits_for_default && other->is_default));
+}
+
+void push(hipStream_t stream, const Operation &operation)
+{
+  while (stream->submitted - stream->completed == stream->CAPACITY)
+    pthread_cond_wait(&changed, &mutex);
+  stream->operations[stream->submitted++ % stream->CAPACITY] = operation;
+  if (!stream->has_thread)
+    pthread_detach(start_thread(serve, stream));
+  stream->has_thread = true;
+  pthread_cond_broadcast(&changed);
+}
+
+Operation waiting_for(Point point)
+{
+  Operation operation = {};
+  operation.kind = Operation::WAIT;
+  operation.point = point;
+  return operation;
+}
+
+hipError_t submit(hipStream_t handle, const Operation &operation, Point *done = nullptr)
+{
+  Lock lock;
+  hipStream_t stream = resolve(handle);
+  if (!stream)
+    return report(hipErrorInvalidHandle);
+  for (hipStream_t other = first_stream(); other; other = after(other))
+    if (is_ordered_after(stream, other) && !reached(end_of(other)))
+      push(stream, waiting_for(end_of(other)));
+  push(stream, operation);
+  if (done)
+    *done = end_of(stream);
+  return hipSuccess;
+}
+
+hipError_t query(Point point) { return reached(point) ? hipSuccess : hipErrorNotReady; }
+
+bool fits(const Shape &shape)
+{
+  uint64_t items = uint64_t(shape.block.x) * shape.block.y * shape.block.z;
+  uint64_t plane = uint64_t(shape.grid.x) * shape.grid.y, groups = plane * shape.grid.z;
+  return items && items <= MAX_GROUP_SIZE && groups && plane < ~0u && groups < ~0u &&
+         shape.shared_bytes <= SHARED_BYTES;
+}
+
+} // namespace
+
+void hipsim::enqueue(const char *name, const Shape &shape, void (*run)(void *), const void *closure,
+                     size_t size)
+{
+  if (!fits(shape)) {
+    report(hipErrorInvalidConfiguration);
+    return;
+  }
+  Operation launch = {};
+  launch.kind = Operation::LAUNCH;
+  launch.kernel = {{}, shape.grid, shape.block, shape.shared_bytes, run, nullptr};
+  memcpy(launch.kernel.name, name, strnlen(name, sizeof launch.kernel.name - 1));
+  if (posix_memalign(&launch.kernel.closure, 64, size))
+    fail("copy a kernel's arguments");
+  memcpy(launch.kernel.closure, closure, size);
+  if (submit(shape.stream, launch) != hipSuccess)
+    free(launch.kernel.closure);
+}
+
+hipError_t hipDeviceSynchronize()
+{
+  Lock lock;
+  uint64_t agent = current_device() + 1;
+  for (hipStream_t stream = first_stream(); stream; stream = after(stream))
+    if (stream->agent == agent)
+      await(end_of(stream));
+  return hipSuccess;
+}
+
+hipError_t hipMemcpyAsync(void *to, const void *from, size_t size, hipMemcpyKind, hipStream_t stream)
+{
+  if (size && (!to || !from))
+    return report(hipErrorInvalidValue);
+  return submit(stream, {Operation::COPY, {}, to, from, size, 0, {}});
+}
+
+hipError_t hipMemsetAsync(void *to, int byte, size_t size, hipStream_t stream)
+{
+  if (size && !to)
+    return report(hipErrorInvalidValue);
+  return submit(stream, {Operation::FILL, {}, to, nullptr, size, byte, {}});
+}
+
+hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags)
+{
+  if (!stream || flags > hipStreamNonBlocking)
+    return report(hipErrorInvalidValue);
+  Lock lock;
+  *stream = create(false, flags != hipStreamNonBlocking);
+  return hipSuccess;
+}
+
+hipError_t hipStreamDestroy(hipStream_t handle)
+{
+  Lock lock;
+  if (!handle || !resolve(handle))
+    return report(hipErrorInvalidHandle);
+  await(end_of(handle));
+  handle->in_use = false;
+  return hipSuccess;
+}
+
+hipError_t hipStreamQuery(hipStream_t handle)
+{
+  Lock lock;
+  hipStream_t stream = resolve(handle);
+  return stream ? query(end_of(stream)) : report(hipErrorInvalidHandle);
+}
+
+hipError_t hipStreamSynchronize(hipStream_t handle)
+{
+  Lock lock;
+  hipStream_t stream = resolve(handle);
+  if (!stream)
+    return report(hipErrorInvalidHandle);
+  for (hipStream_t other = first_stream(); other; other = after(other))
+    if (other == stream || (stream->is_default && is_ordered_after(stream, other)))
+      await(end_of(other));
+  return hipSuccess;
+}
+
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned)
+{
+  return event ? submit(stream, waiting_for(event->point)) : report(hipErrorInvalidHandle);
+}
+
+hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags)
+{
+  if (!event)
+    return report(hipErrorInvalidValue);
+  *event = (hipEvent_t)calloc(1, sizeof **event);
+  if (!*event)
+    return report(hipErrorOutOfMemory);
+  (*event)->timed = !(flags & hipEventDisableTiming);
+  return hipSuccess;
+}
+
+// An event is never freed: a stream may still hold an older recording of it.
+hipError_t hipEventDestroy(hipEvent_t event)
+{
+  return event ? hipSuccess : report(hipErrorInvalidHandle);
+}
+
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream)
+{
+  if (!event)
+    return report(hipErrorInvalidHandle);
+  return submit(stream, {Operation::STAMP, {}, &event->time, nullptr, 0, 0, {}}, &event->point);
+}
+
+hipError_t hipEventQuery(hipEvent_t event)
+{
+  Lock lock;
+  return event ? query(event->point) : report(hipErrorInvalidHandle);
+}
+
+hipError_t hipEventSynchronize(hipEvent_t event)
+{
+  if (!event)
+    return report(hipErrorInvalidHandle);
+  Lock lock;
+  await(event->point);
+  return hipSuccess;
+}
+
+hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t stop)
+{
+  Lock lock;
+  auto is_usable = [](hipEvent_t event) { return event && event->timed && event->point.stream; };
+  if (!milliseconds || !is_usable(start) || !is_usable(stop))
+    return report(hipErrorInvalidHandle);
+  if (!reached(start->point) || !reached(stop->point))
+    return hipErrorNotReady;
+  *milliseconds = (stop->time.tv_sec - start->time.tv_sec) * 1e3 +
+                  (stop->time.tv_nsec - start->time.tv_nsec) / 1e6;
+  return hipSuccess;
+}
