@@ -18,7 +18,7 @@ __global__ void meet(int *results)
     is_near[item] = 1;
   }
   __syncthreads(); // the barrier
-  results[item] = handed_over + item;
+  results[item] = handed_over + item; // past the barrier
 }
 
 int main()

@@ -11,21 +11,73 @@ struct Packed { unsigned x : 4, y : 6, z : 10; };
 struct Unpacked { int pair[2]; unsigned x : 4, y : 6; char letter; };
 struct WithStatic { int pair[2]; static constexpr int constant = 42; float real; };
 
+__device__ volatile char sink;
 __device__ int table[8] = {100, 101, 102, 103, 104, 105, 106, 107};
 
-__device__ int an_int(int lane) { return -7 * lane; }
-__device__ long long a_long(int lane) { return (1LL << 40) + lane; }
-__device__ double a_double(int lane) { return lane + 0.25; }
-__device__ bool a_bool(int lane) { return lane == 3; }
-__device__ Empty an_empty(int) { return {}; }
-__device__ OnlyStatic only_static(int) { return {}; }
-__device__ Mixed a_mixed(int lane) { return {1.5f, {4, short(lane)}}; }
-__device__ Packed packed_bits(int lane) { return {unsigned(lane), 33, 600}; }
-__device__ Unpacked unpacked_bits(int lane) { return {{1, lane}, 9, 33, 'q'}; }
-__device__ WithStatic with_static(int lane) { return {{8, lane}, 2.5f}; }
-__device__ int *global_pointer(int lane) { return &table[lane]; }
-__device__ int &global_reference(int lane) { return table[lane]; }
-__device__ int *private_pointer(int, int *local) { return local; }
+__device__ int an_int(int lane)
+{
+  return -7 * lane;
+}
+
+__device__ long long a_long(int lane)
+{
+  return (1LL << 40) + lane;
+}
+
+__device__ double a_double(int lane)
+{
+  return lane + 0.25;
+}
+
+__device__ bool a_bool(int lane)
+{
+  return lane == 3;
+}
+
+__device__ Empty an_empty(int)
+{
+  return {};
+}
+
+__device__ OnlyStatic only_static(int)
+{
+  return {};
+}
+
+__device__ Mixed a_mixed(int lane)
+{
+  return {1.5f, {4, short(lane)}};
+}
+
+__device__ Packed packed_bits(int lane)
+{
+  return {unsigned(lane), 33, 600};
+}
+
+__device__ Unpacked unpacked_bits(int lane)
+{
+  return {{1, lane}, 9, 33, 'q'};
+}
+
+__device__ WithStatic with_static(int lane)
+{
+  return {{8, lane}, 2.5f};
+}
+
+__device__ int *global_pointer(int lane)
+{
+  return &table[lane];
+}
+
+__device__ int &global_reference(int lane)
+{
+  return table[lane];
+}
+
+__device__ int *private_pointer(int, int *local)
+{
+  return local;
+}
 
 template <int size> __device__ Letters<size> letters(int lane)
 {
@@ -43,33 +95,39 @@ template <int count> __device__ Unions<count> unions(int lane)
   return all;
 }
 
+// A compiler may drop a call whose result is not used.
+template <class T> __device__ void keep(const T &value)
+{
+  sink = *reinterpret_cast<const volatile char *>(&value);
+}
+
 __global__ void call_all()
 {
   int lane = threadIdx.x, local = 500 + lane;
-  an_int(lane);
-  a_long(lane);
-  a_double(lane);
-  a_bool(lane);
-  an_empty(lane);
-  only_static(lane);
-  a_mixed(lane);
-  packed_bits(lane);
-  unpacked_bits(lane);
-  with_static(lane);
-  global_pointer(lane);
-  global_reference(lane);
-  private_pointer(lane, &local);
-  letters<1>(lane);
-  letters<2>(lane);
-  letters<4>(lane);
-  letters<8>(lane);
-  letters<9>(lane);
-  letters<16>(lane);
-  letters<32>(lane);
-  unions<2>(lane);
-  unions<4>(lane);
-  unions<16>(lane);
-  letters<128>(lane);
+  keep(an_int(lane));
+  keep(a_long(lane));
+  keep(a_double(lane));
+  keep(a_bool(lane));
+  keep(an_empty(lane));
+  keep(only_static(lane));
+  keep(a_mixed(lane));
+  keep(packed_bits(lane));
+  keep(unpacked_bits(lane));
+  keep(with_static(lane));
+  keep(global_pointer(lane));
+  keep(global_reference(lane));
+  keep(private_pointer(lane, &local));
+  keep(letters<1>(lane));
+  keep(letters<2>(lane));
+  keep(letters<4>(lane));
+  keep(letters<8>(lane));
+  keep(letters<9>(lane));
+  keep(letters<16>(lane));
+  keep(letters<32>(lane));
+  keep(unions<2>(lane));
+  keep(unions<4>(lane));
+  keep(unions<16>(lane));
+  keep(letters<128>(lane));
 }
 
 int main()

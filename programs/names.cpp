@@ -4,8 +4,6 @@
 
 #define BODY { *ran = 1; }
 
-enum class Colour { red, green };
-
 __global__ void plain(int *ran) BODY
 __global__ void overloaded(int *ran, char) BODY
 __global__ void overloaded(int *ran, long) BODY
@@ -17,7 +15,7 @@ namespace {
 __global__ void anonymous(int *ran) BODY
 }
 template <class A, class B> __global__ void of_types(int *ran) BODY
-template <Colour colour> __global__ void of_value(int *ran) BODY
+template <int value> __global__ void of_value(int *ran) BODY
 __global__ void exactly_16_chars(int *ran) BODY
 __global__ void a_very_long_name_one(int *ran) BODY
 __global__ void a_very_long_name_two(int *ran) BODY
@@ -40,7 +38,7 @@ int main(int argc, char **argv)
   if (is_chosen()) outer::inner::in_namespace<<<1, 1, 0, stream>>>(ran);
   if (is_chosen()) anonymous<<<1, 1, 0, stream>>>(ran);
   if (is_chosen()) of_types<int, long><<<1, 1, 0, stream>>>(ran);
-  if (is_chosen()) of_value<Colour::green><<<1, 1, 0, stream>>>(ran);
+  if (is_chosen()) of_value<7><<<1, 1, 0, stream>>>(ran);
   if (is_chosen()) exactly_16_chars<<<1, 1, 0, stream>>>(ran);
   if (is_chosen()) a_very_long_name_one<<<1, 1, 0, stream>>>(ran);
   if (is_chosen()) a_very_long_name_two<<<1, 1, 0, stream>>>(ran);

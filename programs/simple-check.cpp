@@ -56,7 +56,7 @@ static void on_watchdog(int)
   backtrace_symbols_fd(frames, backtrace(frames, 64), STDERR_FILENO);
   dump("maps:\n", "/proc/self/maps");
   dump("kernel stack:\n", "/proc/self/stack");
-  _exit(2);
+  _exit(2); // all is dumped
 }
 
 int main(int argc, char **argv)

@@ -24,6 +24,8 @@ pub enum Need {
     AddressSpaces,
     /// The debugger's `hip` language, and the types that it gives `threadIdx` and its kin.
     HipLanguage,
+    /// A trap in device code is reported even while the wave is stepped over it.
+    TrapsWhileStepping,
     /// Watchpoints that device code triggers.
     DeviceWatchpoints,
     /// Following `fork` and `exec`, and several inferiors in one debugger.

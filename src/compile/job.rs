@@ -34,6 +34,23 @@ impl BuildJob<'_> {
         Ok(result.stdout)
     }
 
+    /// Makes an object of each source, with the command that `compile` begins.
+    pub fn compile_each(
+        &mut self,
+        sources: &[PathBuf],
+        compile: impl Fn(&Path) -> Command,
+    ) -> Result<Vec<PathBuf>> {
+        let mut objects = Vec::new();
+        for (number, source) in sources.iter().enumerate() {
+            let [object, depfile] =
+                ["o", "d"].map(|end| self.scratch.join(format!("{number}.{end}")));
+            self.run(compile(source).args(["-MD", "-MF"]).arg(&depfile).arg("-o").arg(&object))?;
+            self.depend_on_listed(&depfile)?;
+            objects.push(object);
+        }
+        Ok(objects)
+    }
+
     pub fn failure(&self, output: String) -> Error {
         let program = self.output.file_name().unwrap_or_default().to_string_lossy().into();
         Error::Build { program, output }

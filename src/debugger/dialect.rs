@@ -3,7 +3,7 @@
 use super::Session;
 use crate::Result;
 use crate::model::{
-    Agent, Breakpoint, Dim3, Dispatch, Focus, Lane, LaneFilter, LaneId, Queue, Stop, Thread,
+    Agent, Breakpoint, Dim3, Dispatch, Focus, Frame, Lane, LaneFilter, LaneId, Queue, Stop, Thread,
     ThreadId,
 };
 use crate::parse::{self, Report, Rules, Switch};
@@ -37,7 +37,16 @@ pub(crate) trait Dialect {
     fn queues(&self, session: &mut Session) -> Result<Vec<Queue>>;
     fn dispatches(&self, session: &mut Session) -> Result<Vec<Dispatch>>;
 
-    /// `verb` is `break` or `tbreak`. The question about a pending breakpoint is answered yes.
+    fn backtrace(&self, session: &mut Session) -> Result<Vec<Frame>> {
+        parse::backtrace(&session.query("backtrace")?)
+    }
+
+    /// Commands that show where every thread and wave is, for the evidence of a timeout.
+    fn where_all_are(&self) -> &'static [&'static str] {
+        &["thread apply all -c backtrace"]
+    }
+
+    /// `verb` is `break` or `tbreak`.
     fn set_breakpoint(
         &self,
         session: &mut Session,
@@ -45,8 +54,7 @@ pub(crate) trait Dialect {
         place: &str,
         condition: Option<&str>,
     ) -> Result<Breakpoint> {
-        let condition = condition.map(|condition| format!(" if {condition}")).unwrap_or_default();
-        parse::breakpoint(&session.agreeing(&format!("{verb} {place}{condition}"))?)
+        session.set_breakpoint(verb, place, condition)
     }
 
     /// Adds what the debugger's report of a stop leaves out.

@@ -48,7 +48,13 @@ impl Session {
                 session.framer.pending().contains("Thread").then_some(())
             })?;
         }
-        self.send("thread apply all -c backtrace", false)?;
-        Ok(self.reply_by(Deadline::after(limit))?.is_some())
+        let deadline = Deadline::after(limit);
+        for command in self.dialect.where_all_are() {
+            self.send(command, false)?;
+            if self.reply_by(deadline)?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }

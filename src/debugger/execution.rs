@@ -117,7 +117,7 @@ impl Debugger {
     /// Runs `command` with `&`. Its stop comes from [`wait_for_stop`](Self::wait_for_stop).
     #[track_caller]
     pub fn in_background(&mut self, command: &str) -> Result<String> {
-        self.begin().agreeing(&format!("{command}&"))
+        self.begin().agreeing(&format!("{command} &"))
     }
 
     /// Starts `command` in the foreground, answering yes, and returns once the program is on its

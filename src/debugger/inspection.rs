@@ -33,7 +33,7 @@ impl Debugger {
     /// The selected thread's frames, innermost first.
     #[track_caller]
     pub fn backtrace(&mut self) -> Result<Vec<Frame>> {
-        parse::backtrace(&self.begin().query("backtrace")?)
+        self.in_dialect(|dialect, session| dialect.backtrace(session))
     }
 
     /// Host threads and waves.

@@ -15,7 +15,7 @@ use super::{Dialect, MOST_OUTPUT, ProgramOutput, too_much};
 use crate::case::{Deadline, Holding, Host, ReadMode};
 use crate::event::Speaker;
 use crate::text::tail;
-use crate::{Error, Result, Stop};
+use crate::{Breakpoint, Error, Result, Stop, parse};
 
 const INTERNAL_ERROR: &str = "\nA problem internal to GDB has been detected";
 const QUOTE_NEXT_KEY: u8 = 0x16;
@@ -332,6 +332,17 @@ impl Session {
     pub fn next_stop(&mut self) -> Result<Stop> {
         let deadline = self.host.deadline(1);
         self.stop_by(deadline)?.ok_or_else(|| self.give_up(deadline, "a stop"))
+    }
+
+    /// The question about a pending breakpoint is answered yes.
+    pub fn set_breakpoint(
+        &mut self,
+        verb: &str,
+        place: &str,
+        condition: Option<&str>,
+    ) -> Result<Breakpoint> {
+        let condition = condition.map(|condition| format!(" if {condition}")).unwrap_or_default();
+        parse::breakpoint(&self.agreeing(&format!("{verb} {place}{condition}"))?)
     }
 
     /// Runs a command that resumes the program, and returns the next stop.

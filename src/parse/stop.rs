@@ -24,7 +24,12 @@ pub(crate) fn stops(text: &str, switch: impl Fn(&str) -> Option<Switch>) -> Vec<
     let mut reports: Vec<Report> = Vec::new();
     let mut is_open = false;
     let mut early_switch: Option<(Switch, usize)> = None;
-    for (line, span) in unwrapped_lines(text) {
+    let lines = unwrapped_lines(text);
+    for (at, (line, span)) in lines.iter().cloned().enumerate() {
+        // With one thread, only the values under it tell a watchpoint's banner from a reply to `watch`.
+        let has_values = lines.get(at + 2).is_some_and(|(below, _)| {
+            below.starts_with("Old value = ") || below.starts_with("Value = ")
+        });
         let open = reports.last_mut().filter(|_| is_open);
         if let Some(switched) = switch(&line) {
             match open {
@@ -32,7 +37,7 @@ pub(crate) fn stops(text: &str, switch: impl Fn(&str) -> Option<Switch>) -> Vec<
                 Some(report) if report.stop.frame.is_none() => apply(switched, &mut report.stop),
                 _ => early_switch = Some((switched, early_switch.map_or(span.start, |(_, at)| at))),
             }
-        } else if let Some(mut stop) = headline(&line) {
+        } else if let Some(mut stop) = headline(&line, has_values) {
             let (switched, start) = early_switch.take().unwrap_or((Switch::default(), span.start));
             apply(switched, &mut stop);
             is_open = !matches!(stop.reason, StopReason::Exited(_) | StopReason::ThreadExited);
@@ -91,7 +96,7 @@ fn apply(switch: Switch, stop: &mut Stop) {
     stop.switched_to = switch.lane.or(stop.switched_to);
 }
 
-fn headline(line: &str) -> Option<Stop> {
+fn headline(line: &str, has_values: bool) -> Option<Stop> {
     let has = |words: &[&str]| words.iter().any(|word| line.contains(word));
     if has(&["exited", "terminated with", "No unwaited-for"])
         && let Some(stop) = ending(line)
@@ -109,7 +114,7 @@ fn headline(line: &str) -> Option<Stop> {
     let mut stop = match subject.as_ref().map_or("", |found| &found[3]) {
         "stopped." => blank(StopReason::Stopped),
         "received signal " => blank(StopReason::Signal(rest.split(',').next()?.into())),
-        verb => hit(rest, !verb.is_empty())?,
+        verb => hit(rest, has_values || !verb.is_empty())?,
     };
     if let Some(subject) = subject {
         stop.thread = subject.get(1).and_then(|id| thread_id(id.as_str()));
@@ -131,10 +136,9 @@ fn ending(line: &str) -> Option<Stop> {
     Some(Stop { inferior: found[1].parse().ok(), ..blank(StopReason::Exited(Exit::Code(code))) })
 }
 
-/// Without a thread in front, a watchpoint's banner reads like the reply to `watch`, so it counts
-/// only for a program that has several threads, as every HIP program does.
-fn hit(text: &str, names_thread: bool) -> Option<Stop> {
-    if names_thread && let Some(found) = re!(r"^[A-Za-z (/)]*[Ww]atchpoint (\d+): ").captures(text)
+fn hit(text: &str, may_be_watchpoint: bool) -> Option<Stop> {
+    if may_be_watchpoint
+        && let Some(found) = re!(r"^[A-Za-z (/)]*[Ww]atchpoint (\d+): ").captures(text)
     {
         return Some(blank(StopReason::Watchpoint {
             number: found[1].parse().ok()?,

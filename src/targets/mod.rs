@@ -1,6 +1,7 @@
 //! Where cases run. Each target is one folder and one line in [`BACKENDS`].
 
 mod backend;
+mod cuda;
 pub(crate) mod rocm;
 mod sim;
 mod target;
@@ -15,7 +16,7 @@ use crate::compile::Cache;
 use crate::{Error, Result};
 
 /// In the order that `auto` tries them.
-pub(crate) const BACKENDS: &[&dyn Backend] = &[&rocm::Rocm, &sim::Sim];
+pub(crate) const BACKENDS: &[&dyn Backend] = &[&rocm::Rocm, &cuda::Cuda, &sim::Sim];
 
 pub(crate) fn named(name: &str) -> Option<&'static dyn Backend> {
     BACKENDS.iter().copied().find(|backend| backend.name() == name)

@@ -92,16 +92,11 @@ impl Backend for Rocm {
             command.arg("-O0");
             command
         };
-        let mut objects = Vec::new();
-        for (number, source) in request.sources.iter().enumerate() {
-            let [object, depfile] =
-                ["o", "d"].map(|end| job.scratch.join(format!("{number}.{end}")));
-            let mut compile = command();
-            request.add_compile_flags(&mut compile).args(["-MD", "-MF"]).arg(&depfile);
-            job.run(compile.args(["-c", "-x", "hip"]).arg(source).arg("-o").arg(&object))?;
-            job.depend_on_listed(&depfile)?;
-            objects.push(object);
-        }
+        let objects = job.compile_each(&request.sources, |source| {
+            let mut command = command();
+            request.add_compile_flags(&mut command).args(["-c", "-x", "hip"]).arg(source);
+            command
+        })?;
         let mut link = command();
         link.args(request.flags.iter().filter(|flag| flag.starts_with("-O")));
         link.args(["--hip-link", "-x", "none"]).args(objects).args(&request.link_flags);
@@ -201,21 +196,19 @@ fn find_debugger(
     cache: &Cache,
 ) -> Result<DebuggerTool> {
     let environment = &installation.environment;
-    let program: PathBuf = match (
-        &options.gdb,
-        installation.root.as_ref().filter(|_| installation.is_named),
-    ) {
-        (Some(path), _) => tools::named(environment, path, "--gdb")?,
-        (None, Some(root)) => environment.find(root.join("bin/rocgdb")).ok_or_else(|| {
-            Error::Setup(format!("{} has no executable bin/rocgdb; pass --gdb", root.display()))
-        })?,
-        (None, None) => environment.find("rocgdb").ok_or_else(|| {
-            Error::Setup(
+    let program: PathBuf =
+        match (&options.gdb, installation.root.as_ref().filter(|_| installation.is_named)) {
+            (Some(path), _) => tools::named(environment, path, "--gdb")?,
+            (None, Some(root)) => environment.find(root.join("bin/rocgdb")).ok_or_else(|| {
+                Error::Setup(format!("{} has no executable bin/rocgdb; pass --gdb", root.display()))
+            })?,
+            (None, None) => environment.find("rocgdb").ok_or_else(|| {
+                Error::Setup(
                 "there is no rocgdb; pass --rocm-path or --gdb, or install ROCm's rocm-gdb package"
                     .into(),
             )
-        })?,
-    };
+            })?,
+        };
     let found = tools::debugger(program, environment, cache)?;
     if !found.has_lanes {
         let DebuggerTool { program, version, .. } = found.tool;

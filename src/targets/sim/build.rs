@@ -113,7 +113,13 @@ fn runtime(
             RUNTIME_SOURCES.iter().map(|name| format!("#include <{name}>\n")).collect::<String>(),
         )?;
         job.run(command().args(["-O1", "-c", "-I"]).arg(source("")).arg(all).arg("-o").arg(&code))?;
-        job.run(command().args(["-g", "-fno-eliminate-unused-debug-types", "-c"]).arg(source("state.cpp")).arg("-o").arg(&state))?;
+        job.run(
+            command()
+                .args(["-g", "-fno-eliminate-unused-debug-types", "-c"])
+                .arg(source("state.cpp"))
+                .arg("-o")
+                .arg(&state),
+        )?;
         let mut join = compiler.environment.command(&compiler.program);
         join.args(["-r", "-nostdlib"]).args([code, state, source("switch.S")]);
         job.run(join.arg("-o").arg(job.output.clone())).map(drop)

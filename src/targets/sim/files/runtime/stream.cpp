@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "runtime.h"
 
@@ -31,7 +32,8 @@ struct Operation {
 
 struct ihipStream_t : Queue {
   static constexpr unsigned CAPACITY = 1024;
-  bool is_default, waits_for_default, has_thread;
+  bool is_default, waits_for_default, is_closing;
+  pthread_t thread;
   Operation operations[CAPACITY];
   Wave resident[MAX_RESIDENT_WAVES];
 };
@@ -40,6 +42,8 @@ namespace {
 
 pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+
+pid_t owner; // Of the threads: a forked child has none.
 
 struct Lock {
   Lock() { pthread_mutex_lock(&mutex); }
@@ -75,8 +79,11 @@ void *serve(void *argument)
 {
   auto stream = (hipStream_t)argument;
   for (Lock lock;;) {
-    while (stream->completed == stream->submitted)
+    while (stream->completed == stream->submitted) {
+      if (stream->is_closing)
+        return nullptr;
       pthread_cond_wait(&changed, &mutex);
+    }
     const Operation &operation = stream->operations[stream->completed % stream->CAPACITY];
     await(operation.point);
     pthread_mutex_unlock(&mutex);
@@ -84,6 +91,23 @@ void *serve(void *argument)
     pthread_mutex_lock(&mutex);
     stream->completed++;
     pthread_cond_broadcast(&changed);
+  }
+}
+
+// gdb 13 fails with "Couldn't get registers" if a process exits while gdb is still resuming its
+// other threads. Waiting for them here means that it has.
+__attribute__((destructor)) void end_idle_threads()
+{
+  if (owner != getpid() || hipsim_cpu.wave)
+    return;
+  for (hipStream_t stream = first_stream(); stream; stream = after(stream)) {
+    {
+      Lock lock;
+      stream->is_closing = stream->thread && reached(end_of(stream));
+      pthread_cond_broadcast(&changed);
+    }
+    if (stream->is_closing)
+      pthread_join(stream->thread, nullptr);
   }
 }
 
@@ -133,9 +157,10 @@ void push(hipStream_t stream, const Operation &operation)
   while (stream->submitted - stream->completed == stream->CAPACITY)
     pthread_cond_wait(&changed, &mutex);
   stream->operations[stream->submitted++ % stream->CAPACITY] = operation;
-  if (!stream->has_thread)
-    pthread_detach(start_thread(serve, stream));
-  stream->has_thread = true;
+  if (!stream->thread) {
+    stream->thread = start_thread(serve, stream);
+    owner = getpid();
+  }
   pthread_cond_broadcast(&changed);
 }
 

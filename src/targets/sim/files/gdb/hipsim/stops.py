@@ -144,8 +144,9 @@ def follow_selection() -> None:
     thread = waves.selected_thread()
     if thread != selection.user.thread:
         selection.user.thread = thread
-        level = selection.frame_level()
-        selection.show(waves.current())
+        wave = waves.current()
+        level = selection.frame_level() if wave else 0
+        selection.show(wave)
         selection.select_frame(level)
 
 

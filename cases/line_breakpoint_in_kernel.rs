@@ -1,0 +1,29 @@
+//! A breakpoint on a kernel's line waits for the kernel, and does not slide into host code.
+
+use gdbcases::{Case, Cx, Need, Result};
+
+use super::common::{self, check_hit};
+
+pub const CASE: Case = Case::new("line-breakpoint-in-kernel", run)
+    .summary("A line breakpoint set before its kernel loads stays out of host code")
+    .programs(common::simple);
+
+fn run(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    let line = gdb.line_of("in the kernel")?;
+    gdb.quietly("set breakpoint pending on")?;
+    let reply = gdb.command(&format!("break {line}"))?;
+    cx.needing(Need::LateCodeLoading, "it is left pending", || {
+        cx.check_match(
+            "it is left pending",
+            &reply,
+            &format!(r"^No compiled code for line {line} .*\nBreakpoint 1 \({line}\) pending\.$"),
+        );
+        Ok(())
+    })?;
+    let stop = gdb.resume("run")?;
+    check_hit(cx, "its first hit is in the kernel", &stop, 1, "add");
+    gdb.check_at("it is on its own line", &stop, "in the kernel")?;
+    cx.check("a wave hit it", gdb.focus()?.lane.is_some());
+    gdb.continue_to_exit()
+}

@@ -1,0 +1,275 @@
+//! How cuda-gdb is spoken to. Its warps are not threads, so this gives them numbers of its own.
+
+mod parse;
+#[cfg(test)]
+mod tests;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use self::parse::WARP_SIZE;
+use crate::debugger::{Dialect, Session};
+use crate::model::{
+    Agent, Breakpoint, Dim3, Dispatch, Focus, Frame, Lane, LaneFilter, LaneId, LaneState, Queue,
+    Stop, StopReason, Thread, ThreadId, WaveId,
+};
+use crate::parse::{self as gdb, Line, Rules, Switch};
+use crate::text::re;
+use crate::{Error, Result};
+
+/// Above the number of any host thread.
+const FIRST_WARP_NUMBER: u32 = 1 << 20;
+const RULES: Rules = Rules { is_noise, mask };
+
+#[derive(Default)]
+pub(super) struct CudaGdb {
+    /// The warps that have a number, each with a work-item that selects it.
+    warps: RefCell<Vec<(WaveId, Dim3)>>,
+    conditions: RefCell<BTreeMap<u32, String>>,
+}
+
+fn is_noise(line: &str) -> bool {
+    line.starts_with("warning: Cuda Driver error detected") || line == "CUDA focus unchanged."
+}
+
+fn mask(line: &mut Line) {
+    line.replace("CUDA kernel", || re!(r"kernel \d+, grid \d+"), "kernel <n>, grid <n>");
+    line.replace(", sm ", || re!(r"device \d+, sm \d+, warp \d+"), "device <n>, sm <n>, warp <n>");
+    line.replace("Device ", || re!(r"^Device \d+ SM \d+ Warp \d+"), "Device <n> SM <n> Warp <n>");
+    line.replace("_INTERNAL_", || re!(r"_INTERNAL_\w+::"), "");
+    line.replace("Ln ", || re!(r"^ +Ln +State +PC +"), "  Ln State PC ");
+}
+
+fn triple([x, y, z]: Dim3) -> String {
+    format!("({x},{y},{z})")
+}
+
+fn warp_index([x, y, z]: Dim3, [width, height, _]: Dim3) -> u32 {
+    ((z * height + y) * width + x) / WARP_SIZE
+}
+
+/// `cuda lane N` may leave the warp when that lane has ended, so work-items are named in full.
+fn select(session: &mut Session, wave: WaveId, item: Dim3) -> Result<()> {
+    let (kernel, block) = (wave.dispatch.unwrap_or(0), triple(wave.group.unwrap_or_default()));
+    let reply = session
+        .ask_nothing(&format!("cuda kernel {kernel} block {block} thread {}", triple(item)))?;
+    match parse::focus(&reply) {
+        Some(lane) if lane.work_item == Some(item) => Ok(()),
+        None if reply.starts_with("CUDA focus unchanged.") => Ok(()),
+        _ => Err(Error::unexpected(format!("the focus on work-item {}", triple(item)), reply)),
+    }
+}
+
+fn selected_lane(session: &mut Session) -> Result<LaneId> {
+    let reply = session.ask_nothing("thread")?;
+    parse::focus(&reply).ok_or_else(|| Error::unexpected("the focus on a warp", reply))
+}
+
+impl CudaGdb {
+    fn number(&self, wave: WaveId, item: Dim3) -> ThreadId {
+        let mut warps = self.warps.borrow_mut();
+        let place = warps.iter().position(|(known, _)| *known == wave).unwrap_or(warps.len());
+        match warps.get_mut(place) {
+            Some(known) => known.1 = item,
+            None => warps.push((wave, item)),
+        }
+        ThreadId { inferior: None, number: FIRST_WARP_NUMBER + place as u32 }
+    }
+
+    /// The lanes of `lanes` on which the breakpoint's condition holds. cuda-gdb names only one.
+    fn lanes_hit(&self, session: &mut Session, breakpoint: u32) -> Result<Vec<u32>> {
+        let condition = self.conditions.borrow().get(&breakpoint).cloned();
+        let Some(condition) = condition else {
+            return Ok(self
+                .lanes(session, LaneFilter::Active)?
+                .iter()
+                .map(|lane| lane.index)
+                .collect());
+        };
+        let replies =
+            self.on_lanes(session, LaneFilter::Active, &format!("print ({condition}) != 0"))?;
+        let holds = |(lane, reply): &(LaneId, String)| {
+            Ok((gdb::value(reply)?.int()? != 0).then_some(lane.index))
+        };
+        replies.iter().map(holds).filter_map(Result::transpose).collect()
+    }
+}
+
+impl Dialect for CudaGdb {
+    fn rules(&self) -> &'static Rules {
+        &RULES
+    }
+
+    fn switch(&self, line: &str) -> Option<Switch> {
+        line.starts_with("[Switching ").then(|| Switch { thread: None, lane: parse::focus(line) })
+    }
+
+    fn disables_gpu_debugging(&self, line: &str) -> bool {
+        line.starts_with("warning: ")
+            && line.contains("CUDA")
+            && line.contains("debugging")
+            && line.contains("disabled")
+    }
+
+    fn wave_condition(&self, [x, y, z]: Dim3, index: u32) -> String {
+        let item = "((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x)";
+        format!(
+            "blockIdx.x == {x} && blockIdx.y == {y} && blockIdx.z == {z} && {item} / {WARP_SIZE} == {index}"
+        )
+    }
+
+    fn set_breakpoint(
+        &self,
+        session: &mut Session,
+        verb: &str,
+        place: &str,
+        condition: Option<&str>,
+    ) -> Result<Breakpoint> {
+        let point = session.set_breakpoint(verb, place, condition)?;
+        self.conditions
+            .borrow_mut()
+            .extend(condition.map(|condition| (point.number, condition.to_owned())));
+        Ok(point)
+    }
+
+    fn complete_stop(&self, session: &mut Session, stop: &mut Stop) -> Result<()> {
+        stop.frame.iter_mut().for_each(parse::tidy);
+        if let StopReason::Signal(name) = &mut stop.reason
+            && stop.text.contains("Warp Assert")
+        {
+            *name = "SIGABRT".into();
+        }
+        if stop.text.contains("CUDA thread hit") || stop.switched_to.is_some() {
+            stop.thread = Some(self.focus(session)?.thread);
+            if let StopReason::Breakpoint(number) = stop.reason {
+                stop.lanes = self.lanes_hit(session, number)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn threads(&self, session: &mut Session) -> Result<Vec<Thread>> {
+        let mut threads = gdb::threads(&session.query("info threads")?, |_| None)?;
+        session.ask_nothing("set cuda coalescing off")?;
+        for kernel in self.dispatches(session)? {
+            let mut warps: BTreeMap<(Dim3, u32), Thread> = BTreeMap::new();
+            for item in parse::work_items(
+                &session.query(&format!("info cuda threads kernel {}", kernel.id))?,
+            )? {
+                let index = warp_index(item.thread, kernel.workgroup);
+                let wave = WaveId {
+                    agent: Some(item.device),
+                    dispatch: Some(kernel.id),
+                    group: Some(item.block),
+                    index: Some(index),
+                    ..WaveId::default()
+                };
+                let new = || Thread {
+                    id: self.number(wave, item.thread),
+                    current: false,
+                    wave: Some(wave),
+                    name: None,
+                    frame: Some(item.frame),
+                };
+                warps.entry((item.block, index)).or_insert_with(new).current |= item.current;
+            }
+            threads.extend(warps.into_values());
+        }
+        Ok(threads)
+    }
+
+    fn select_thread(&self, session: &mut Session, thread: ThreadId) -> Result<Focus> {
+        let warp = thread
+            .number
+            .checked_sub(FIRST_WARP_NUMBER)
+            .and_then(|place| self.warps.borrow().get(place as usize).copied());
+        match warp {
+            Some((wave, item)) => select(session, wave, item)?,
+            None => drop(session.query(&format!("thread {thread}"))?),
+        }
+        self.focus(session)
+    }
+
+    fn select_lane(&self, session: &mut Session, wanted: u32) -> Result<Focus> {
+        let lanes = self.lanes(session, LaneFilter::Used)?;
+        let lane = lanes.iter().find(|lane| lane.index == wanted);
+        let lane = lane.ok_or_else(|| {
+            Error::unexpected(format!("a lane {wanted}"), format!("{} other lanes", lanes.len()))
+        })?;
+        select(session, lane.id.wave, lane.id.work_item.unwrap_or_default())?;
+        Ok(Focus { inactive: lane.state != LaneState::Active, ..self.focus(session)? })
+    }
+
+    fn focus(&self, session: &mut Session) -> Result<Focus> {
+        let reply = session.ask_nothing("thread")?;
+        let mut frame = gdb::backtrace(&session.ask_nothing("frame")?)
+            .ok()
+            .and_then(|frames| frames.into_iter().next());
+        frame.iter_mut().for_each(parse::tidy);
+        let Some(mut lane) = parse::focus(&reply) else {
+            let thread = re!(r"\[Current thread is ([\d.]+)")
+                .captures(&reply)
+                .and_then(|found| gdb::thread_id(&found[1]));
+            let thread = thread.ok_or_else(|| Error::unexpected("a selected thread", &reply))?;
+            return Ok(Focus { thread, lane: None, inactive: false, frame });
+        };
+        let item = lane.work_item.unwrap_or_default();
+        lane.wave.index =
+            Some(warp_index(item, gdb::value(&session.ask_nothing("print blockDim")?)?.dim3()?));
+        Ok(Focus { thread: self.number(lane.wave, item), lane: Some(lane), inactive: false, frame })
+    }
+
+    fn lanes(&self, session: &mut Session, filter: LaneFilter) -> Result<Vec<Lane>> {
+        let wave =
+            parse::focus(&session.ask_nothing("thread")?).map(|lane| lane.wave).unwrap_or_default();
+        let mut lanes = parse::lanes(&session.query("info cuda lanes")?, wave)?;
+        lanes.retain(|lane| match filter {
+            LaneFilter::Active => lane.state == LaneState::Active,
+            LaneFilter::Inactive => lane.state == LaneState::Inactive,
+            LaneFilter::Used | LaneFilter::All => true,
+        });
+        Ok(lanes)
+    }
+
+    fn on_lanes(
+        &self,
+        session: &mut Session,
+        filter: LaneFilter,
+        command: &str,
+    ) -> Result<Vec<(LaneId, String)>> {
+        let (before, mut replies) = (selected_lane(session)?, Vec::new());
+        for lane in self.lanes(session, filter)? {
+            select(session, lane.id.wave, lane.id.work_item.unwrap_or_default())?;
+            replies.push((lane.id, session.query(command)?));
+        }
+        select(session, before.wave, before.work_item.unwrap_or_default())?;
+        Ok(replies)
+    }
+
+    fn backtrace(&self, session: &mut Session) -> Result<Vec<Frame>> {
+        let mut frames = gdb::backtrace(&session.query("backtrace")?)?;
+        frames.iter_mut().for_each(parse::tidy);
+        Ok(frames)
+    }
+
+    fn where_all_are(&self) -> &'static [&'static str] {
+        &[
+            "set cuda coalescing on",
+            "info cuda threads",
+            "backtrace",
+            "thread apply all -c backtrace",
+        ]
+    }
+
+    fn agents(&self, session: &mut Session) -> Result<Vec<Agent>> {
+        parse::devices(&session.query("info cuda devices")?)
+    }
+
+    fn queues(&self, _: &mut Session) -> Result<Vec<Queue>> {
+        Err(Error::Unsupported("cuda-gdb does not show queues".into()))
+    }
+
+    fn dispatches(&self, session: &mut Session) -> Result<Vec<Dispatch>> {
+        parse::kernels(&session.query("info cuda kernels")?)
+    }
+}
