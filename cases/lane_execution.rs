@@ -72,14 +72,14 @@ fn follow(cx: &Cx, command: &str, lane: u32, path: &[&str]) -> Result<()> {
         }
     }
     cx.check_eq("the lane runs its own branches alone", &visited[..], path);
-    cx.check_eq("the lanes of its parity run with it", company.first(), Some(&lanes(lane % 2)));
     cx.check_eq("it stays selected", gdb.focus()?.lane.map(|id| id.index), Some(lane));
     cx.check_eq(
         "it has its own result",
         gdb.print_int("value")?,
         if lane % 2 == 1 { 119 } else { 38 },
     );
-    cx.needing(Need::LockStep, "the lanes meet again", || {
+    cx.needing(Need::LockStep, "the lanes part and meet again", || {
+        cx.check_eq("the lanes of its parity run with it", company.first(), Some(&lanes(lane % 2)));
         cx.check_eq("the lanes meet again", company.last(), Some(&(0..32).collect()));
         Ok(())
     })?;

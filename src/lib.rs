@@ -53,6 +53,10 @@ pub use hang::{Hang, Rank, WaveGroup};
 pub use model::*;
 pub use parse::mi::{MiRecord, MiValue};
 
+#[cfg(test)]
+#[path = "../tests/support/optional.rs"]
+mod optional;
+
 /// Property tests try the same inputs on every run.
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

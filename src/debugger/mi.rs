@@ -7,6 +7,7 @@ use super::{Location, Session};
 use crate::case::Deadline;
 use crate::parse::mi::{MiRecord, record};
 use crate::parse::unescape;
+use crate::text::tail;
 use crate::{Error, Result};
 
 /// Without readline, the terminal cuts a longer line short and gdb runs what is left.
@@ -17,6 +18,8 @@ pub struct MiDebugger {
     session: Session,
     sources: Vec<PathBuf>,
     stops: VecDeque<MiRecord>,
+    /// The end of what has been read, in case the debugger dies.
+    last_words: String,
 }
 
 /// All that the debugger printed for one MI command.
@@ -33,7 +36,7 @@ pub struct MiReply {
 
 impl MiDebugger {
     pub(super) fn start(session: Session, sources: Vec<PathBuf>, patience: u32) -> Result<Self> {
-        let mut debugger = Self { session, sources, stops: VecDeque::new() };
+        let mut debugger = Self { session, sources, stops: VecDeque::new(), last_words: String::new() };
         let deadline = debugger.session.host.deadline(patience);
         while debugger.next_line(deadline, "the first prompt")?.trim_end() != "(gdb)" {}
         Ok(debugger)
@@ -110,8 +113,13 @@ impl MiDebugger {
     }
 
     fn next_line(&mut self, deadline: Deadline, awaited: &str) -> Result<String> {
-        let line = self.session.until(deadline, |session| session.framer.take_until("\n"))?;
-        let line = line.ok_or_else(|| self.session.give_up(deadline, awaited))?;
+        let line = match self.session.until(deadline, |session| session.framer.take_until("\n")) {
+            Err(Error::DebuggerLost { how, last_words }) => {
+                return Err(Error::DebuggerLost { how, last_words: format!("{}{last_words}", self.last_words) });
+            }
+            other => other?.ok_or_else(|| self.session.give_up(deadline, awaited))?,
+        };
+        self.last_words = format!("{}{}\n", tail(&self.last_words, 2048), tail(&line, 2048));
         if line.starts_with(['~', '&']) {
             self.session.check_health(&unescape(line.get(2..).unwrap_or("")))?;
         }

@@ -1,26 +1,19 @@
 //! What the integration tests share.
 
 // Each test binary uses its own part of this.
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 
-use std::io::Write;
+pub mod dejagnu;
+mod optional;
+
+pub use optional::optional;
+
+use std::borrow::BorrowMut;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 pub const ROCGDB_TESTS: &str = env!("CARGO_BIN_EXE_rocgdb-tests");
-
-/// Passes `found` on. When it is `None` the test is skipped aloud, or fails if
-/// `GDBCASES_REQUIRE_TOOLS` is set.
-pub fn optional<T>(found: Option<T>, missing: &str) -> Option<T> {
-    if found.is_none() {
-        assert!(std::env::var_os("GDBCASES_REQUIRE_TOOLS").is_none(), "this test may not be skipped, but {missing}");
-        let thread = std::thread::current();
-        // Written past the test harness, which hides what a passing test prints.
-        let _ = writeln!(std::io::stderr(), "SKIPPED {}: {missing}", thread.name().unwrap_or("a test"));
-    }
-    found
-}
 
 /// An optional program on `PATH`.
 pub fn optional_tool(name: &str) -> Option<PathBuf> {
@@ -36,6 +29,7 @@ pub fn shared_cache() -> PathBuf {
 pub fn on_sim(program: impl AsRef<Path>, dir: &Path) -> Command {
     let mut command = Command::new(program.as_ref());
     command.current_dir(dir).env("GDBCASES_TARGET", "sim").env("GDBCASES_CACHE_DIR", shared_cache());
+    command.env_remove("GDBCASES_WAVE_SIZE").env_remove("GDBCASES_DEVICES").env_remove("GDBCASES_TIMEOUT_FACTOR");
     command
 }
 
@@ -46,7 +40,8 @@ pub fn rocgdb_tests(dir: &Path) -> Command {
 
 /// Runs `command`, asserts its exit code, and returns its standard output and error.
 #[track_caller]
-pub fn expect_exit(command: &mut Command, code: i32) -> String {
+pub fn expect_exit(mut command: impl BorrowMut<Command>, code: i32) -> String {
+    let command = command.borrow_mut();
     let Output { status, stdout, stderr } = command.output().unwrap();
     let text = String::from_utf8_lossy(&[stdout, stderr].concat()).into_owned();
     assert_eq!(status.code(), Some(code), "{command:?}\n{text}");
@@ -56,4 +51,61 @@ pub fn expect_exit(command: &mut Command, code: i32) -> String {
 #[track_caller]
 pub fn assert_contains(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+/// `command`, with the words of `arguments` added.
+pub fn with(mut command: Command, arguments: &str) -> Command {
+    command.args(shlex::split(arguments).unwrap());
+    command
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "{part:?} is in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_matches(text: &str, pattern: &str) {
+    assert!(regex::Regex::new(pattern).unwrap().is_match(text), "/{pattern}/ is not in:\n{text}");
+}
+
+#[track_caller]
+pub fn read(path: impl AsRef<Path>) -> String {
+    String::from_utf8_lossy(&std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()))).into()
+}
+
+pub fn write(path: impl AsRef<Path>, text: &str) {
+    std::fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
+    std::fs::write(path, text).unwrap();
+}
+
+/// Another process writes it: a file that one of our threads has open for writing cannot be run
+/// while another thread forks.
+pub fn write_script(path: impl AsRef<Path>, body: &str) {
+    let draft = path.as_ref().with_extension("draft");
+    write(&draft, &format!("#!/bin/sh\n{body}\n"));
+    expect_exit(Command::new("install").arg(&draft).arg(path.as_ref()), 0);
+    std::fs::remove_file(draft).unwrap();
+}
+
+/// Copies folders of this checkout into `dir`.
+pub fn copy_from_checkout(folders: &[&str], dir: &Path) {
+    expect_exit(Command::new("cp").arg("-r").args(folders).arg(dir).current_dir(CHECKOUT), 0);
+}
+
+/// `results.json` in `out`.
+pub fn results(out: &Path) -> serde_json::Value {
+    serde_json::from_str(&read(out.join("results.json"))).unwrap()
+}
+
+/// `command` on a terminal, for a test that plays the user.
+pub fn on_terminal(mut command: Command) -> rexpect::session::PtySession {
+    command.env("TERM", "xterm").env_remove("NO_COLOR");
+    rexpect::session::spawn_command(command, Some(120_000)).unwrap()
+}
+
+/// Hides the variables that would make `auto` look for ROCm.
+pub fn without_rocm(command: &mut Command) -> &mut Command {
+    let variables = ["ROCM_PATH", "OUTPUT_ARTIFACTS_DIR", "HIP_COMPILER_FOR_TARGET", "HCC_AMDGPU_TARGET", "GDBCASES_GDB"];
+    variables.iter().fold(command, |command, name| command.env_remove(name))
 }

@@ -3,6 +3,8 @@
 mod normalize;
 pub(crate) mod parse;
 #[cfg(test)]
+mod published;
+#[cfg(test)]
 mod tests;
 
 use crate::debugger::{Dialect, Session};

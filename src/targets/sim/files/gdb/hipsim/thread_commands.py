@@ -41,7 +41,10 @@ def entries() -> list[Entry]:
             threads = [thread for thread in threads if not thread.is_exited()]
             if threads:
                 threads[0].switch()
-                slots = waves.slots()
+                try:
+                    slots = waves.slots()
+                except gdb.MemoryError:  # The process is exiting.
+                    continue
                 found += [
                     Entry(thread, slots.get(thread.ptid[1]))
                     for thread in threads

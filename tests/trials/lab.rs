@@ -1,0 +1,78 @@
+//! A folder with an empty suite, in which a test runs the fixture cases.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::support::{self, expect_exit, on_sim, with};
+
+pub struct Lab(tempfile::TempDir);
+
+impl Lab {
+    pub fn new() -> Self {
+        let lab = Self(tempfile::Builder::new().prefix("lab é ").tempdir().unwrap());
+        ["programs", "snapshots", "cases"].iter().for_each(|folder| std::fs::create_dir(lab.path(folder)).unwrap());
+        lab
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = on_sim(std::env::current_exe().unwrap(), self.0.path());
+        command.env("FIXTURE_RUNNER", "1").env("LAB", self.0.path()).env("GDBCASES_LOCK_DIR", self.path("locks"));
+        command.args(["--out", "out"]);
+        with(command, arguments)
+    }
+
+    #[track_caller]
+    pub fn run(&self, arguments: &str, code: i32) -> String {
+        expect_exit(self.command(arguments), code)
+    }
+
+    pub fn spawn(&self, arguments: &str) -> Child {
+        self.command(arguments).stdout(Stdio::piped()).spawn().unwrap()
+    }
+
+    #[track_caller]
+    pub fn read(&self, name: &str) -> String {
+        support::read(self.path(name))
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        support::write(self.path(name), text);
+    }
+
+    pub fn sum(&self) -> String {
+        self.read("out/gdb.sum")
+    }
+
+    pub fn results(&self) -> serde_json::Value {
+        support::results(&self.path("out"))
+    }
+
+    #[track_caller]
+    pub fn wait_for(&self, name: &str) {
+        eventually(name, || self.path(name).exists());
+    }
+}
+
+/// Waits for something that another process does and gives no sign of.
+#[track_caller]
+pub fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !holds() {
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+pub fn is_alive(pid: &str) -> bool {
+    std::fs::read_to_string(Path::new("/proc").join(pid).join("stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+pub fn signal(child: &Child, signal: i32) {
+    // SAFETY: the child has not been reaped, so the number is still its own.
+    assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
+}

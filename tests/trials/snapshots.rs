@@ -1,0 +1,141 @@
+//! Comparing, updating and reviewing snapshots.
+
+use std::process::Command;
+
+use crate::lab::Lab;
+use crate::support::{CHECKOUT, assert_contains, assert_lacks, expect_exit, on_terminal, optional_tool, read};
+
+crate::tests![
+    a_mismatch_fails_until_it_is_accepted,
+    a_failing_case_keeps_its_snapshots_pending,
+    hardware_is_the_authority,
+    baselines_are_read_as_people_save_them,
+    a_write_that_fails_costs_no_baseline,
+    only_snapshots_that_could_have_been_used_are_unreferenced,
+    review_asks_once_for_a_repeated_change,
+    cargo_insta_sees_the_same_files,
+];
+
+const ONE: &str = "snapshots/snap-a/one.snap";
+const PENDING: &str = "snapshots/snap-a/one.snap.new";
+
+/// Baselines of `lane 1 is A`, which the cases now contradict.
+fn changed() -> Lab {
+    let lab = Lab::new();
+    lab.write("text-one", "lane 1 is A");
+    lab.run("--filter snap- --update", 0);
+    lab.write("text-one", "lane 1 is I");
+    lab
+}
+
+fn a_mismatch_fails_until_it_is_accepted() {
+    let lab = changed();
+    let mut inheriting = lab.command("--filter snap-");
+    inheriting.envs([("INSTA_UPDATE", "always"), ("INSTA_FORCE_PASS", "1"), ("INSTA_FORCE_UPDATE", "1"), ("CI", "true")]);
+    assert_contains(&expect_exit(inheriting, 1), "    -lane 1 is A\n    +lane 1 is I\n");
+    assert_contains(&lab.read(ONE), "lane 1 is A");
+    assert_contains(&lab.read(PENDING), "target: \"sim\"\n  debugger: \"GNU gdb");
+
+    lab.run("accept snap-a", 0);
+    lab.run("reject snap-b", 0);
+    assert_contains(&lab.run("accept", 0), "No snapshot is pending.");
+    lab.run("--tests snap-a", 0);
+    lab.run("--tests snap-b", 1);
+    lab.write("text-one", "lane 1 is A");
+    lab.run("--tests snap-b", 0);
+    assert!(!lab.path("snapshots/snap-b/one.snap.new").exists());
+}
+
+fn a_failing_case_keeps_its_snapshots_pending() {
+    let lab = changed();
+    lab.write("fail", "");
+    assert_contains(&lab.run("--tests snap-a --update", 1), "2 FAIL");
+    assert_contains(&lab.run("accept", 1), "other checks of its case failed");
+    assert_contains(&lab.read(ONE), "lane 1 is A");
+    lab.run("accept --force", 0);
+    assert_contains(&lab.read(ONE), "lane 1 is I");
+    assert_lacks(&lab.read(ONE), "held");
+}
+
+fn hardware_is_the_authority() {
+    let lab = changed();
+    lab.write(ONE, &lab.read(ONE).replace("target: \"sim\"", "target: rocm"));
+    assert_contains(&lab.run("list --snapshots", 0), "snap-a/one.snap  rocm (");
+    assert_contains(&lab.run("--tests snap-a --update", 1), "Hardware is the authority, so sim is held to it");
+    assert_contains(&lab.run("accept", 1), "--overwrite-hardware");
+    assert_contains(&lab.read(ONE), "lane 1 is A");
+    lab.run("--tests snap-a --update --overwrite-hardware", 0);
+    assert_contains(&lab.run("list --snapshots", 0), "snap-a/one.snap  sim (");
+}
+
+fn baselines_are_read_as_people_save_them() {
+    let lab = Lab::new();
+    lab.write("text-one", "first line\nsecond line");
+    let stored = read(format!("{CHECKOUT}/tests/fixtures/format-1/one.snap"));
+    for text in [stored.clone(), format!("\u{feff}{}", stored.replace('\n', "\r\n")), stored.trim_end().into()] {
+        lab.write(ONE, &text);
+        lab.run("--tests snap-a", 0);
+    }
+    let conflicted = stored.replace("second line", "<<<<<<< ours\nsecond line\n=======\n>>>>>>> theirs");
+    lab.write(ONE, &conflicted);
+    assert_contains(&lab.run("--tests snap-a --update", 1), "one.snap:11: this is a conflict marker");
+    assert_eq!(lab.read(ONE), conflicted);
+    lab.write(ONE, "");
+    assert_contains(&lab.run("--tests snap-a", 1), "one.snap:1: a snapshot starts with a header");
+}
+
+/// A limit on file sizes fails a write half-way, as a full disk does.
+fn a_write_that_fails_costs_no_baseline() {
+    let lab = changed();
+    lab.write("text-one", &"a long line\n".repeat(2000));
+    lab.run("--tests snap-a", 1);
+    let (before, accept) = (lab.read(ONE), lab.command("accept"));
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$@\"", "sh"]).arg(accept.get_program()).args(accept.get_args());
+    limited.envs(accept.get_envs().filter_map(|(name, value)| Some((name, value?)))).current_dir(lab.path(""));
+    assert_contains(&expect_exit(limited, 2), "File too large");
+    assert_eq!(lab.read(ONE), before);
+    assert_eq!(std::fs::read_dir(lab.path("snapshots/snap-a")).unwrap().count(), 2);
+}
+
+fn only_snapshots_that_could_have_been_used_are_unreferenced() {
+    let lab = Lab::new();
+    ["text-one", "text-two", "text-sized"].iter().for_each(|name| lab.write(name, "text"));
+    lab.run("--filter snap- --update --wave-size 32", 0);
+    lab.run("--filter snap- --update", 0);
+    lab.write("snapshots/snap-a/one@cuda.snap", &lab.read(ONE));
+    lab.write("snapshots/no-such-case/one.snap", &lab.read(ONE));
+    std::fs::remove_file(lab.path("text-two")).unwrap();
+    let text = lab.run("--tests snap-a", 0);
+    let listed: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("warning: unreferenced snapshot: snapshots/")).collect();
+    assert_eq!(listed, ["no-such-case/one.snap", "snap-a/two.snap"]);
+}
+
+fn review_asks_once_for_a_repeated_change() {
+    let lab = changed();
+    lab.write("text-two", "something new");
+    lab.run("--filter snap-", 1);
+    let mut user = on_terminal(lab.command("review"));
+    let shown = user.exp_string("[a]ccept all 2").unwrap();
+    assert_contains(&shown, "\x1b[7m\x1b[32mI\x1b[0m");
+    assert_contains(&shown, "The same change is in 1 more snapshot");
+    user.send_line("what?").unwrap();
+    user.exp_string("[a]ccept all 2").unwrap();
+    user.send_line("a").unwrap();
+    user.exp_string("something").unwrap();
+    user.send_line("r").unwrap();
+    assert_contains(&user.exp_eof().unwrap(), "2 accepted, 2 rejected, 0 still pending");
+    assert_contains(&lab.read("snapshots/snap-b/one.snap"), "lane 1 is I");
+    assert!(!lab.path("snapshots/snap-b/two.snap").exists());
+}
+
+fn cargo_insta_sees_the_same_files() {
+    let Some(cargo_insta) = optional_tool("cargo-insta") else { return };
+    let lab = changed();
+    lab.write("Cargo.toml", "[package]\nname = \"stub\"\nedition = \"2024\"\n[workspace]\n");
+    lab.write("src/lib.rs", "");
+    lab.run("--filter snap-", 1);
+    assert_contains(&expect_exit(Command::new(cargo_insta).arg("accept").current_dir(lab.path("")), 0), "one.snap");
+    lab.run("--filter snap-", 0);
+    assert_contains(&lab.run("list --snapshots", 0), "sim (x86-64, CPU simulator; GNU gdb");
+}
