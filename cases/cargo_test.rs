@@ -19,12 +19,18 @@ fn main() -> std::process::ExitCode {
 fn run(name: &str) -> Result<Completion, Failed> {
     let out = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cases").join(name);
     let mut command = Command::new(BINARY);
-    let result = command.args(["--suite", env!("CARGO_MANIFEST_DIR"), "--tests", name, "--out"]).arg(out).output()?;
+    let result = command
+        .args(["--suite", env!("CARGO_MANIFEST_DIR"), "--tests", name, "--out"])
+        .arg(out)
+        .output()?;
     let text = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
-    let unsupported = text.lines().find_map(|line| Some(line.strip_prefix("UNSUPPORTED")?.split_once(" s  ")?.1));
+    let unsupported =
+        text.lines().find_map(|line| Some(line.strip_prefix("UNSUPPORTED")?.split_once(" s  ")?.1));
     match unsupported {
         _ if result.status.success() => Ok(Completion::Completed),
-        Some(reason) if std::env::var_os("GDBCASES_REQUIRE_TOOLS").is_none() => Ok(Completion::ignored_with(reason)),
+        Some(reason) if std::env::var_os("GDBCASES_REQUIRE_TOOLS").is_none() => {
+            Ok(Completion::ignored_with(reason))
+        }
         _ => Err(text.into()),
     }
 }

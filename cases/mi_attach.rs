@@ -14,7 +14,8 @@ fn run(cx: &Cx) -> Result<()> {
     program.wait_for_line("the kernel is spinning")?;
     let mut gdb = cx.launch_bare().debug_mi()?;
     cx.kfail(&["sm_*"], "cuda-gdb 13.0 crashes when it attaches through MI");
-    cx.check_eq("the attach succeeds",
+    cx.check_eq(
+        "the attach succeeds",
         gdb.command(&format!("-target-attach {}", program.pid()))?.result.class,
         "^done",
     );

@@ -36,7 +36,8 @@ pub struct MiReply {
 
 impl MiDebugger {
     pub(super) fn start(session: Session, sources: Vec<PathBuf>, patience: u32) -> Result<Self> {
-        let mut debugger = Self { session, sources, stops: VecDeque::new(), last_words: String::new() };
+        let mut debugger =
+            Self { session, sources, stops: VecDeque::new(), last_words: String::new() };
         let deadline = debugger.session.host.deadline(patience);
         while debugger.next_line(deadline, "the first prompt")?.trim_end() != "(gdb)" {}
         Ok(debugger)
@@ -115,7 +116,10 @@ impl MiDebugger {
     fn next_line(&mut self, deadline: Deadline, awaited: &str) -> Result<String> {
         let line = match self.session.until(deadline, |session| session.framer.take_until("\n")) {
             Err(Error::DebuggerLost { how, last_words }) => {
-                return Err(Error::DebuggerLost { how, last_words: format!("{}{last_words}", self.last_words) });
+                return Err(Error::DebuggerLost {
+                    how,
+                    last_words: format!("{}{last_words}", self.last_words),
+                });
             }
             other => other?.ok_or_else(|| self.session.give_up(deadline, awaited))?,
         };

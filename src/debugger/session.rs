@@ -168,8 +168,17 @@ impl Session {
         let deadline = self.host.deadline(1);
         let (text, ending) =
             self.reply_by(deadline)?.ok_or_else(|| self.give_up(deadline, "the prompt"))?;
-        let is_async = self.is_non_stop || self.is_running_in_background;
-        Ok((if is_async { self.set_stops_aside(&text) } else { text }, ending))
+        if !self.is_non_stop && !self.is_running_in_background {
+            return Ok((text, ending));
+        }
+        // What the running program caused is no part of the reply.
+        let rest = self.set_stops_aside(&text);
+        Ok((
+            rest.split_inclusive('\n')
+                .filter(|line| !parse::is_thread_noise(line.trim_end()))
+                .collect(),
+            ending,
+        ))
     }
 
     /// `None` if the deadline passes first.
@@ -228,7 +237,8 @@ impl Session {
             return Err(self.break_with(too_much("one reply", self.framer.pending())));
         }
         if self.framer.ends_like_question() {
-            self.check_health(&tail(self.framer.pending(), LAST_WORDS).to_owned())?;
+            let question = tail(self.framer.pending(), LAST_WORDS).to_owned();
+            self.check_health(&question)?;
         }
         if ready[0] && count == 0 {
             let (how, last_words) =

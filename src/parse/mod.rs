@@ -7,7 +7,7 @@ mod stop;
 mod table;
 
 pub(crate) use frame::{backtrace, frame};
-pub(crate) use normalize::{Line, Rules, normalize};
+pub(crate) use normalize::{Line, Rules, is_thread_noise, normalize};
 pub(crate) use stop::{Report, Switch, step_end, stops};
 pub(crate) use table::{Row, table};
 

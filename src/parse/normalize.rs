@@ -66,7 +66,7 @@ fn once(text: &str, rules: &Rules) -> String {
     if text.is_empty() { String::new() } else { format!("{text}\n") }
 }
 
-fn is_thread_noise(line: &str) -> bool {
+pub(crate) fn is_thread_noise(line: &str) -> bool {
     let starts = [
         "[New Thread ",
         "[New LWP ",
@@ -75,6 +75,7 @@ fn is_thread_noise(line: &str) -> bool {
         "Using host libthread_db ",
         "[Switching to Thread 0x",
         "[Detaching after ",
+        "warning: Error disabling address space randomization",
         "warning: Temporarily disabling breakpoints for unloaded ",
     ];
     starts.iter().any(|start| line.starts_with(start))

@@ -47,6 +47,9 @@ pub(crate) fn stops(text: &str, switch: impl Fn(&str) -> Option<Switch>) -> Vec<
         {
             report.span.end = span.end;
             is_open = source_line(&line).is_none();
+        } else if !line.is_empty() && !line.starts_with("warning: ") {
+            // That switch was the reply to a command.
+            early_switch = None;
         }
     }
     for report in &mut reports {

@@ -61,8 +61,8 @@ impl Story {
         {
             Step::SelectWave(group, index)
         } else {
-            let shows_other_waves = line.wave_count > 1
-                && re!(r"^(?:i(?:nfo)? +th|thread +(?:apply|find))").is_match(command);
+            let shows_other_waves =
+                re!(r"^(?:i(?:nfo)? +th|thread +(?:apply|find))").is_match(command);
             match line.reply.is_empty() || shows_other_waves || self.is_wave_uncertain {
                 true => Step::Send(command.clone()),
                 false => Step::Snapshot { name, command: command.clone() },

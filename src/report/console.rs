@@ -1,5 +1,6 @@
 //! What a run prints: a line for each case, then the failures, then the totals.
 
+use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 
@@ -159,18 +160,13 @@ pub(crate) fn print_summary(results: &RunResults, out: &Path) {
     let (cases, target) = (count(results.cases.len(), "case"), one_line(&results.target.name));
     say(&format!("\n{cases} on {target} in {:.1} s: {}", results.seconds, counts.join(", ")));
     say(&format!("Checks: {}", tally(|verdict| results.count(verdict))));
-    let states = || {
-        results
-            .cases
-            .iter()
-            .flat_map(|case| &case.attempts)
-            .flat_map(|attempt| attempt.snapshots.values())
-    };
+    let attempts = results.cases.iter().flat_map(|case| &case.attempts);
+    let states: BTreeMap<_, _> = attempts.flat_map(|attempt| &attempt.snapshots).collect();
     for (state, news) in [
         (SnapshotState::Updated, "updated"),
         (SnapshotState::Pending, "pending; see `rocgdb-tests review`"),
     ] {
-        if let number @ 1.. = states().filter(|found| **found == state).count() {
+        if let number @ 1.. = states.values().filter(|found| ***found == state).count() {
             say(&format!("{} {news}", count(number, "snapshot")));
         }
     }

@@ -30,14 +30,20 @@ impl Testsuite {
         let names = ["host_triplet", "build_triplet", "target_triplet", "target_alias"];
         let site = names.map(|name| format!("set {name} x86_64-pc-linux-gnu\n")).concat();
         fs::create_dir_all(folder).unwrap();
-        let site = format!("{site}set tool gdb\nset srcdir {{{}}}\nsource $srcdir/lib/append_gdb_boards_dir.exp\n", tests.display());
+        let site = format!(
+            "{site}set tool gdb\nset srcdir {{{}}}\nsource $srcdir/lib/append_gdb_boards_dir.exp\n",
+            tests.display()
+        );
         fs::write(folder.join("site.exp"), site).unwrap();
         Self(folder.into())
     }
 
     pub fn runtest(&self, test: &str) -> Command {
         let mut command = Command::new("runtest");
-        command.arg(format!("GDB={}", which::which("gdb").unwrap().display())).arg(test).current_dir(&self.0);
+        command
+            .arg(format!("GDB={}", which::which("gdb").unwrap().display()))
+            .arg(test)
+            .current_dir(&self.0);
         command
     }
 }

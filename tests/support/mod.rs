@@ -28,8 +28,14 @@ pub fn shared_cache() -> PathBuf {
 /// `program`, which has the command line of `rocgdb-tests`, set to run on `sim` in `dir`.
 pub fn on_sim(program: impl AsRef<Path>, dir: &Path) -> Command {
     let mut command = Command::new(program.as_ref());
-    command.current_dir(dir).env("GDBCASES_TARGET", "sim").env("GDBCASES_CACHE_DIR", shared_cache());
-    command.env_remove("GDBCASES_WAVE_SIZE").env_remove("GDBCASES_DEVICES").env_remove("GDBCASES_TIMEOUT_FACTOR");
+    command
+        .current_dir(dir)
+        .env("GDBCASES_TARGET", "sim")
+        .env("GDBCASES_CACHE_DIR", shared_cache());
+    command
+        .env_remove("GDBCASES_WAVE_SIZE")
+        .env_remove("GDBCASES_DEVICES")
+        .env_remove("GDBCASES_TIMEOUT_FACTOR");
     command
 }
 
@@ -71,7 +77,11 @@ pub fn assert_matches(text: &str, pattern: &str) {
 
 #[track_caller]
 pub fn read(path: impl AsRef<Path>) -> String {
-    String::from_utf8_lossy(&std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()))).into()
+    String::from_utf8_lossy(
+        &std::fs::read(&path)
+            .unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display())),
+    )
+    .into()
 }
 
 pub fn write(path: impl AsRef<Path>, text: &str) {
@@ -106,6 +116,12 @@ pub fn on_terminal(mut command: Command) -> rexpect::session::PtySession {
 
 /// Hides the variables that would make `auto` look for ROCm.
 pub fn without_rocm(command: &mut Command) -> &mut Command {
-    let variables = ["ROCM_PATH", "OUTPUT_ARTIFACTS_DIR", "HIP_COMPILER_FOR_TARGET", "HCC_AMDGPU_TARGET", "GDBCASES_GDB"];
+    let variables = [
+        "ROCM_PATH",
+        "OUTPUT_ARTIFACTS_DIR",
+        "HIP_COMPILER_FOR_TARGET",
+        "HCC_AMDGPU_TARGET",
+        "GDBCASES_GDB",
+    ];
     variables.iter().fold(command, |command, name| command.env_remove(name))
 }

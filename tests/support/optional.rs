@@ -6,10 +6,14 @@ use std::io::Write;
 /// `GDBCASES_REQUIRE_TOOLS` is set.
 pub fn optional<T>(found: Option<T>, missing: &str) -> Option<T> {
     if found.is_none() {
-        assert!(std::env::var_os("GDBCASES_REQUIRE_TOOLS").is_none(), "this test may not be skipped, but {missing}");
+        assert!(
+            std::env::var_os("GDBCASES_REQUIRE_TOOLS").is_none(),
+            "this test may not be skipped, but {missing}"
+        );
         let thread = std::thread::current();
         // Written past the test harness, which hides what a passing test prints.
-        let _ = writeln!(std::io::stderr(), "SKIPPED {}: {missing}", thread.name().unwrap_or("a test"));
+        let _ =
+            writeln!(std::io::stderr(), "SKIPPED {}: {missing}", thread.name().unwrap_or("a test"));
     }
     found
 }

@@ -19,7 +19,12 @@ crate::tests![
 
 /// The program, its three children, the debugger and the case's process.
 fn pids(lab: &Lab) -> Vec<String> {
-    let pids: Vec<String> = lab.read("pids").lines().filter_map(|line| line.strip_prefix("pid ")).map(Into::into).collect();
+    let pids: Vec<String> = lab
+        .read("pids")
+        .lines()
+        .filter_map(|line| line.strip_prefix("pid "))
+        .map(Into::into)
+        .collect();
     assert_eq!(pids.len(), 6);
     pids
 }
@@ -39,13 +44,16 @@ fn nothing_outlives_a_case() {
 fn nothing_outlives_a_runner_that_is_signalled() {
     for number in [libc::SIGINT, libc::SIGTERM, libc::SIGKILL] {
         let lab = Lab::new();
-        let runner = lab.spawn("--tests children z-pass -j1 --default-timeout 1000 --cache-dir cache");
+        let runner =
+            lab.spawn("--tests children z-pass -j1 --default-timeout 1000 --cache-dir cache");
         lab.wait_for("pids");
         assert!(pids(&lab).iter().all(|pid| is_alive(pid)));
         signal(&runner, number);
         let ended = runner.wait_with_output().unwrap();
         if number == libc::SIGKILL {
-            eventually("the supervisor to clean up", || !pids(&lab).iter().any(|pid| is_alive(pid)));
+            eventually("the supervisor to clean up", || {
+                !pids(&lab).iter().any(|pid| is_alive(pid))
+            });
             continue;
         }
         assert_eq!(pids(&lab).iter().find(|pid| is_alive(pid)), None);
@@ -61,7 +69,10 @@ fn a_timeout_leaves_evidence() {
     let lab = Lab::new();
     assert_contains(&lab.run("--tests children --default-timeout 4", 1), "run (timeout)");
     let log = lab.read("out/gdb.log");
-    assert_matches(&log, r"(?s)Evidence of the timeout.*process \d+, misbehave.*kernel stack of thread.*\[stack\].*#\d .* main \(");
+    assert_matches(
+        &log,
+        r"(?s)Evidence of the timeout.*process \d+, misbehave.*kernel stack of thread.*\[stack\].*#\d .* main \(",
+    );
     assert_eq!(pids(&lab).iter().find(|pid| is_alive(pid)), None);
 }
 
@@ -93,7 +104,10 @@ fn a_wedged_machine_stops_the_run() {
     let lab = Lab::new();
     let cases = "--tests a-pass b-wedges c-pass z-pass -j1 --cache-dir cache --sanity-check --sanity-check-timeout 2";
     let text = lab.run(cases, 1);
-    assert_contains(&text, "the machine is at fault, not the cases: the sanity check failed on GPU 0 after b-wedges");
+    assert_contains(
+        &text,
+        "the machine is at fault, not the cases: the sanity check failed on GPU 0 after b-wedges",
+    );
     assert_contains(&text, "NOT RUN: c-pass, z-pass");
     assert_contains(&lab.sum(), "PASS: gdb.rocm/b-wedges.exp");
     assert_lacks(&lab.sum(), "\nFAIL");
@@ -106,9 +120,20 @@ fn cores_are_a_need() {
     let lab = Lab::new();
     let runner = lab.command("--tests core-1 gcore");
     let mut limited = Command::new("sh");
-    limited.args(["-c", "ulimit -c 0; exec \"$@\"", "sh"]).arg(runner.get_program()).args(runner.get_args());
-    expect_exit(limited.envs(runner.get_envs().filter_map(|(name, value)| Some((name, value?)))).current_dir(lab.path("")), 0);
-    assert_contains(&lab.sum(), "UNSUPPORTED: gdb.rocm/core-1.exp: require failed (the hard limit on core files is 0)");
+    limited
+        .args(["-c", "ulimit -c 0; exec \"$@\"", "sh"])
+        .arg(runner.get_program())
+        .args(runner.get_args());
+    expect_exit(
+        limited
+            .envs(runner.get_envs().filter_map(|(name, value)| Some((name, value?))))
+            .current_dir(lab.path("")),
+        0,
+    );
+    assert_contains(
+        &lab.sum(),
+        "UNSUPPORTED: gdb.rocm/core-1.exp: require failed (the hard limit on core files is 0)",
+    );
     assert_contains(&lab.sum(), "PASS: gdb.rocm/gcore.exp: the core is its own");
 }
 
@@ -118,7 +143,10 @@ fn parallel_crashes_keep_their_own_cores() {
     let sum = lab.sum();
     // No package mends a machine that sends its cores elsewhere, so the refusal is checked instead.
     match sum.contains("UNSUPPORTED") {
-        true => assert_matches(&sum, r"core-2.exp: require failed \((kernel.core_pattern is|the hard limit)"),
+        true => assert_matches(
+            &sum,
+            r"core-2.exp: require failed \((kernel.core_pattern is|the hard limit)",
+        ),
         false => assert_eq!(sum.matches("the core is its own").count(), 2),
     }
 }

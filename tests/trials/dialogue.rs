@@ -21,14 +21,20 @@ fn row_order_does_not_matter_but_a_missing_row_does() {
     lab.run("--tests parked --update", 0);
     lab.run("--tests parked --repeat 50", 0);
     lab.write("without", "beta");
-    assert_contains(&lab.run("--tests parked", 1), "\n    -  <n> Thread <host> \"misbehave\" beta () at misbehave.cpp:");
+    assert_contains(
+        &lab.run("--tests parked", 1),
+        "\n    -  <n> Thread <host> \"misbehave\" beta () at misbehave.cpp:",
+    );
 }
 
 fn read_size_does_not_matter() {
     let lab = Lab::new();
     lab.run("--tests crowd --update", 0);
     let verdicts = ["check", "check-read1", "check-readmore"].map(|how| {
-        lab.run(&format!("--tests crowd conversation workers --check-type {how} --timeout-factor 5"), 0);
+        lab.run(
+            &format!("--tests crowd conversation workers --check-type {how} --timeout-factor 5"),
+            0,
+        );
         lab.sum().lines().skip(1).collect::<Vec<_>>().join("\n")
     });
     assert_eq!([&verdicts[1], &verdicts[2]], [&verdicts[0]; 2]);
@@ -50,9 +56,17 @@ fn a_missed_stop_is_one_failure() {
 
 fn a_crashing_debugger_fails_its_case_alone() {
     let deaths = [
-        ("python import os; print('last words', flush=True); os.kill(os.getpid(), 9)", "was killed by SIGKILL", "last words"),
+        (
+            "python import os; print('last words', flush=True); os.kill(os.getpid(), 9)",
+            "was killed by SIGKILL",
+            "last words",
+        ),
         ("maint internal-error planted", "hit an internal error", "internal-error: planted"),
-        (r"echo warning: amd-dbgapi: unable to enable GPU debugging\n", "cannot debug the GPU", "amd-dbgapi"),
+        (
+            r"echo warning: amd-dbgapi: unable to enable GPU debugging\n",
+            "cannot debug the GPU",
+            "amd-dbgapi",
+        ),
     ];
     for (command, how, words) in deaths {
         let lab = Lab::new();
@@ -68,8 +82,17 @@ fn a_failure_says_where_what_and_what_came() {
     let lab = Lab::new();
     lab.write("command", "echo no");
     let text = lab.run("--tests given-command", 1);
-    let line = include_str!("fixtures.rs").lines().position(|line| line.contains("it prints yes")).unwrap() + 1;
-    assert_contains(&text, &format!("at:       tests/trials/fixtures.rs:{line}\n    command:  echo no\n    expected: a match for /yes/\n    got:      no\n"));
+    let line = include_str!("fixtures.rs")
+        .lines()
+        .position(|line| line.contains("it prints yes"))
+        .unwrap()
+        + 1;
+    assert_contains(
+        &text,
+        &format!(
+            "at:       tests/trials/fixtures.rs:{line}\n    command:  echo no\n    expected: a match for /yes/\n    got:      no\n"
+        ),
+    );
     assert_contains(&text, " --filter given-command --target sim");
     assert_contains(&lab.sum(), "PASS: gdb.rocm/given-command.exp: the case goes on");
 }
@@ -91,8 +114,18 @@ fn the_users_settings_change_nothing() {
     lab.write("home/.config/gdb/gdbearlyinit", "set style enabled on\n");
     lab.write("home/.inputrc", "\"i\": \"x\"\n");
     let mut command = lab.command("--tests parked conversation");
-    command.env("HOME", lab.path("home")).env("INPUTRC", lab.path("home/.inputrc")).env("PYTHONHOME", "/nowhere").env("SHELL", "/bin/false");
-    command.envs([("TERM", "xterm"), ("LC_ALL", "de_DE.UTF-8"), ("COLUMNS", "20"), ("LINES", "3"), ("DEBUGINFOD_URLS", "file:///nowhere")]);
+    command
+        .env("HOME", lab.path("home"))
+        .env("INPUTRC", lab.path("home/.inputrc"))
+        .env("PYTHONHOME", "/nowhere")
+        .env("SHELL", "/bin/false");
+    command.envs([
+        ("TERM", "xterm"),
+        ("LC_ALL", "de_DE.UTF-8"),
+        ("COLUMNS", "20"),
+        ("LINES", "3"),
+        ("DEBUGINFOD_URLS", "file:///nowhere"),
+    ]);
     expect_exit(command, 0);
 }
 
@@ -111,7 +144,9 @@ fn the_user_takes_over_at_a_failure() {
     let lab = Lab::new();
     assert_contains(&lab.run("--tests given-command --interactive", 2), "needs a terminal");
     // A failed check, and an error that ends the case.
-    for (command, news) in [("echo no", "FAIL: it prints yes"), ("break nowhere", "asks for nothing more")] {
+    for (command, news) in
+        [("echo no", "FAIL: it prints yes"), ("break nowhere", "asks for nothing more")]
+    {
         lab.write("command", command);
         let mut user = on_terminal(lab.command("--tests given-command --interactive"));
         user.exp_string(news).unwrap();

@@ -22,7 +22,9 @@ pub const ALL: &[Case] = &[
     case("alone", |cx| holding(cx, "alone")).gpus(Gpus::Machine),
     case("bad-names", bad_names),
     case("broken-build", |cx| cx.build(&Program::new("broken.cpp")).map(drop)),
-    case("build-while-leased", |cx| cx.debug().and_then(|_gdb| cx.build(&Program::new(HEALTH)).map(drop))),
+    case("build-while-leased", |cx| {
+        cx.debug().and_then(|_gdb| cx.build(&Program::new(HEALTH)).map(drop))
+    }),
     case("children", children),
     case("conversation", conversation),
     case("core-1", |cx| kernel_core(cx, 1)).needs(&[Need::KernelCores]),
@@ -82,7 +84,8 @@ fn using_a_gpu(cx: &Cx) -> Result<()> {
 
 fn bad_names(cx: &Cx) -> Result<()> {
     println!("PASS: printed by the case");
-    for name in ["twice", "twice", &format!("in {}", cx.folder().display()), "two\nFAIL: lines <b>"] {
+    for name in ["twice", "twice", &format!("in {}", cx.folder().display()), "two\nFAIL: lines <b>"]
+    {
         cx.check(name, true);
     }
     Ok(())
@@ -94,13 +97,20 @@ fn holding(cx: &Cx, name: &str) -> Result<()> {
     let seen = program.wait_for_line("sees ")?;
     std::fs::write(lab(&format!("draft-{name}")), &seen[5..]).unwrap();
     std::fs::rename(lab(&format!("draft-{name}")), lab(&format!("holds-{name}"))).unwrap();
-    eventually("the release", || lab(&format!("release-{name}")).exists() || lab("release-all").exists());
+    eventually("the release", || {
+        lab(&format!("release-{name}")).exists() || lab("release-all").exists()
+    });
     let others = std::fs::read_dir(lab("")).unwrap().flatten().filter(|file| {
         let other = file.file_name().to_string_lossy().into_owned();
-        let shares = |gpus: String| gpus.split(',').any(|gpu| seen[5..].split(',').any(|own| own == gpu));
+        let shares =
+            |gpus: String| gpus.split(',').any(|gpu| seen[5..].split(',').any(|own| own == gpu));
         other.starts_with("holds-") && other != format!("holds-{name}") && shares(given(&other))
     });
-    cx.check_eq("no other case has its GPUs", others.map(|file| file.file_name()).collect::<Vec<_>>(), [""; 0]);
+    cx.check_eq(
+        "no other case has its GPUs",
+        others.map(|file| file.file_name()).collect::<Vec<_>>(),
+        [""; 0],
+    );
     std::fs::remove_file(lab(&format!("holds-{name}"))).unwrap();
     Ok(())
 }
@@ -110,7 +120,8 @@ fn children(cx: &Cx) -> Result<()> {
     gdb.in_foreground("run")?;
     gdb.wait_for_program_line("all have started")?;
     cx.check("they have started", true);
-    std::fs::write(lab("draft"), format!("{}pid {}\n", gdb.program_output()?, std::process::id())).unwrap();
+    std::fs::write(lab("draft"), format!("{}pid {}\n", gdb.program_output()?, std::process::id()))
+        .unwrap();
     std::fs::rename(lab("draft"), lab("pids")).unwrap();
     match given("ending").as_str() {
         "return" => Ok(()),
@@ -122,18 +133,30 @@ fn children(cx: &Cx) -> Result<()> {
 
 fn conversation(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
-    gdb.check_reply("a question's words in a reply", r"echo sure? (y or n) \n> no question\n", "sure? (y or n) \n> no question")?;
+    gdb.check_reply(
+        "a question's words in a reply",
+        r"echo sure? (y or n) \n> no question\n",
+        "sure? (y or n) \n> no question",
+    )?;
     gdb.check("the prompt's own text", "show prompt", "gdb")?;
     gdb.check_reply("a tab and an accent", "echo a\tb é", "a\tb é")?;
     gdb.check_reply("invalid UTF-8", r"echo a\377b", "a\u{fffd}b")?;
     gdb.check_reply("a long command", &format!("echo {}", "x".repeat(9000)), &"x".repeat(9000))?;
     cx.check_that("two lines are refused", gdb.command("print 1\nprint 2"), Result::is_err);
-    cx.check_that("an unplanned question is an error", gdb.command("break nowhere"), Result::is_err);
+    cx.check_that(
+        "an unplanned question is an error",
+        gdb.command("break nowhere"),
+        Result::is_err,
+    );
     gdb.check("it was answered no", "info breakpoints", "^No breakpoints")?;
     cx.check("a planned one is answered", gdb.break_at("nowhere")?.pending);
     gdb.block("define twice", &["print $arg0 * 2"])?;
     let groups = gdb.check("a definition works", "twice 21", r"= (\d+)")?;
-    cx.check_eq("its number is captured", groups.map(|groups| groups[1].clone()), Some("42".into()));
+    cx.check_eq(
+        "its number is captured",
+        groups.map(|groups| groups[1].clone()),
+        Some("42".into()),
+    );
     cx.variant("outer", || cx.prefixed("inner", || gdb.check_reply("nested", "output 1", "1")));
     cx.untested("left out", "on purpose");
     Ok(())
@@ -141,8 +164,12 @@ fn conversation(cx: &Cx) -> Result<()> {
 
 fn kernel_core(cx: &Cx, tag: i128) -> Result<()> {
     launch(cx, &format!("crash {tag}"))?.spawn()?.wait()?;
-    let names = std::fs::read_dir(cx.folder()).unwrap().flatten().map(|file| file.file_name().into_string().unwrap());
-    let cores: Vec<String> = names.filter(|name| !name.starts_with("events") && !name.starts_with("stderr")).collect();
+    let names = std::fs::read_dir(cx.folder())
+        .unwrap()
+        .flatten()
+        .map(|file| file.file_name().into_string().unwrap());
+    let cores: Vec<String> =
+        names.filter(|name| !name.starts_with("events") && !name.starts_with("stderr")).collect();
     cx.check_eq("there is one core", cores.len(), 1);
     check_core(cx, &cores[0], tag)
 }
@@ -186,7 +213,8 @@ fn flood(cx: &Cx) -> Result<()> {
         Ok(())
     });
     cx.variant("reply", || {
-        let reply = cx.debug()?.command(&format!("shell head -c {mebibytes}M /dev/zero | tr '\\0' y"))?;
+        let reply =
+            cx.debug()?.command(&format!("shell head -c {mebibytes}M /dev/zero | tr '\\0' y"))?;
         cx.check_eq("all of it is kept", reply.len(), mebibytes << 20);
         Ok(())
     });
@@ -224,10 +252,18 @@ fn parked(cx: &Cx) -> Result<()> {
 fn prompt(cx: &Cx) -> Result<()> {
     let mut gdb = debug(cx, "prompt")?;
     gdb.command("handle SIGABRT nostop noprint pass")?;
-    cx.check_eq("it aborts", gdb.resume("run")?.reason, StopReason::Exited(Exit::Signal("SIGABRT".into())));
+    cx.check_eq(
+        "it aborts",
+        gdb.resume("run")?.reason,
+        StopReason::Exited(Exit::Signal("SIGABRT".into())),
+    );
     cx.check_eq("the next reply is the next command's", gdb.print_int("1 + 1")?, 2);
     let output = gdb.program_output()?;
-    cx.check_match("its output is kept apart", &output, if lab("fail").exists() { "^$never" } else { r"\A\(gdb\) " });
+    cx.check_match(
+        "its output is kept apart",
+        &output,
+        if lab("fail").exists() { "^$never" } else { r"\A\(gdb\) " },
+    );
     Ok(())
 }
 
@@ -260,9 +296,17 @@ fn workers(cx: &Cx) -> Result<()> {
     gdb.break_at("worker")?;
     gdb.in_background("run")?;
     cx.check_eq("a command in between gets its own reply", gdb.command("output 5")?, "5");
-    let mut threads: Vec<String> = gdb.wait_for_stops(4)?.iter().map(|stop| format!("{} {}", stop.thread.unwrap(), stop.function())).collect();
+    let mut threads: Vec<String> = gdb
+        .wait_for_stops(4)?
+        .iter()
+        .map(|stop| format!("{} {}", stop.thread.unwrap(), stop.function()))
+        .collect();
     threads.sort();
-    cx.check_eq("four stops come after the prompt", threads, ["2 worker", "3 worker", "4 worker", "5 worker"]);
+    cx.check_eq(
+        "four stops come after the prompt",
+        threads,
+        ["2 worker", "3 worker", "4 worker", "5 worker"],
+    );
     cx.check_eq("and no fifth", gdb.stop_within(Duration::from_millis(100))?, None);
     Ok(())
 }

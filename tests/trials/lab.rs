@@ -11,7 +11,9 @@ pub struct Lab(tempfile::TempDir);
 impl Lab {
     pub fn new() -> Self {
         let lab = Self(tempfile::Builder::new().prefix("lab é ").tempdir().unwrap());
-        ["programs", "snapshots", "cases"].iter().for_each(|folder| std::fs::create_dir(lab.path(folder)).unwrap());
+        ["programs", "snapshots", "cases"]
+            .iter()
+            .for_each(|folder| std::fs::create_dir(lab.path(folder)).unwrap());
         lab
     }
 
@@ -21,7 +23,10 @@ impl Lab {
 
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = on_sim(std::env::current_exe().unwrap(), self.0.path());
-        command.env("FIXTURE_RUNNER", "1").env("LAB", self.0.path()).env("GDBCASES_LOCK_DIR", self.path("locks"));
+        command
+            .env("FIXTURE_RUNNER", "1")
+            .env("LAB", self.0.path())
+            .env("GDBCASES_LOCK_DIR", self.path("locks"));
         command.args(["--out", "out"]);
         with(command, arguments)
     }
@@ -69,7 +74,8 @@ pub fn eventually(what: &str, holds: impl Fn() -> bool) {
 }
 
 pub fn is_alive(pid: &str) -> bool {
-    std::fs::read_to_string(Path::new("/proc").join(pid).join("stat")).is_ok_and(|stat| !stat.contains(") Z "))
+    std::fs::read_to_string(Path::new("/proc").join(pid).join("stat"))
+        .is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 pub fn signal(child: &Child, signal: i32) {

@@ -17,14 +17,20 @@ crate::tests![
 /// The GPUs of each case that holds some.
 fn held(lab: &Lab) -> Vec<String> {
     let names = ["1", "2", "3", "4", "5", "pair", "alone"];
-    names.iter().filter_map(|name| std::fs::read_to_string(lab.path(&format!("holds-{name}"))).ok()).collect()
+    names
+        .iter()
+        .filter_map(|name| std::fs::read_to_string(lab.path(&format!("holds-{name}"))).ok())
+        .collect()
 }
 
 fn each_gpu_debugs_a_case_of_its_own() {
     let lab = Lab::new();
     let mut runner = lab.spawn("--filter hold- --devices 4 -j5");
     eventually("four cases at once", || held(&lab).len() >= 4);
-    assert_eq!(held(&lab).into_iter().collect::<BTreeSet<_>>(), ["0", "1", "2", "3"].map(String::from).into());
+    assert_eq!(
+        held(&lab).into_iter().collect::<BTreeSet<_>>(),
+        ["0", "1", "2", "3"].map(String::from).into()
+    );
     assert_eq!(held(&lab).len(), 4);
     lab.write("release-all", "");
     assert!(runner.wait().unwrap().success());
@@ -36,9 +42,20 @@ fn leases_hold_between_runners_and_die_with_their_holder() {
     lab.wait_for("holds-1");
     // This is how `cargo test` runs a case. Its limit passes while it waits.
     lab.write("release-2", "");
-    let mut waiter = lab.command("--tests hold-2 --devices 1 --out other --case-timeout 2").stdout(Stdio::null()).spawn().unwrap();
-    let has_waited = |started: std::time::SystemTime| started.elapsed().is_ok_and(|waited| waited.as_secs() >= 4);
-    eventually("the waiter's limit to pass", || lab.path("other/outputs/hold-2").metadata().and_then(|folder| folder.modified()).is_ok_and(has_waited));
+    let mut waiter = lab
+        .command("--tests hold-2 --devices 1 --out other --case-timeout 2")
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    let has_waited = |started: std::time::SystemTime| {
+        started.elapsed().is_ok_and(|waited| waited.as_secs() >= 4)
+    };
+    eventually("the waiter's limit to pass", || {
+        lab.path("other/outputs/hold-2")
+            .metadata()
+            .and_then(|folder| folder.modified())
+            .is_ok_and(has_waited)
+    });
     assert_eq!((waiter.try_wait().unwrap(), held(&lab).len()), (None, 1));
 
     std::fs::remove_file(lab.path("holds-1")).unwrap();
@@ -66,5 +83,8 @@ fn leases_stay_within_the_visible_gpus() {
 }
 
 fn compiling_never_holds_a_gpu() {
-    assert_contains(&Lab::new().run("--tests build-while-leased", 1), "building health would hold a GPU");
+    assert_contains(
+        &Lab::new().run("--tests build-while-leased", 1),
+        "building health would hold a GPU",
+    );
 }

@@ -36,7 +36,16 @@ fn main() -> ExitCode {
     if std::env::var_os("FIXTURE_RUNNER").is_some() {
         return gdbcases::Runner::new(fixtures::ALL).sanity_program(fixtures::HEALTH).main();
     }
-    let all = [cleanup::TESTS, cuda::TESTS, dialogue::TESTS, leases::TESTS, reports::TESTS, running::TESTS, snapshots::TESTS].concat();
+    let all = [
+        cleanup::TESTS,
+        cuda::TESTS,
+        dialogue::TESTS,
+        leases::TESTS,
+        reports::TESTS,
+        running::TESTS,
+        snapshots::TESTS,
+    ]
+    .concat();
     let trials = all.into_iter().map(|(name, test)| {
         Trial::test(name.trim_start_matches("trials::"), move || {
             test();

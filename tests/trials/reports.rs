@@ -5,7 +5,9 @@ use std::process::Command;
 
 use crate::lab::Lab;
 use crate::support::dejagnu::{self, Testsuite};
-use crate::support::{CHECKOUT, assert_contains, assert_lacks, assert_matches, expect_exit, optional, optional_tool};
+use crate::support::{
+    CHECKOUT, assert_contains, assert_lacks, assert_matches, expect_exit, optional, optional_tool,
+};
 
 crate::tests![
     output_cannot_forge_a_result,
@@ -17,13 +19,22 @@ crate::tests![
 ];
 
 fn gdb_source() -> Option<PathBuf> {
-    optional(dejagnu::unpack(Path::new(env!("CARGO_TARGET_TMPDIR"))), "Debian's gdb-source is not installed")
+    optional(
+        dejagnu::unpack(Path::new(env!("CARGO_TARGET_TMPDIR"))),
+        "Debian's gdb-source is not installed",
+    )
 }
 
 /// What GDB's `dg-extract-results.py` makes of the files. It warns of one that it cannot read.
 pub fn merged_by_gdb(lab: &Lab, arguments: &[&str]) -> Option<String> {
     let mut merge = Command::new(optional_tool("python3")?);
-    let merged = expect_exit(merge.arg(gdb_source()?.join("contrib/dg-extract-results.py")).args(arguments).current_dir(lab.path("")), 0);
+    let merged = expect_exit(
+        merge
+            .arg(gdb_source()?.join("contrib/dg-extract-results.py"))
+            .args(arguments)
+            .current_dir(lab.path("")),
+        0,
+    );
     assert_lacks(&merged, "warning: ");
     Some(merged)
 }
@@ -34,28 +45,42 @@ fn output_cannot_forge_a_result() {
     assert_lacks(&lab.run("--tests prompt bad-names", 1), "\x1b");
     for file in ["out/gdb.sum", "out/gdb.log"] {
         let text = lab.read(file);
-        let lines = text.split(['\n', '\r']).filter(|line| ["PASS", "FAIL", "Running gdb"].iter().any(|start| line.starts_with(start)));
+        let lines = text.split(['\n', '\r']).filter(|line| {
+            ["PASS", "FAIL", "Running gdb"].iter().any(|start| line.starts_with(start))
+        });
         assert_eq!(lines.count(), 2 + 7, "{text}");
     }
     assert_contains(&lab.read("out/gdb.log"), "| PASS: forged");
     let xml = lab.read("out/junit.xml");
     let document = roxmltree::Document::parse(&xml).unwrap();
     assert_eq!(document.descendants().filter(|node| node.has_tag_name("testcase")).count(), 7);
-    assert_contains(document.descendants().find(|node| node.has_tag_name("failure")).unwrap().text().unwrap(), "]]></x><script>");
-    assert_eq!((&lab.results()["format"], &lab.results()["target"]["name"]), (&1.into(), &"sim".into()));
+    assert_contains(
+        document.descendants().find(|node| node.has_tag_name("failure")).unwrap().text().unwrap(),
+        "]]></x><script>",
+    );
+    assert_eq!(
+        (&lab.results()["format"], &lab.results()["target"]["name"]),
+        (&1.into(), &"sim".into())
+    );
 }
 
 fn bad_names_are_reported() {
     let lab = Lab::new();
     assert_contains(&lab.run("--tests bad-names", 0), "DUPLICATE check name in bad-names: twice");
-    assert_matches(&lab.sum(), r"\nDUPLICATE: gdb.rocm/bad-names.exp: twice\nPATH: gdb.rocm/bad-names.exp: in /");
+    assert_matches(
+        &lab.sum(),
+        r"\nDUPLICATE: gdb.rocm/bad-names.exp: twice\nPATH: gdb.rocm/bad-names.exp: in /",
+    );
     assert_contains(&lab.sum(), "# of paths in test names\t1\n# of duplicate test names\t1\n");
 }
 
 fn gdbs_own_script_merges_ours_with_dejagnus() {
     let (Some(source), Some(_)) = (gdb_source(), optional_tool("runtest")) else { return };
     let lab = Lab::new();
-    expect_exit(Testsuite::new(&source, &lab.path("theirs")).runtest("gdb.base/echo.exp"), 0);
+    // DejaGnu cannot work in a folder whose name has a space.
+    let plain = tempfile::tempdir().unwrap();
+    expect_exit(Testsuite::new(&source, plain.path()).runtest("gdb.base/echo.exp"), 0);
+    std::os::unix::fs::symlink(&plain, lab.path("theirs")).unwrap();
     lab.write("architecture", "*");
     lab.run("--tests prompt known-failure unsupported no-check", 1);
 
@@ -63,7 +88,13 @@ fn gdbs_own_script_merges_ours_with_dejagnus() {
     let theirs = lab.read("theirs/gdb.sum").matches("\nPASS: gdb.base/echo.exp").count();
     assert!(theirs > 0);
     assert_eq!(merged.matches("\nPASS: ").count(), theirs + 4);
-    assert_contains(&merged, &format!("# of expected passes\t\t{}\n# of expected failures\t\t1\n# of known failures\t\t1\n# of unresolved testcases\t1\n", theirs + 4));
+    assert_contains(
+        &merged,
+        &format!(
+            "# of expected passes\t\t{}\n# of expected failures\t\t1\n# of known failures\t\t1\n# of unresolved testcases\t1\n",
+            theirs + 4
+        ),
+    );
     let log = merged_by_gdb(&lab, &["-L", "out/gdb.log", "theirs/gdb.log"]).unwrap();
     assert_contains(&log, "(gdb) print 1 + 1");
     assert_contains(&log, "Running gdb.rocm/unsupported.exp");
@@ -91,10 +122,21 @@ fn the_page_shows_failures_first_and_runs_no_script() {
     lab.run("--tests prompt bad-names snap-a --devices 2", 1);
     let Some(chromium) = optional_tool("chromium") else { return };
     let mut browser = Command::new(chromium);
-    browser.args(["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--dump-dom"]);
-    browser.arg(format!("--user-data-dir={}", lab.path("browser").display())).arg(lab.path("out/report.html"));
+    browser.args([
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--disable-background-networking",
+        "--dump-dom",
+    ]);
+    browser
+        .arg(format!("--user-data-dir={}", lab.path("browser").display()))
+        .arg(lab.path("out/report.html"));
     let page = String::from_utf8(browser.output().unwrap().stdout).unwrap();
-    assert_matches(&page, r#"(?s)<h1>rocgdb-tests on sim</h1>.*Failures.*\+&lt;img src=x.*worker 1.*GPU 0.*<details id="snap-a" open.*<details id="bad-names""#);
+    assert_matches(
+        &page,
+        r#"(?s)<h1>rocgdb-tests on sim</h1>.*Failures.*\+&lt;img src=x.*worker 1.*GPU 0.*<details id="snap-a" open.*<details id="bad-names""#,
+    );
     assert_contains(&page, "&lt;/x&gt;&lt;script&gt;");
     for markup in ["<img", "<script", "lines <b>", "href=\"http", "src=\""] {
         assert_lacks(&page, markup);
@@ -105,7 +147,10 @@ fn results_of_format_1_open() {
     let lab = Lab::new();
     let text = lab.run(&format!("merge '{CHECKOUT}/tests/fixtures/format-1'"), 1);
     assert_contains(&text, "FAIL: snapshot: one");
-    let (stored, merged) = (crate::support::results(&Path::new(CHECKOUT).join("tests/fixtures/format-1")), lab.results());
+    let (stored, merged) = (
+        crate::support::results(&Path::new(CHECKOUT).join("tests/fixtures/format-1")),
+        lab.results(),
+    );
     for (case, stored) in stored["cases"].as_array().unwrap().iter().enumerate() {
         assert_eq!(merged["cases"][case]["attempts"][0]["checks"], stored["attempts"][0]["checks"]);
     }

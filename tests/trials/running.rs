@@ -18,7 +18,10 @@ crate::tests![
 
 fn nothing_tested_is_never_green() {
     let lab = Lab::new();
-    assert_contains(&lab.run("--filter a-pass --filter no-such-case", 2), "no case matches 'no-such-case'");
+    assert_contains(
+        &lab.run("--filter a-pass --filter no-such-case", 2),
+        "no case matches 'no-such-case'",
+    );
     assert_contains(&lab.run("--tests unsupported", 2), "sim runs x86-64 code");
     lab.run("--tests unsupported --bisect", 125);
     lab.run("--tests unsupported a-pass", 0);
@@ -35,8 +38,14 @@ fn a_retry_that_passes_is_flaky() {
     lab.run("--tests flaky", 1);
     lab.write("runs", "");
     assert_contains(&lab.run("--tests flaky --max-failed-retries 3", 0), "FLAKY       flaky");
-    assert_eq!((&lab.results()["cases"][0]["status"], lab.read("runs")), (&"flaky".into(), "xx".into()));
-    assert_contains(&lab.read("out/gdb.log"), "> attempt 1 of 2\n> FAIL: gdb.rocm/flaky.exp: this is not the first run");
+    assert_eq!(
+        (&lab.results()["cases"][0]["status"], lab.read("runs")),
+        (&"flaky".into(), "xx".into())
+    );
+    assert_contains(
+        &lab.read("out/gdb.log"),
+        "> attempt 1 of 2\n> FAIL: gdb.rocm/flaky.exp: this is not the first run",
+    );
     assert_contains(&lab.read("out/junit.xml"), "<flakyFailure");
     lab.write("runs", "");
     assert_contains(&lab.run("--tests flaky --repeat 3", 1), "1 of 3 runs failed");
@@ -54,7 +63,10 @@ fn expected_failures_are_per_check_and_architecture() {
     let lab = Lab::new();
     lab.write("architecture", "x86*");
     lab.run("--tests known-failure", 0);
-    assert_contains(&lab.sum(), "XFAIL: gdb.rocm/known-failure.exp: known (PRMS the driver drops it)\nKFAIL: gdb.rocm/known-failure.exp: known bug (PRMS: bug 12)\nPASS");
+    assert_contains(
+        &lab.sum(),
+        "XFAIL: gdb.rocm/known-failure.exp: known (PRMS the driver drops it)\nKFAIL: gdb.rocm/known-failure.exp: known bug (PRMS: bug 12)\nPASS",
+    );
     assert_contains(&lab.run("--tests known-failure --no-xfail", 1), "2 FAIL");
     lab.write("architecture", "gfx90a");
     assert_contains(&lab.run("--tests known-failure", 1), "2 FAIL");

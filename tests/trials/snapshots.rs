@@ -3,7 +3,9 @@
 use std::process::Command;
 
 use crate::lab::Lab;
-use crate::support::{CHECKOUT, assert_contains, assert_lacks, expect_exit, on_terminal, optional_tool, read};
+use crate::support::{
+    CHECKOUT, assert_contains, assert_lacks, expect_exit, on_terminal, optional_tool, read,
+};
 
 crate::tests![
     a_mismatch_fails_until_it_is_accepted,
@@ -31,7 +33,12 @@ fn changed() -> Lab {
 fn a_mismatch_fails_until_it_is_accepted() {
     let lab = changed();
     let mut inheriting = lab.command("--filter snap-");
-    inheriting.envs([("INSTA_UPDATE", "always"), ("INSTA_FORCE_PASS", "1"), ("INSTA_FORCE_UPDATE", "1"), ("CI", "true")]);
+    inheriting.envs([
+        ("INSTA_UPDATE", "always"),
+        ("INSTA_FORCE_PASS", "1"),
+        ("INSTA_FORCE_UPDATE", "1"),
+        ("CI", "true"),
+    ]);
     assert_contains(&expect_exit(inheriting, 1), "    -lane 1 is A\n    +lane 1 is I\n");
     assert_contains(&lab.read(ONE), "lane 1 is A");
     assert_contains(&lab.read(PENDING), "target: \"sim\"\n  debugger: \"GNU gdb");
@@ -61,7 +68,10 @@ fn hardware_is_the_authority() {
     let lab = changed();
     lab.write(ONE, &lab.read(ONE).replace("target: \"sim\"", "target: rocm"));
     assert_contains(&lab.run("list --snapshots", 0), "snap-a/one.snap  rocm (");
-    assert_contains(&lab.run("--tests snap-a --update", 1), "Hardware is the authority, so sim is held to it");
+    assert_contains(
+        &lab.run("--tests snap-a --update", 1),
+        "Hardware is the authority, so sim is held to it",
+    );
     assert_contains(&lab.run("accept", 1), "--overwrite-hardware");
     assert_contains(&lab.read(ONE), "lane 1 is A");
     lab.run("--tests snap-a --update --overwrite-hardware", 0);
@@ -72,13 +82,21 @@ fn baselines_are_read_as_people_save_them() {
     let lab = Lab::new();
     lab.write("text-one", "first line\nsecond line");
     let stored = read(format!("{CHECKOUT}/tests/fixtures/format-1/one.snap"));
-    for text in [stored.clone(), format!("\u{feff}{}", stored.replace('\n', "\r\n")), stored.trim_end().into()] {
+    for text in [
+        stored.clone(),
+        format!("\u{feff}{}", stored.replace('\n', "\r\n")),
+        stored.trim_end().into(),
+    ] {
         lab.write(ONE, &text);
         lab.run("--tests snap-a", 0);
     }
-    let conflicted = stored.replace("second line", "<<<<<<< ours\nsecond line\n=======\n>>>>>>> theirs");
+    let conflicted =
+        stored.replace("second line", "<<<<<<< ours\nsecond line\n=======\n>>>>>>> theirs");
     lab.write(ONE, &conflicted);
-    assert_contains(&lab.run("--tests snap-a --update", 1), "one.snap:11: this is a conflict marker");
+    assert_contains(
+        &lab.run("--tests snap-a --update", 1),
+        "one.snap:11: this is a conflict marker",
+    );
     assert_eq!(lab.read(ONE), conflicted);
     lab.write(ONE, "");
     assert_contains(&lab.run("--tests snap-a", 1), "one.snap:1: a snapshot starts with a header");
@@ -91,8 +109,13 @@ fn a_write_that_fails_costs_no_baseline() {
     lab.run("--tests snap-a", 1);
     let (before, accept) = (lab.read(ONE), lab.command("accept"));
     let mut limited = Command::new("sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$@\"", "sh"]).arg(accept.get_program()).args(accept.get_args());
-    limited.envs(accept.get_envs().filter_map(|(name, value)| Some((name, value?)))).current_dir(lab.path(""));
+    limited
+        .args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$@\"", "sh"])
+        .arg(accept.get_program())
+        .args(accept.get_args());
+    limited
+        .envs(accept.get_envs().filter_map(|(name, value)| Some((name, value?))))
+        .current_dir(lab.path(""));
     assert_contains(&expect_exit(limited, 2), "File too large");
     assert_eq!(lab.read(ONE), before);
     assert_eq!(std::fs::read_dir(lab.path("snapshots/snap-a")).unwrap().count(), 2);
@@ -107,7 +130,10 @@ fn only_snapshots_that_could_have_been_used_are_unreferenced() {
     lab.write("snapshots/no-such-case/one.snap", &lab.read(ONE));
     std::fs::remove_file(lab.path("text-two")).unwrap();
     let text = lab.run("--tests snap-a", 0);
-    let listed: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("warning: unreferenced snapshot: snapshots/")).collect();
+    let listed: Vec<&str> = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("warning: unreferenced snapshot: snapshots/"))
+        .collect();
     assert_eq!(listed, ["no-such-case/one.snap", "snap-a/two.snap"]);
 }
 
@@ -135,7 +161,10 @@ fn cargo_insta_sees_the_same_files() {
     lab.write("Cargo.toml", "[package]\nname = \"stub\"\nedition = \"2024\"\n[workspace]\n");
     lab.write("src/lib.rs", "");
     lab.run("--filter snap-", 1);
-    assert_contains(&expect_exit(Command::new(cargo_insta).arg("accept").current_dir(lab.path("")), 0), "one.snap");
+    assert_contains(
+        &expect_exit(Command::new(cargo_insta).arg("accept").current_dir(lab.path("")), 0),
+        "one.snap",
+    );
     lab.run("--filter snap-", 0);
     assert_contains(&lab.run("list --snapshots", 0), "sim (x86-64, CPU simulator; GNU gdb");
 }

@@ -87,10 +87,12 @@ impl Source<'_> {
             let label = r#" __asm__("hipsim_dynamic_shared")"#;
             return Ok(vec![(keyword, "__thread".into()), (semicolon..semicolon, label.into())]);
         }
+        let pointer = format!("*const {}", self.word(bracket - 1));
+        let pointer = if self.word(bracket + 2) == "[" { format!("({pointer})") } else { pointer };
         Ok(vec![
             (self.tokens[external].clone(), String::new()),
             (keyword, String::new()),
-            (name..self.tokens[bracket + 1].end, format!("(*const {})", self.word(bracket - 1))),
+            (name..self.tokens[bracket + 1].end, pointer),
             (semicolon..semicolon, " = hipsim::DynamicShared()".into()),
         ])
     }

@@ -10,14 +10,22 @@ fn lanes_of_a_cluster_and_of_a_running_wave() {
                  * 4    R     AMDGPU Lane 2:1:7:9/4 (1,0,0)/(3,2,0)[4,0,0]   (running)\n  \
                  5    U     AMDGPU Lane 2:1:7:9/5 (1,0,0)/(3,2,0)[0,0,1]   (running)\n";
     let lanes = parse::lanes(table).unwrap();
-    assert_eq!(lanes.iter().map(|lane| lane.state).collect::<Vec<_>>(), [LaneState::Running, LaneState::Unused]);
-    assert_eq!((lanes[0].id.wave.cluster, lanes[0].id.wave.group), (Some([1, 0, 0]), Some([3, 2, 0])));
+    assert_eq!(
+        lanes.iter().map(|lane| lane.state).collect::<Vec<_>>(),
+        [LaneState::Running, LaneState::Unused]
+    );
+    assert_eq!(
+        (lanes[0].id.wave.cluster, lanes[0].id.wave.group),
+        (Some([1, 0, 0]), Some([3, 2, 0]))
+    );
     assert!(parse::lanes(&table.replace(" U ", " X ")).is_err());
 }
 
 #[test]
 fn a_heading_must_agree_with_its_id() {
-    assert!(parse::lane_sections("\nLane 1 (AMDGPU Lane 1:1:1:1/2 (0,0,0)[2,0,0]):\n$1 = 2\n").is_err());
+    assert!(
+        parse::lane_sections("\nLane 1 (AMDGPU Lane 1:1:1:1/2 (0,0,0)[2,0,0]):\n$1 = 2\n").is_err()
+    );
 }
 
 #[test]
@@ -40,8 +48,15 @@ fn two_runs_normalise_alike() {
 
 #[test]
 fn sections_of_thread_apply_are_ordered_by_place() {
-    let section = |thread, group| format!("\nThread {thread} (AMDGPU Wave 1:1:1:{thread} ({group},0,0)/0 \"k\"):\n$1 = {group}\n");
-    assert_eq!(Rocgdb.normalize(&(section(7, 1) + &section(6, 0))), Rocgdb.normalize(&(section(7, 0) + &section(6, 1))));
+    let section = |thread, group| {
+        format!(
+            "\nThread {thread} (AMDGPU Wave 1:1:1:{thread} ({group},0,0)/0 \"k\"):\n$1 = {group}\n"
+        )
+    };
+    assert_eq!(
+        Rocgdb.normalize(&(section(7, 1) + &section(6, 0))),
+        Rocgdb.normalize(&(section(7, 0) + &section(6, 1)))
+    );
 }
 
 #[test]
@@ -63,11 +78,55 @@ fn what_matters_is_kept() {
 
 fn debugger_like_text() -> impl Strategy<Value = String> {
     let pieces = [
-        "\n", "\n", "\r\n", " ", "  ", "\t", "* ", "(gdb) ", "$1 = ", "#0  ", "0x7fffffffd000", " in ", "f (a=1", ")", " at ", "/a/b.c:3", "\"", "{", "}", "<", ">",
-        ", ", "7", "4294967296", "é", "\x1b[1m", "Thread 5 ", "hit Breakpoint 1, ", "with lanes [0-3 9], ", "received signal SIGINT, ", "stopped.",
-        "[Switching to thread 5, lane 1 (", "AMDGPU Lane 1:1:1:1/1 (0,0,0)[1,0,0]", "AMDGPU Wave 1:1:?:1 (0,0,0)/0", "Thread 0x1 (LWP 2)", "):", "Lane 1 (",
-        "  Id   State Target Id   Frame\n", "  Id   Target Id   Frame\n", "  1    A     ", "[Inferior 1 (process 2) exited with code 01]", " <repeats 9 times>",
-        "^done,a=", "[", "]", "\\", " has target id ", "Old value = ", "[Switching focus to CUDA kernel 0, grid 1, block (0,0,0), thread (1,0,0), device 0, sm 1, warp 0, lane 1]",
+        "\n",
+        "\n",
+        "\r\n",
+        " ",
+        "  ",
+        "\t",
+        "* ",
+        "(gdb) ",
+        "$1 = ",
+        "#0  ",
+        "0x7fffffffd000",
+        " in ",
+        "f (a=1",
+        ")",
+        " at ",
+        "/a/b.c:3",
+        "\"",
+        "{",
+        "}",
+        "<",
+        ">",
+        ", ",
+        "7",
+        "4294967296",
+        "é",
+        "\x1b[1m",
+        "Thread 5 ",
+        "hit Breakpoint 1, ",
+        "with lanes [0-3 9], ",
+        "received signal SIGINT, ",
+        "stopped.",
+        "[Switching to thread 5, lane 1 (",
+        "AMDGPU Lane 1:1:1:1/1 (0,0,0)[1,0,0]",
+        "AMDGPU Wave 1:1:?:1 (0,0,0)/0",
+        "Thread 0x1 (LWP 2)",
+        "):",
+        "Lane 1 (",
+        "  Id   State Target Id   Frame\n",
+        "  Id   Target Id   Frame\n",
+        "  1    A     ",
+        "[Inferior 1 (process 2) exited with code 01]",
+        " <repeats 9 times>",
+        "^done,a=",
+        "[",
+        "]",
+        "\\",
+        " has target id ",
+        "Old value = ",
+        "[Switching focus to CUDA kernel 0, grid 1, block (0,0,0), thread (1,0,0), device 0, sm 1, warp 0, lane 1]",
     ];
     let piece = prop_oneof![9 => prop::sample::select(pieces.to_vec()).prop_map(String::from), 1 => ".{0,3}"];
     prop::collection::vec(piece, 0..30).prop_map(|pieces| pieces.concat())

@@ -29,6 +29,7 @@
 .macro find_lane
   push %rcx
   .cfi_adjust_cfa_offset 8
+  .cfi_rel_offset rcx, 0
   mov CPU(LIVE), %rcx
   jrcxz 1f
   jmp 2f
@@ -53,6 +54,7 @@
 // debugger shows a parked lane.
 function hipsim_no_lane
   .cfi_adjust_cfa_offset 8
+  .cfi_rel_offset rcx, 0
   mov CPU(VIEWING), %rcx
   jrcxz 1f
   pop %rcx
@@ -60,6 +62,7 @@ function hipsim_no_lane
 1:
   pop %rcx
   .cfi_adjust_cfa_offset -8
+  .cfi_restore rcx
   ret
 end hipsim_no_lane
 

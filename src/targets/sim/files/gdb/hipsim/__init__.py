@@ -12,6 +12,8 @@ def install() -> None:
     for command in (
         # ROCgdb never announces a wave.
         "set print thread-events off",
+        # Under LC_ALL=C, Python could not read a path that has an accent.
+        "set host-charset UTF-8",
         "skip -gfile */files/include/*/*.h",
         "skip -rfunction hipsim::",
     ):

@@ -10,15 +10,20 @@ from . import waves
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Union
+
+    from gdb.FrameDecorator import DAPFrameDecorator
+
+    Decorator = Union[FrameDecorator, DAPFrameDecorator]
 
 
 class KernelIsOutermost:
     name, priority, enabled = "hipsim", 100, True
 
-    def filter(self, frames: Iterator[FrameDecorator]) -> Iterator[FrameDecorator]:
+    def filter(self, iterator: Iterator[Decorator]) -> Iterator[Decorator]:
         wave = waves.current()
         kernel = waves.kernel_of(wave.queue) if wave else None
-        for decorated in frames:
+        for decorated in iterator:
             yield PlainName(decorated)
             function = decorated.inferior_frame().function()
             if kernel and function and function.value().address == kernel.value().address:
@@ -28,7 +33,7 @@ class KernelIsOutermost:
 class PlainName(FrameDecorator):
     """Under any filter, gdb would add the parameter types to a function's name."""
 
-    def function(self) -> str | int | None:
+    def function(self) -> str | None:
         return self.inferior_frame().name() or super().function()
 
 

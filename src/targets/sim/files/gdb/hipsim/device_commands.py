@@ -97,7 +97,7 @@ def info_dispatches(argument: str) -> None:
             kernel = waves.kernel_of(queue)
             row += [
                 f"Shared({queue['shared_bytes']}), Private({queue['private_bytes']})",
-                f"{int(kernel.value().address) if kernel else 0:#018x}",
+                f"{process.address_of(kernel) if kernel else 0:#018x}",
                 f"{queue['arguments']:#018x}",
                 "(nil)",
             ]

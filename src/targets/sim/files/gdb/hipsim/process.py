@@ -45,7 +45,7 @@ class Runtime:
     """The runtime that is linked into one program."""
 
     def __init__(self, state: gdb.Symbol) -> None:
-        self.state_address = int(state.value().address)
+        self.state_address = address_of(state)
         self.layouts = {
             name: Layout(gdb.lookup_type(f"hipsim::{name}"))
             for name in ("State", "Queue", "Wave", "Cpu", "Lane")
@@ -87,6 +87,11 @@ def runtime() -> Runtime | None:
         state = gdb.lookup_global_symbol("hipsim_state")
         _runtimes[inferior.progspace] = Runtime(state) if state else None
     return _runtimes[inferior.progspace]
+
+
+def address_of(symbol: gdb.Symbol) -> int:
+    address = symbol.value().address
+    return 0 if address is None else int(address)
 
 
 def read(address: int, size: int) -> bytes:

@@ -12,6 +12,7 @@ class User:
     """What the user chose, which is not gdb's selection while another thread reports a stop."""
 
     thread: gdb.InferiorThread | None = None
+    steps_instructions = False
 
 
 user = User()
@@ -55,6 +56,12 @@ def show(wave: Wave | None, lane: int | None = None) -> None:
     thread = waves.selected_thread()
     if wave and thread and thread.is_stopped():
         view.show(wave, lane)
+    elif thread and thread.is_stopped() and not user.steps_instructions:
+        # An error means that the thread is dying, or belongs to a core file.
+        try:
+            view.leave_gate(thread)
+        except gdb.error:
+            pass
     set_variables(variables_of(wave, lane))
 
 

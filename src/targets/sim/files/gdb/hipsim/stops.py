@@ -20,7 +20,6 @@ INSTRUCTION_STEPS = ("stepi", "nexti")
 class Session:
     def __init__(self) -> None:
         self.machine_interface = False
-        self.by_instruction = False
         # Those of the user's selection, while another thread reports a stop.
         self.variables: dict[str, int | str | None] = {}
         self.interrupted_calls: list[tuple[int, int]] = []
@@ -41,7 +40,7 @@ def _choose_lane(wave: Wave) -> int:
     if signal != SIGTRAP and signal not in FAULTS:
         return wave.selected_lane
     has_source = gdb.find_pc_line(own.pc).symtab is not None and not gdb.solib_name(own.pc)
-    if has_source or (session.by_instruction and signal == SIGTRAP):
+    if has_source or (selection.user.steps_instructions and signal == SIGTRAP):
         view.note_stop(wave, own)
     hit = next(iter(conditions.hits(wave).values()), None) if own.pc == wave.round.pc else None
     lanes = hit or conditions.lanes_at_breakpoint(wave, own)
@@ -55,7 +54,7 @@ def before_report() -> None:
         selection.show(None)
         return
     wave.record.store("selected_lane", _choose_lane(wave))
-    if session.by_instruction and view.Own(wave).reported:
+    if selection.user.steps_instructions and view.Own(wave).reported:
         selection.set_variables(selection.variables_of(wave, wave.selected_lane))
     else:
         selection.show(wave)
@@ -85,7 +84,9 @@ def _print_banner(thread: gdb.InferiorThread, point: gdb.Breakpoint) -> None:
         hit = conditions.hits(wave).get(point.condition or "")
         lanes = _lane_clause(hit or conditions.lanes_at_breakpoint(wave, own))
     if thread.global_num > 1 or sum(len(each.threads()) for each in gdb.inferiors()) > 1:
-        who = f'Thread {text.thread_number(thread)} "{thread_commands.Entry(thread, wave).name}" hit '
+        who = (
+            f'Thread {text.thread_number(thread)} "{thread_commands.Entry(thread, wave).name}" hit '
+        )
     addresses = [location.address for location in point.locations]
     if len(addresses) > 1 and pc in addresses:
         number += f".{addresses.index(pc) + 1}"
@@ -97,7 +98,7 @@ def _print_banner(thread: gdb.InferiorThread, point: gdb.Breakpoint) -> None:
 
 def _after_report(event: gdb.StopEvent) -> None:
     thread = waves.selected_thread()
-    session.by_instruction = False
+    selection.user.steps_instructions = False
     if thread is None:
         return
     if session.machine_interface:
@@ -128,7 +129,7 @@ def _silence(point: gdb.Breakpoint) -> None:
 
 def before_stepping(by_instruction: bool) -> None:
     thread, wave = waves.selected_thread(), waves.current()
-    session.by_instruction = by_instruction
+    selection.user.steps_instructions = by_instruction
     if thread is None or wave is None or not thread.is_stopped():
         return
     level = selection.frame_level()
@@ -150,7 +151,7 @@ def follow_selection() -> None:
         selection.select_frame(level)
 
 
-def _around_function_call(event: gdb.InferiorCallPreEvent | gdb.InferiorCallPostEvent) -> None:
+def _around_function_call(event: object) -> None:
     """`print f(x)` runs as host code does, with no switch to another lane."""
     wave = waves.current()
     if wave is None:
@@ -180,4 +181,4 @@ def install(machine_interface: bool) -> None:
     gdb.events.stop.connect(_after_report)
     gdb.events.exited.connect(lambda _event: selection.show(None))
     gdb.events.inferior_call.connect(_around_function_call)
-    gdb.events.before_prompt.connect(follow_selection)
+    gdb.events.before_prompt.connect(lambda *_: follow_selection())

@@ -28,7 +28,7 @@ def define(name: str, body: Callable[[str], None], kind: int, prefix: bool = Fal
 
 
 def table(columns: list[tuple[str, int]], rows: list[list[str]], pad_last: bool = False) -> None:
-    """The first cell of a row is its `*`. A negative width is the least that a column grows from."""
+    """A row's first cell is its `*`. A column of width -N grows from N to fit its cells."""
     widths = [
         width if width >= 0 else max([-width, *(len(row[place + 1]) for row in rows)])
         for place, (_, width) in enumerate(columns)
@@ -93,7 +93,7 @@ def take_ids(text: str) -> tuple[list[str], str]:
 
 def take_options(text: str, known: list[str]) -> tuple[set[str], str]:
     """Options may be shortened, and `--` ends them."""
-    options = set()
+    options: set[str] = set()
     while text.startswith("-"):
         word, rest = split_word(text)
         if word == "--":

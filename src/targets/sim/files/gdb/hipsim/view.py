@@ -10,12 +10,13 @@ import struct
 
 import gdb
 
-from . import process
+from . import process, waves
 from .process import Record
 from .waves import Wave
 
 PARK_CALL, VIEW, PAST_GATE = -5, 3, 8
 GATE_BYTES = b"\xeb\x05\xe8"
+GATE_FUNCTIONS = ("hipsim_park", "hipsim_park_sse", "hipsim_no_lane")
 RED_ZONE = 128
 RESTARTED_CALLS = (-512, -513, -514)
 RESTARTED_WITH_STATE, RESTART_SYSCALL = -516, 219
@@ -89,6 +90,16 @@ def show_active(wave: Wave, own: Own, lane: int) -> None:
     """A quicker `show`, for an active lane of a wave that stands at a gate."""
     record = wave.lanes[lane]
     _enter(wave, own, lane, (record["pc"] + VIEW, record["sp"], record["bp"]))
+
+
+def leave_gate(thread: gdb.InferiorThread) -> None:
+    """Host code passes gates too. A host thread that was stopped inside one is put behind it."""
+    frame = gdb.newest_frame()
+    caller = frame.older() if frame.name() in GATE_FUNCTIONS else None
+    if caller is not None and thread.ptid[1] not in waves.slots():
+        values = (f"${name} = {int(caller.read_register(name))}" for name in ("rcx", "rsp", "rip"))
+        frame.select()
+        gdb.parse_and_eval(", ".join(values))
 
 
 def restore(wave: Wave, own: Own) -> None:
