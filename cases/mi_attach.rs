@@ -13,13 +13,13 @@ fn run(cx: &Cx) -> Result<()> {
     let mut program = cx.launch(&cx.executable()?).spawn()?;
     program.wait_for_line("the kernel is spinning")?;
     let mut gdb = cx.launch_bare().debug_mi()?;
-    cx.kfail(&["sm_*"], "cuda-gdb 13.0 crashes when it attaches through MI");
     cx.check_eq(
         "the attach succeeds",
         gdb.command(&format!("-target-attach {}", program.pid()))?.result.class,
         "^done",
     );
-    gdb.wait_for_stop()?;
+    cx.kfail(&["sm_*"], "cuda-gdb 13.0 crashes while it attaches through MI");
+    cx.check_eq("every thread stops", gdb.wait_for_stop()?["stopped-threads"].text(), Some("all"));
     let groups = gdb.query("-list-thread-groups")?;
     cx.check_eq(
         "the process is the inferior",

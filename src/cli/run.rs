@@ -201,12 +201,11 @@ fn sanity(
 
 fn rerun_command(app: &App, options: &RunOptions, setup: &CaseSetup, case: &Case) -> String {
     let (target, common) = (&app.target, &app.common);
-    let name = case.name.replace('_', "-");
     let is_ambiguous = app
         .runner
         .cases
         .iter()
-        .any(|other| other.name != case.name && other.name.replace('_', "-").contains(&name));
+        .any(|other| other.name.len() > case.name.len() && other.name.contains(case.name));
     let path =
         |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| path.display().to_string());
     let flags = [

@@ -89,7 +89,7 @@ fn case_line(case: &CaseResult) -> String {
         }
         _ => tally(|verdict| case.checks().iter().filter(|check| check.verdict == verdict).count()),
     };
-    if case.attempts.len() > 1 {
+    if case.attempts.len() > 1 && case.status != Status::Unsupported {
         let failed = case.attempts.iter().filter(|attempt| attempt.has_failed()).count();
         details += &format!("; {failed} of {} runs failed", case.attempts.len());
     }

@@ -28,12 +28,17 @@ proc line_of {source marker} {
 # Sends a command whose reply must match, and returns the pattern's group.
 proc step {command {pattern ""}} {
     set group ""
-    gdb_test_multiple $command $command {
+    gdb_test_multiple $command [lindex [split $command \n] 0] {
 	-re -wrap "$pattern.*" {
 	    catch {set group $expect_out(1,string)}
 	}
     }
     return $group
+}
+
+# gdb_assert would substitute the condition twice.
+proc check {condition name} {
+    gdb_assert [uplevel 1 [list expr $condition]] $name
 }
 
 proc run_to {location {resume continue}} {

@@ -24,7 +24,7 @@ class KernelIsOutermost:
         wave = waves.current()
         kernel = waves.kernel_of(wave.queue) if wave else None
         for decorated in iterator:
-            yield PlainName(decorated)
+            yield PlainName(decorated.inferior_frame())
             function = decorated.inferior_frame().function()
             if kernel and function and function.value().address == kernel.value().address:
                 return
