@@ -62,7 +62,10 @@ def show(wave: Wave | None, lane: int | None = None) -> None:
             view.leave_gate(thread)
         except gdb.error:
             pass
-    set_variables(variables_of(wave, lane))
+    try:
+        set_variables(variables_of(wave, lane))
+    except gdb.MemoryError:  # A running wave's process can exit between two reads.
+        set_variables(variables_of(None, 0))
 
 
 def select(wave: Wave, lane: int) -> None:
@@ -105,7 +108,7 @@ class Preserved:
             return
         self.thread.switch()
         wave = waves.current()
-        if wave:
+        if wave and wave.selected_lane != self.lane:
             wave.record.store("selected_lane", self.lane)
         show(wave)
         if self.thread.is_stopped():

@@ -124,11 +124,21 @@ def slots() -> dict[int, Wave | None]:
 
 
 def selected_thread() -> gdb.InferiorThread | None:
-    thread = gdb.selected_thread()
+    try:
+        thread = gdb.selected_thread()
+    except SystemError:  # What gdb 13 raises when the selected thread has exited.
+        return None
     return thread if thread is not None and thread.is_valid() and not thread.is_exited() else None
 
 
 def current() -> Wave | None:
     """The selected thread's wave."""
     thread = selected_thread()
-    return slots().get(thread.ptid[1]) if thread else None
+    if thread is None:
+        return None
+    try:
+        return slots().get(thread.ptid[1])
+    except gdb.MemoryError:
+        if thread.is_running():  # Its process has exited, and gdb has yet to hear of it.
+            return None
+        raise
