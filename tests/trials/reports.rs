@@ -96,7 +96,7 @@ fn gdbs_own_script_merges_ours_with_dejagnus() {
         ),
     );
     let log = merged_by_gdb(&lab, &["-L", "out/gdb.log", "theirs/gdb.log"]).unwrap();
-    assert_contains(&log, "(gdb) print 1 + 1");
+    assert_contains(&log, "  print 1 + 1\n  $1 = 2\n");
     assert_contains(&log, "Running gdb.rocm/unsupported.exp");
     assert_contains(&lab.run("compare theirs/gdb.sum theirs", 0), "No regression.");
 }
@@ -122,13 +122,9 @@ fn the_page_shows_failures_first_and_runs_no_script() {
     lab.run("--tests prompt bad-names snap-a --devices 2", 1);
     let Some(chromium) = optional_tool("chromium") else { return };
     let mut browser = Command::new(chromium);
-    browser.args([
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        "--disable-background-networking",
-        "--dump-dom",
-    ]);
+    browser.args(["--headless", "--disable-gpu", "--disable-background-networking", "--dump-dom"]);
+    // Chromium won't start as root with its sandbox.
+    browser.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
     browser
         .arg(format!("--user-data-dir={}", lab.path("browser").display()))
         .arg(lab.path("out/report.html"));
