@@ -114,16 +114,18 @@ fn write_timeline(results: &RunResults, file: &mut dyn Write) -> io::Result<()> 
     let mut rows: BTreeMap<(bool, usize, String), String> = BTreeMap::new();
     let percent = |seconds: f64| 100.0 * seconds / results.seconds.max(1e-3);
     for case in &results.cases {
-        let mut bar = |is_gpu: bool, row: String, start: f64, seconds: f64| {
-            *rows.entry((is_gpu, row.len(), row)).or_default() += &format!(
-                "<a class={} href='#{name}' title='{name}, {seconds:.2} s' style='left:{:.2}%;width:{:.2}%'>{name}</a>",
-                tone(case.status),
-                percent(start),
-                percent(seconds),
-                name = escape(&case.name),
-            );
-        };
         for attempt in case.attempts.iter().filter(|attempt| attempt.seconds > 0.0) {
+            // Among the repeats of a failed case, only those that failed stand out.
+            let was_fine = !attempt.has_failed() && case.attempts.iter().any(Attempt::has_failed);
+            let mut bar = |is_gpu: bool, row: String, start: f64, seconds: f64| {
+                *rows.entry((is_gpu, row.len(), row)).or_default() += &format!(
+                    "<a class={} href='#{name}' title='{name}, {seconds:.2} s' style='left:{:.2}%;width:{:.2}%'>{name}</a>",
+                    tone(if was_fine { Status::Passed } else { case.status }),
+                    percent(start),
+                    percent(seconds),
+                    name = escape(&case.name),
+                );
+            };
             bar(false, format!("worker {}", attempt.worker + 1), attempt.start, attempt.seconds);
             for lease in &attempt.leases {
                 lease.devices.iter().for_each(|id| {
