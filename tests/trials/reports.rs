@@ -122,6 +122,8 @@ fn the_page_shows_failures_first_and_runs_no_script() {
     lab.run("--tests prompt bad-names snap-a --devices 2", 1);
     let Some(chromium) = optional_tool("chromium") else { return };
     let mut browser = Command::new(chromium);
+    // In the C locale it cannot open a path with accents.
+    browser.env("LC_ALL", "C.UTF-8");
     browser.args(["--headless", "--disable-gpu", "--disable-background-networking", "--dump-dom"]);
     // Chromium won't start as root with its sandbox.
     browser.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));

@@ -6,6 +6,15 @@ use std::path::Path;
 /// What follows the `nop` of a gate: a short jump over the call.
 const JUMP: &str = "\t.byte 0xeb, 5\n";
 const UNVIEW: &str = "\tcall hipsim_unview\n";
+/// Parts of the mangled names in `launch.h`. clang names a lambda without its parameters, so the
+/// tag alone does not mark them all.
+const LAUNCH_HELPERS: [&str; 5] = [
+    "6hipsim9LaunchTag",
+    "NS_9LaunchTag",
+    "6hipsim7enqueue",
+    "6hipsim8Deducing",
+    "6hipsim10Converting",
+];
 
 /// Code from `runtime_headers` and from the system's headers runs a lane at a time.
 pub(super) fn insert(assembly: &str, runtime_headers: &Path) -> String {
@@ -40,8 +49,7 @@ pub(super) fn insert(assembly: &str, runtime_headers: &Path) -> String {
 }
 
 fn gate_function(lines: &[&str], foreign: &HashSet<&str>, gated: &mut String) {
-    let is_launch_helper =
-        lines[0].contains("6hipsim9LaunchTag") || lines[0].contains("NS_9LaunchTag");
+    let is_launch_helper = LAUNCH_HELPERS.iter().any(|name| lines[0].contains(name));
     let is_main = lines[0].starts_with("main:");
     let uses_sse = lines.iter().any(|line| line.contains("%xmm"));
     let park = if uses_sse { "\tcall hipsim_park_sse\n" } else { "\tcall hipsim_park\n" };
