@@ -126,3 +126,14 @@ fn runtime(
     });
     Ok(entry?.path)
 }
+
+/// Of the code that rewrites a program. It can change while the package's version stays, and
+/// what it built before must then not come from the cache.
+pub(super) fn fingerprint() -> blake3::Hash {
+    let steps = concat!(
+        include_str!("build.rs"),
+        include_str!("gates.rs"),
+        include_str!("launch_syntax.rs")
+    );
+    blake3::hash(steps.as_bytes())
+}

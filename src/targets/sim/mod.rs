@@ -58,7 +58,7 @@ impl Backend for Sim {
         let identity = tools::compiler_identity(&program, &environment, cache)?;
         Ok(Compiler {
             target: self.name().into(),
-            identity: format!("{identity}\n{}", unpack(cache)?.display()),
+            identity: format!("{identity}\n{}\n{}", unpack(cache)?.display(), build::fingerprint()),
             program,
             flags: vec!["-std=gnu++17".into(), "-fdiagnostics-color=never".into()],
             environment,
