@@ -88,10 +88,7 @@ def lane_apply(argument: str) -> None:
     Usage: lane apply all|ID... [-all | -active | -inactive] [-q] [-c | -s] COMMAND"""
     if not argument:
         raise gdb.GdbError("Please specify a lane ID list")
-    first, rest = text.split_word(argument)
-    ids, rest = ([], rest) if first == "all" else text.take_ids(argument)
-    if first != "all" and not ids:
-        raise gdb.GdbError(f"Invalid thread ID: {argument}")
+    ids, rest = text.take_all_or_ids(argument)
     ranges = [text.numbers(word) for word in ids]
     options, command = text.take_options(rest, [*FILTERS, *text.Application.OPTIONS])
     if not command:

@@ -91,6 +91,17 @@ def take_ids(text: str) -> tuple[list[str], str]:
     return ids, text
 
 
+def take_all_or_ids(argument: str) -> tuple[list[str], str]:
+    """No ids stand for `all`."""
+    first, rest = split_word(argument)
+    if first == "all":
+        return [], rest
+    ids, rest = take_ids(argument)
+    if not ids:
+        raise gdb.GdbError(f"Invalid thread ID: {argument}")
+    return ids, rest
+
+
 def take_options(text: str, known: list[str]) -> tuple[set[str], str]:
     """Options may be shortened, and `--` ends them."""
     options: set[str] = set()

@@ -133,10 +133,7 @@ def thread_apply(argument: str) -> None:
            thread apply ID... [-q] [-c | -s] COMMAND"""
     if not argument:
         raise gdb.GdbError("Please specify a thread ID list")
-    first, rest = text.split_word(argument)
-    ids, rest = ([], rest) if first == "all" else text.take_ids(argument)
-    if first != "all" and not ids:
-        raise gdb.GdbError(f"Invalid thread ID: {argument}")
+    ids, rest = text.take_all_or_ids(argument)
     options, command = text.take_options(rest, ["-ascending", *text.Application.OPTIONS])
     if not command:
         place = "following the thread ID list" if ids else "at the end of 'thread apply all'"
