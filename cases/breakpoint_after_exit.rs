@@ -15,7 +15,11 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.continue_to_exit()?;
     let line = gdb.line_of("on the host")?;
     let point = gdb.break_at(line.to_string())?;
-    cx.check_eq("the breakpoint is placed", (point.pending, point.line), (false, Some(line)));
+    cx.check_eq(
+        "the breakpoint is placed",
+        (point.pending, point.line),
+        (false, Some(line)),
+    );
     let stop = gdb.resume("run")?;
     gdb.check_at("the next run hits it", &stop, "on the host")
 }

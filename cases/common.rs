@@ -39,22 +39,38 @@ pub fn selected_group(gdb: &mut Debugger) -> Result<Option<[u32; 3]>> {
 
 /// Checks what the debugger says of the session while a wave is selected.
 pub fn check_session(cx: &Cx, gdb: &mut Debugger, hits: usize) -> Result<()> {
-    let owners = gdb.agents()?.into_iter().filter(|agent| agent.current && agent.debuggable);
+    let owners = gdb
+        .agents()?
+        .into_iter()
+        .filter(|agent| agent.current && agent.debuggable);
     let own_agent = gdb.focus()?.lane.and_then(|lane| lane.wave.agent);
     cx.check_eq(
         "the wave's agent is starred",
         owners.map(|agent| Some(agent.id)).collect::<Vec<_>>(),
         [own_agent],
     );
-    gdb.check("the hits are counted", "info breakpoints", &format!(r"already hit {hits} times?$"))?;
-    gdb.check("the process is listed", "info inferiors", r"^\* 1 +process \d+ ")?;
-    gdb.check("$_wave_id is listed", "show convenience", r#"^\$_wave_id = "\(\d+,0,0\)/0"$"#)?;
+    gdb.check(
+        "the hits are counted",
+        "info breakpoints",
+        &format!(r"already hit {hits} times?$"),
+    )?;
+    gdb.check(
+        "the process is listed",
+        "info inferiors",
+        r"^\* 1 +process \d+ ",
+    )?;
+    gdb.check(
+        "$_wave_id is listed",
+        "show convenience",
+        r#"^\$_wave_id = "\(\d+,0,0\)/0"$"#,
+    )?;
     check_architecture(cx, gdb)
 }
 
 pub fn check_architecture(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let name = "the architecture is the GPU's";
     cx.needing(Need::AmdIsa, name, || {
-        gdb.check(name, "show architecture", r#"currently "amdgcn:gfx\w+""#).map(drop)
+        gdb.check(name, "show architecture", r#"currently "amdgcn:gfx\w+""#)
+            .map(drop)
     })
 }

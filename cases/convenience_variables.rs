@@ -27,8 +27,10 @@ fn run(cx: &Cx) -> Result<()> {
     // Work-item [5,3,2] of work-group (2,1,1).
     let item = 93;
     let (wave, lane) = (item / size, item % size);
-    let stop =
-        gdb.run_to_if(marker("all is noted"), &format!("flat_group == 11 && flat_item == {item}"))?;
+    let stop = gdb.run_to_if(
+        marker("all is noted"),
+        &format!("flat_group == 11 && flat_item == {item}"),
+    )?;
     cx.check_eq("one lane meets the condition", stop.lanes, [lane]);
     let position = format!("(2,1,1)/{wave}");
     let expected = [
@@ -51,6 +53,10 @@ fn run(cx: &Cx) -> Result<()> {
         "[7,2,2]",
     );
     gdb.command("thread 1")?;
-    cx.check_eq("$_wave_id is void on the host", gdb.print("$_wave_id")?.text(), "void");
+    cx.check_eq(
+        "$_wave_id is void on the host",
+        gdb.print("$_wave_id")?.text(),
+        "void",
+    );
     gdb.continue_to_exit()
 }

@@ -14,7 +14,11 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.quietly("set breakpoint always-inserted on")?;
     gdb.break_at("add")?;
     gdb.break_at(marker("on the host"))?;
-    cx.check_eq("the kernel stops", gdb.resume("continue")?.function(), "add");
+    cx.check_eq(
+        "the kernel stops",
+        gdb.resume("continue")?.function(),
+        "add",
+    );
     gdb.detach()?;
     cx.check_eq(
         "the program finishes its work",

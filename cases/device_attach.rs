@@ -15,9 +15,10 @@ fn run(cx: &Cx) -> Result<()> {
     program.wait_for_line("the kernel is spinning")?;
     let pid = program.pid();
 
-    for (name, launch) in
-        [("with the file", cx.launch(&executable)), ("without the file", cx.launch_bare())]
-    {
+    for (name, launch) in [
+        ("with the file", cx.launch(&executable)),
+        ("without the file", cx.launch_bare()),
+    ] {
         cx.variant(name, || {
             let mut gdb = launch.debug()?;
             gdb.attach(pid)?;
@@ -26,7 +27,10 @@ fn run(cx: &Cx) -> Result<()> {
         });
     }
     cx.prefixed("with --pid", || {
-        let mut gdb = cx.launch_bare().debugger_arg(format!("--pid={pid}")).debug()?;
+        let mut gdb = cx
+            .launch_bare()
+            .debugger_arg(format!("--pid={pid}"))
+            .debug()?;
         inspect(cx, &mut gdb)?;
         gdb.quietly("select-frame function spin")?;
         gdb.print("flags->may_end = 1")?;

@@ -14,7 +14,11 @@ fn run(cx: &Cx) -> Result<()> {
     cx.variant("non-stop=off", || {
         let mut gdb = cx.debug()?;
         gdb.run_to(marker("the first wave is late"))?;
-        cx.check_eq("every wave is alive", gdb.waves()?.len() as u32, ITEMS / cx.wave_size());
+        cx.check_eq(
+            "every wave is alive",
+            gdb.waves()?.len() as u32,
+            ITEMS / cx.wave_size(),
+        );
         cx.check_eq(
             "none has passed the barrier",
             gdb.print(&format!("*results@{ITEMS}"))?.ints()?,
@@ -23,7 +27,9 @@ fn run(cx: &Cx) -> Result<()> {
         // The program verifies that all waited for the first wave's value.
         gdb.continue_to_exit()
     });
-    cx.variant("non-stop=on", || cx.require(Need::NonStop).and_then(|()| waiting_waves(cx)));
+    cx.variant("non-stop=on", || {
+        cx.require(Need::NonStop).and_then(|()| waiting_waves(cx))
+    });
     Ok(())
 }
 
@@ -31,7 +37,11 @@ fn waiting_waves(cx: &Cx) -> Result<()> {
     let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
     gdb.run_to(marker("the first wave is late"))?;
     let beyond = gdb.break_at(marker("past the barrier"))?;
-    cx.check_eq("no wave passes the barrier", gdb.stop_within(Duration::from_millis(300))?, None);
+    cx.check_eq(
+        "no wave passes the barrier",
+        gdb.stop_within(Duration::from_millis(300))?,
+        None,
+    );
 
     let barrier = gdb.line_of("the barrier").ok();
     for (wave, index) in gdb.waves()?.iter().zip(0..).skip(1) {
@@ -42,8 +52,12 @@ fn waiting_waves(cx: &Cx) -> Result<()> {
             StopReason::Stopped,
         );
         let frames = gdb.backtrace()?;
-        let outermost: Vec<_> =
-            frames.iter().rev().take(2).map(|frame| frame.function.as_str()).collect();
+        let outermost: Vec<_> = frames
+            .iter()
+            .rev()
+            .take(2)
+            .map(|frame| frame.function.as_str())
+            .collect();
         let place = (outermost, frames.last().and_then(|frame| frame.line));
         cx.check_eq(
             format!("wave {index} is in the barrier"),

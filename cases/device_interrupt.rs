@@ -13,18 +13,30 @@ pub const CASE: Case = Case::new("device-interrupt", run)
 fn run(cx: &Cx) -> Result<()> {
     for by_key in [true, false] {
         let how = if by_key { "ctrl-c" } else { "interrupt" };
-        cx.variant(format!("{how}: scheduler-locking=off"), || with_the_host(cx, by_key));
-        cx.variant(format!("{how}: scheduler-locking=on"), || wave_alone(cx, by_key));
+        cx.variant(format!("{how}: scheduler-locking=off"), || {
+            with_the_host(cx, by_key)
+        });
+        cx.variant(format!("{how}: scheduler-locking=on"), || {
+            wave_alone(cx, by_key)
+        });
     }
     Ok(())
 }
 
 fn set_going(gdb: &mut Debugger, by_key: bool) -> Result<()> {
-    if by_key { gdb.in_foreground("continue") } else { gdb.in_background("continue").map(drop) }
+    if by_key {
+        gdb.in_foreground("continue")
+    } else {
+        gdb.in_background("continue").map(drop)
+    }
 }
 
 fn ask_to_stop(gdb: &mut Debugger, by_key: bool) -> Result<()> {
-    if by_key { gdb.press_ctrl_c() } else { gdb.quietly("interrupt") }
+    if by_key {
+        gdb.press_ctrl_c()
+    } else {
+        gdb.quietly("interrupt")
+    }
 }
 
 fn with_the_host(cx: &Cx, by_key: bool) -> Result<()> {
@@ -33,7 +45,11 @@ fn with_the_host(cx: &Cx, by_key: bool) -> Result<()> {
     set_going(&mut gdb, by_key)?;
     gdb.wait_for_program_line("the kernel is spinning")?;
     ask_to_stop(&mut gdb, by_key)?;
-    cx.check_eq("it stops with SIGINT", gdb.wait_for_stop()?.reason, signal("SIGINT"));
+    cx.check_eq(
+        "it stops with SIGINT",
+        gdb.wait_for_stop()?.reason,
+        signal("SIGINT"),
+    );
 
     gdb.select_wave([0, 0, 0], 0)?;
     cx.check_eq(
@@ -52,7 +68,11 @@ fn wave_alone(cx: &Cx, by_key: bool) -> Result<()> {
     gdb.run_to("spin")?;
     gdb.quietly("set scheduler-locking on")?;
     set_going(&mut gdb, by_key)?;
-    cx.check_eq("it spins in silence", gdb.stop_within(Duration::from_millis(200))?, None);
+    cx.check_eq(
+        "it spins in silence",
+        gdb.stop_within(Duration::from_millis(200))?,
+        None,
+    );
     ask_to_stop(&mut gdb, by_key)?;
     let stop = gdb.stop_within(Duration::from_millis(500))?;
     let bug = "SIGINT needs a host thread to take it, and all are held";

@@ -43,7 +43,9 @@ fn by_function(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         cx.check_eq(
             "each wave hits it once",
             groups,
-            (0..WAVES as u32).map(|x| Some([x, 0, 0])).collect::<Vec<_>>(),
+            (0..WAVES as u32)
+                .map(|x| Some([x, 0, 0]))
+                .collect::<Vec<_>>(),
         );
         gdb.continue_to_exit()
     })
@@ -51,19 +53,32 @@ fn by_function(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
 fn temporary(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let point = gdb.break_once("compute")?;
-    check_hit(cx, "it is hit", &gdb.resume("run")?, point.number, "compute");
+    check_hit(
+        cx,
+        "it is hit",
+        &gdb.resume("run")?,
+        point.number,
+        "compute",
+    );
     gdb.check("it is gone", "info breakpoints", "^No breakpoints")?;
     gdb.continue_to_exit()
 }
 
 fn by_line(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let line = gdb.line_of("third line")?;
-    for (form, location) in
-        [("LINE", Location::from(line.to_string())), ("FILE:LINE", marker("third line"))]
-    {
+    for (form, location) in [
+        ("LINE", Location::from(line.to_string())),
+        ("FILE:LINE", marker("third line")),
+    ] {
         let point = gdb.break_at(location)?;
         let stop = gdb.resume("run")?;
-        check_hit(cx, &format!("{form} is hit"), &stop, point.number, "compute");
+        check_hit(
+            cx,
+            &format!("{form} is hit"),
+            &stop,
+            point.number,
+            "compute",
+        );
         cx.check_eq(
             format!("{form} stops the whole wave on its line"),
             (stop.line, stop.lanes.len()),
@@ -99,14 +114,28 @@ fn disabled(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let point = gdb.break_at("compute")?.number;
     gdb.resume("run")?;
     gdb.quietly(&format!("disable {point}"))?;
-    cx.check_eq("the other waves pass it", gdb.resume("continue")?.reason, EXITED);
+    cx.check_eq(
+        "the other waves pass it",
+        gdb.resume("continue")?.reason,
+        EXITED,
+    );
     cx.check_eq("a new run passes it", gdb.resume("run")?.reason, EXITED);
     gdb.quietly(&format!("enable {point}"))?;
-    check_hit(cx, "it is hit once it is enabled", &gdb.resume("run")?, point, "compute");
+    check_hit(
+        cx,
+        "it is hit once it is enabled",
+        &gdb.resume("run")?,
+        point,
+        "compute",
+    );
     gdb.quietly(&format!("disable {point}"))?;
     gdb.resume("continue")?;
     gdb.delete_breakpoints()?;
-    cx.check_eq("it can be deleted while disabled", gdb.resume("run")?.reason, EXITED);
+    cx.check_eq(
+        "it can be deleted while disabled",
+        gdb.resume("run")?.reason,
+        EXITED,
+    );
     Ok(())
 }
 
@@ -118,9 +147,16 @@ fn removed(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         if cx.has(Need::WaveThreads) {
             stop = gdb.resume("continue")?;
         }
-        check_hit(cx, &format!("{way}: it is hit first"), &stop, point, "compute");
+        check_hit(
+            cx,
+            &format!("{way}: it is hit first"),
+            &stop,
+            point,
+            "compute",
+        );
         gdb.command_agreeing(
-            &way.replace("clear", &format!("clear {line}")).replace('N', &point.to_string()),
+            &way.replace("clear", &format!("clear {line}"))
+                .replace('N', &point.to_string()),
         )?;
         cx.check_eq(
             format!("{way}: no wave stops afterwards"),

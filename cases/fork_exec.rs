@@ -20,8 +20,16 @@ const FORKS: [&str; 2] = ["fork", "vfork"];
 fn programs(parent_uses_gpu: bool) -> Vec<Program> {
     let plain = Program::new("fork-exec.cpp");
     let on_gpu = plain.clone().define("USES_GPU", 1);
-    let (parent, child) = if parent_uses_gpu { (on_gpu, plain) } else { (plain, on_gpu) };
-    FORKS.iter().map(|fork| parent.clone().define("FORK", fork)).chain([child]).collect()
+    let (parent, child) = if parent_uses_gpu {
+        (on_gpu, plain)
+    } else {
+        (plain, on_gpu)
+    };
+    FORKS
+        .iter()
+        .map(|fork| parent.clone().define("FORK", fork))
+        .chain([child])
+        .collect()
 }
 
 fn run(cx: &Cx, parent_uses_gpu: bool) -> Result<()> {
@@ -30,15 +38,24 @@ fn run(cx: &Cx, parent_uses_gpu: bool) -> Result<()> {
         .map(|program| cx.build(program))
         .collect::<Result<Vec<_>>>()?;
     for (fork, parent) in FORKS.into_iter().zip(&built) {
-        for (followed, detach) in
-            [("parent", "on"), ("parent", "off"), ("child", "on"), ("child", "off")]
-        {
+        for (followed, detach) in [
+            ("parent", "on"),
+            ("parent", "off"),
+            ("child", "on"),
+            ("child", "off"),
+        ] {
             // A vfork's parent cannot run while its child is held.
             if (fork, followed, detach) != ("vfork", "parent", "off") {
                 let uses_gpu = parent_uses_gpu == (followed == "parent");
                 let name = format!("{fork}: follow-fork-mode={followed}: detach-on-fork={detach}");
                 cx.variant(name, || {
-                    follow(cx, [parent, &built[FORKS.len()]], followed, detach, uses_gpu)
+                    follow(
+                        cx,
+                        [parent, &built[FORKS.len()]],
+                        followed,
+                        detach,
+                        uses_gpu,
+                    )
                 });
             }
         }
@@ -73,11 +90,19 @@ fn follow(
         (own, uses_gpu),
     );
     let end = gdb.resume("continue")?;
-    cx.check_eq("it exits normally", (end.reason, end.inferior), (EXITED, Some(own)));
+    cx.check_eq(
+        "it exits normally",
+        (end.reason, end.inferior),
+        (EXITED, Some(own)),
+    );
     if detach == "off" {
         gdb.command(&format!("inferior {other}"))?;
         let end = gdb.resume("continue")?;
-        cx.check_eq("the other exits normally", (end.reason, end.inferior), (EXITED, Some(other)));
+        cx.check_eq(
+            "the other exits normally",
+            (end.reason, end.inferior),
+            (EXITED, Some(other)),
+        );
     }
     Ok(())
 }

@@ -48,13 +48,22 @@ fn run(cx: &Cx) -> Result<()> {
     );
     cx.snapshot(
         "values",
-        &gdb.transcript(&["print threadIdx", "print blockIdx", "print blockDim", "print gridDim"])?,
+        &gdb.transcript(&[
+            "print threadIdx",
+            "print blockIdx",
+            "print blockDim",
+            "print gridDim",
+        ])?,
     );
     cx.prefixed("in the kernel", || check_values(cx, &mut gdb))?;
-    cx.needing(Need::HipLanguage, "their types", || check_types(cx, &mut gdb))?;
+    cx.needing(Need::HipLanguage, "their types", || {
+        check_types(cx, &mut gdb)
+    })?;
 
     gdb.run_to_if(marker("uses none"), CHOSEN_LANE)?;
-    cx.prefixed("in a function that uses none", || check_values(cx, &mut gdb))?;
+    cx.prefixed("in a function that uses none", || {
+        check_values(cx, &mut gdb)
+    })?;
 
     // `blockIdx` is hidden there, but the sum tells the work-group.
     let value = 93 + 11 + cx.wave_size() + 1;
@@ -68,7 +77,11 @@ fn run(cx: &Cx) -> Result<()> {
         Some(Some([2, 1, 1])),
     );
     cx.needing(Need::RocgdbWording, "a local hides a built-in", || {
-        cx.check_eq("a local hides a built-in", gdb.print_int("/x blockIdx")?, 0x5a5a_5a5a);
+        cx.check_eq(
+            "a local hides a built-in",
+            gdb.print_int("/x blockIdx")?,
+            0x5a5a_5a5a,
+        );
         Ok(())
     })?;
     cx.needing(Need::HipLanguage, "without debug information", || {
@@ -82,10 +95,22 @@ fn run(cx: &Cx) -> Result<()> {
 fn check_values(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     for (name, _, value) in VECTORS {
         cx.check_eq(name, gdb.print(name)?.dim3()?, value);
-        cx.check_eq(format!("{name}.y"), gdb.print_int(&format!("{name}.y"))?, value[1].into());
-        cx.check_eq(format!("the size of {name}"), gdb.print_int(&format!("sizeof ({name})"))?, 12);
+        cx.check_eq(
+            format!("{name}.y"),
+            gdb.print_int(&format!("{name}.y"))?,
+            value[1].into(),
+        );
+        cx.check_eq(
+            format!("the size of {name}"),
+            gdb.print_int(&format!("sizeof ({name})"))?,
+            12,
+        );
     }
-    cx.check_eq("warpSize", gdb.print_int("warpSize")?, cx.wave_size().into());
+    cx.check_eq(
+        "warpSize",
+        gdb.print_int("warpSize")?,
+        cx.wave_size().into(),
+    );
     Ok(())
 }
 
@@ -104,7 +129,8 @@ fn check_types(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
             4,
         );
     }
-    gdb.check("the type of warpSize", "ptype warpSize", "int").map(drop)
+    gdb.check("the type of warpSize", "ptype warpSize", "int")
+        .map(drop)
 }
 
 fn check_unknown(gdb: &mut Debugger) -> Result<()> {

@@ -11,8 +11,12 @@ fn run(cx: &Cx) -> Result<()> {
         gdb.run_to("main")?;
         cx.check_eq("there is none before a launch", gdb.dispatches()?, []);
         gdb.run_to("cube_kernel")?;
-        let starred: Vec<_> =
-            gdb.dispatches()?.iter().filter(|dispatch| dispatch.current).map(shape).collect();
+        let starred: Vec<_> = gdb
+            .dispatches()?
+            .iter()
+            .filter(|dispatch| dispatch.current)
+            .map(shape)
+            .collect();
         cx.check_eq(
             "the stopped kernel is starred",
             starred,
@@ -22,13 +26,20 @@ fn run(cx: &Cx) -> Result<()> {
     });
     cx.variant("two kernels", || {
         cx.require(Need::NonStop)?;
-        two_kernels(cx, &mut cx.launch(&cx.executable()?).non_stop(true).debug()?)
+        two_kernels(
+            cx,
+            &mut cx.launch(&cx.executable()?).non_stop(true).debug()?,
+        )
     });
     Ok(())
 }
 
 fn shape(dispatch: &Dispatch) -> (String, [u32; 3], [u32; 3]) {
-    (dispatch.kernel.split('(').next().unwrap_or("").into(), dispatch.grid, dispatch.workgroup)
+    (
+        dispatch.kernel.split('(').next().unwrap_or("").into(),
+        dispatch.grid,
+        dispatch.workgroup,
+    )
 }
 
 fn two_kernels(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
@@ -42,8 +53,10 @@ fn two_kernels(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.break_at("cube_kernel")?;
     gdb.in_background("continue -a")?;
     let stops = gdb.wait_for_stops(2)?;
-    let flat =
-        stops.iter().find(|stop| stop.function() == "flat_kernel").and_then(|stop| stop.thread);
+    let flat = stops
+        .iter()
+        .find(|stop| stop.function() == "flat_kernel")
+        .and_then(|stop| stop.thread);
     let wave = gdb
         .select_thread(
             flat.ok_or_else(|| Error::unexpected("a stop in flat_kernel", format!("{stops:?}")))?,
@@ -72,17 +85,33 @@ fn two_kernels(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         &starred[..],
         &[wave.and_then(|wave| wave.dispatch)][..],
     );
-    for column in ["Address Spaces", "Kernel Descriptor", "Kernel Args", "Completion Signal"] {
+    for column in [
+        "Address Spaces",
+        "Kernel Descriptor",
+        "Kernel Args",
+        "Completion Signal",
+    ] {
         cx.check(
             format!("-full fills {column}"),
-            dispatches
-                .iter()
-                .all(|dispatch| dispatch.cells.get(column).is_some_and(|cell| !cell.is_empty())),
+            dispatches.iter().all(|dispatch| {
+                dispatch
+                    .cells
+                    .get(column)
+                    .is_some_and(|cell| !cell.is_empty())
+            }),
         );
     }
-    let queues: Vec<_> =
-        gdb.queues()?.iter().filter(|queue| queue.current).map(|queue| Some(queue.id)).collect();
-    cx.check_eq("the selected wave's queue is starred", queues, [wave.and_then(|wave| wave.queue)]);
+    let queues: Vec<_> = gdb
+        .queues()?
+        .iter()
+        .filter(|queue| queue.current)
+        .map(|queue| Some(queue.id))
+        .collect();
+    cx.check_eq(
+        "the selected wave's queue is starred",
+        queues,
+        [wave.and_then(|wave| wave.queue)],
+    );
 
     gdb.check("the short table has both", "info dispatches", r"\A +Id +Target Id +Grid .*Workgroup +Fence +Kernel Function *\n.*_kernel.*\n.*_kernel.*\n\z")?;
     let id = starred.first().copied().flatten().unwrap_or(0);

@@ -16,16 +16,34 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.in_background("continue")?;
     cx.check_eq(
         "the wave runs",
-        gdb.lanes(LaneFilter::Used)?.iter().map(|lane| lane.state).collect::<Vec<_>>(),
+        gdb.lanes(LaneFilter::Used)?
+            .iter()
+            .map(|lane| lane.state)
+            .collect::<Vec<_>>(),
         [LaneState::Running],
     );
-    cx.check("it is listed as running", gdb.waves()?.iter().all(|wave| wave.frame.is_none()));
+    cx.check(
+        "it is listed as running",
+        gdb.waves()?.iter().all(|wave| wave.frame.is_none()),
+    );
 
-    gdb.check("the requests draw no complaint", "interrupt-twice", r"\A\s*\z")?;
+    gdb.check(
+        "the requests draw no complaint",
+        "interrupt-twice",
+        r"\A\s*\z",
+    )?;
     let stop = gdb.wait_for_stop()?;
-    cx.check_eq("the wave stops", (stop.reason, stop.thread), (StopReason::Stopped, thread));
+    cx.check_eq(
+        "the wave stops",
+        (stop.reason, stop.thread),
+        (StopReason::Stopped, thread),
+    );
     // A second report would be taken for this stop.
-    cx.check_eq("it stops once, and can go on", gdb.run_to(marker("spinning"))?.thread, thread);
+    cx.check_eq(
+        "it stops once, and can go on",
+        gdb.run_to(marker("spinning"))?.thread,
+        thread,
+    );
     gdb.print("flags->may_end = 1")?;
     gdb.continue_to_exit()
 }

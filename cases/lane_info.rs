@@ -50,10 +50,17 @@ fn expected_states(used: u32, listed: u32) -> Vec<(u32, LaneState)> {
 
 fn partial_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let lanes = gdb.lanes(Used)?;
-    cx.check_eq("five lanes are listed", states(&lanes), expected_states(5, 5));
+    cx.check_eq(
+        "five lanes are listed",
+        states(&lanes),
+        expected_states(5, 5),
+    );
     cx.snapshot("partial wave", &gdb.last_transcript());
-    let selected: Vec<u32> =
-        lanes.iter().filter(|lane| lane.current).map(|lane| lane.index).collect();
+    let selected: Vec<u32> = lanes
+        .iter()
+        .filter(|lane| lane.current)
+        .map(|lane| lane.index)
+        .collect();
     cx.check_eq("lane 0 is selected", selected, [0]);
 
     cx.check_eq("the active lanes", gdb.lane_numbers(Active)?, [0, 2, 4]);
@@ -78,12 +85,20 @@ fn partial_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         );
         cx.snapshot_by_wave_size("partial wave, all lanes", &gdb.last_transcript());
         let shown = |lane: &Lane| match &lane.frame {
-            Some(frame) => format!("{} {}", frame.function, frame.argument("item").unwrap_or("")),
+            Some(frame) => format!(
+                "{} {}",
+                frame.function,
+                frame.argument("item").unwrap_or("")
+            ),
             None => lane.frame_text.clone(),
         };
         let mut frames = vec!["bar 64", "(inactive)", "bar 66", "(inactive)", "bar 68"];
         frames.resize(cx.wave_size() as usize, "(unused)");
-        cx.check_eq("each lane's frame", all.iter().map(shown).collect::<Vec<_>>(), frames);
+        cx.check_eq(
+            "each lane's frame",
+            all.iter().map(shown).collect::<Vec<_>>(),
+            frames,
+        );
 
         gdb.check(
             "ids narrow the table",
@@ -125,9 +140,18 @@ fn bad_input(gdb: &mut Debugger) -> Result<()> {
         ("lane 64", "Lane 64 does not exist on this thread."),
         ("lane apply -1 print 1", "negative value"),
         ("lane apply", "Please specify a lane ID list"),
-        ("lane apply 1", "Please specify a command following the lane ID list"),
-        ("lane apply all", "Please specify a command at the end of 'lane apply all'"),
-        ("lane apply 1 -c -s print 1", "lane apply: -c and -s are mutually exclusive"),
+        (
+            "lane apply 1",
+            "Please specify a command following the lane ID list",
+        ),
+        (
+            "lane apply all",
+            "Please specify a command at the end of 'lane apply all'",
+        ),
+        (
+            "lane apply 1 -c -s print 1",
+            "lane apply: -c and -s are mutually exclusive",
+        ),
     ];
     refusals.iter().try_for_each(|(command, message)| {
         gdb.check_reply(format!("refuses {command}"), command, message)
@@ -148,9 +172,17 @@ fn selecting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
             focus.inactive,
             inactive,
         );
-        cx.check_eq(format!("$_lane follows lane {lane}"), gdb.print_int("$_lane")?, lane.into());
+        cx.check_eq(
+            format!("$_lane follows lane {lane}"),
+            gdb.print_int("$_lane")?,
+            lane.into(),
+        );
     }
-    cx.check_eq("the selected lane's value is printed", gdb.print_int("tenfold")?, 660);
+    cx.check_eq(
+        "the selected lane's value is printed",
+        gdb.print_int("tenfold")?,
+        660,
+    );
     cx.snapshot(
         "selecting a lane",
         &gdb.transcript(&["lane 4", "lane", "thread", "backtrace", "lane 0"])?,
@@ -175,7 +207,11 @@ fn applying(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
             expected,
         );
     }
-    cx.check_eq("lane apply restores the selection", gdb.print_int("$_lane")?, 0);
+    cx.check_eq(
+        "lane apply restores the selection",
+        gdb.print_int("$_lane")?,
+        0,
+    );
     for (lane, own, other) in [(2, "-active", "-inactive"), (3, "-inactive", "-active")] {
         gdb.check_reply(
             format!("lane apply {other} skips lane {lane}"),
@@ -206,13 +242,28 @@ fn counting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let used = |index: u32| size.min(ITEMS - index * size);
     let expected: Vec<String> = threads
         .iter()
-        .map(|thread| thread.wave.and_then(|wave| wave.index).map_or(0, used).to_string())
+        .map(|thread| {
+            thread
+                .wave
+                .and_then(|wave| wave.index)
+                .map_or(0, used)
+                .to_string()
+        })
         .collect();
     let reply = gdb.command("thread apply all -ascending -q print $_lane_count")?;
-    let counts: Vec<&str> =
-        reply.lines().filter_map(|line| Some(line.split_once(" = ")?.1)).collect();
-    cx.check_eq("$_lane_count counts used lanes, and is 0 on the host", counts, expected);
-    cx.check("there are host threads", threads.iter().any(|thread| thread.wave.is_none()));
+    let counts: Vec<&str> = reply
+        .lines()
+        .filter_map(|line| Some(line.split_once(" = ")?.1))
+        .collect();
+    cx.check_eq(
+        "$_lane_count counts used lanes, and is 0 on the host",
+        counts,
+        expected,
+    );
+    cx.check(
+        "there are host threads",
+        threads.iter().any(|thread| thread.wave.is_none()),
+    );
     Ok(())
 }
 
@@ -224,7 +275,11 @@ fn finding(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         ITEMS as usize,
     );
     let one = r"\AThread \d+, lane 0 has target id 'AMDGPU Lane [\d:]+/0 \(0,0,0\)\[0,0,0\]'\n\z";
-    gdb.check("thread find finds one work-item", r"thread find AMDGPU Lane .*\[0,0,0\]", one)?;
+    gdb.check(
+        "thread find finds one work-item",
+        r"thread find AMDGPU Lane .*\[0,0,0\]",
+        one,
+    )?;
     cx.snapshot(
         "thread find",
         &gdb.transcript(&[r"thread find \[6[4-9],0,0\]", "thread find AMDGPU Wave"])?,
@@ -240,20 +295,33 @@ fn every_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         .filter_map(|thread| thread.wave)
         .map(|wave| (wave.group, wave.index))
         .collect();
-    let expected: Vec<_> =
-        (0..ITEMS.div_ceil(size)).map(|index| (Some(GROUP), Some(index))).collect();
+    let expected: Vec<_> = (0..ITEMS.div_ceil(size))
+        .map(|index| (Some(GROUP), Some(index)))
+        .collect();
     cx.check_eq("the work-group has all its waves", places, expected);
     for (thread, index) in waves.iter().zip(0..) {
         gdb.select_thread(thread.id)?;
         let lanes = gdb.lanes(Used)?;
         let ids: Vec<_> = lanes
             .iter()
-            .map(|lane| (lane.index, lane.id.index, lane.id.wave.group, lane.id.work_item))
+            .map(|lane| {
+                (
+                    lane.index,
+                    lane.id.index,
+                    lane.id.wave.group,
+                    lane.id.work_item,
+                )
+            })
             .collect();
         let items = index * size..ITEMS.min((index + 1) * size);
-        let expected: Vec<_> =
-            items.map(|item| (item % size, item % size, Some(GROUP), Some([item, 0, 0]))).collect();
-        cx.check_eq(format!("wave {index}: lanes follow the work-items"), ids, expected);
+        let expected: Vec<_> = items
+            .map(|item| (item % size, item % size, Some(GROUP), Some([item, 0, 0])))
+            .collect();
+        cx.check_eq(
+            format!("wave {index}: lanes follow the work-items"),
+            ids,
+            expected,
+        );
         cx.check_that(
             format!("wave {index}: every lane is active or inactive"),
             states(&lanes),
@@ -276,7 +344,11 @@ fn running(cx: &Cx, gdb: &mut Debugger, partial: u32) -> Result<()> {
                 .map(|lane| {
                     (
                         lane,
-                        if lane < 5 { LaneState::Running } else { LaneState::Unused },
+                        if lane < 5 {
+                            LaneState::Running
+                        } else {
+                            LaneState::Unused
+                        },
                         "(running)".to_owned(),
                     )
                 })
@@ -301,7 +373,11 @@ fn running(cx: &Cx, gdb: &mut Debugger, partial: u32) -> Result<()> {
         StopReason::Signal("SIGINT".into()),
     );
     gdb.select_wave(GROUP, partial)?;
-    cx.check_eq("the partial wave can be selected again", gdb.lane_numbers(Used)?, [0, 1, 2, 3, 4]);
+    cx.check_eq(
+        "the partial wave can be selected again",
+        gdb.lane_numbers(Used)?,
+        [0, 1, 2, 3, 4],
+    );
     Ok(())
 }
 
@@ -313,10 +389,16 @@ fn full_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         gdb.run_to_wave(marker("asleep"), GROUP, 0)?.lanes,
         &even[..],
     );
-    cx.check_eq("every lane is listed", states(&gdb.lanes(Used)?), expected_states(size, size));
+    cx.check_eq(
+        "every lane is listed",
+        states(&gdb.lanes(Used)?),
+        expected_states(size, size),
+    );
     cx.snapshot_by_wave_size("full wave", &gdb.last_transcript());
-    let tenfold: Vec<(u32, i128)> =
-        even.iter().map(|&lane| (lane, i128::from(lane) * 10)).collect();
+    let tenfold: Vec<(u32, i128)> = even
+        .iter()
+        .map(|&lane| (lane, i128::from(lane) * 10))
+        .collect();
     cx.check_eq(
         "each active lane has its own local",
         gdb.ints_on_lanes(Active, "tenfold")?,

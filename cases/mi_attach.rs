@@ -15,11 +15,20 @@ fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.launch_bare().debug_mi()?;
     cx.check_eq(
         "the attach succeeds",
-        gdb.command(&format!("-target-attach {}", program.pid()))?.result.class,
+        gdb.command(&format!("-target-attach {}", program.pid()))?
+            .result
+            .class,
         "^done",
     );
-    cx.kfail(&["sm_*"], "cuda-gdb 13.0 crashes while it attaches through MI");
-    cx.check_eq("every thread stops", gdb.wait_for_stop()?["stopped-threads"].text(), Some("all"));
+    cx.kfail(
+        &["sm_*"],
+        "cuda-gdb 13.0 crashes while it attaches through MI",
+    );
+    cx.check_eq(
+        "every thread stops",
+        gdb.wait_for_stop()?["stopped-threads"].text(),
+        Some("all"),
+    );
     let groups = gdb.query("-list-thread-groups")?;
     cx.check_eq(
         "the process is the inferior",
@@ -37,6 +46,10 @@ fn run(cx: &Cx) -> Result<()> {
         cx.check_eq("the wave is a thread", states, [Some("stopped")]);
         Ok(())
     })?;
-    cx.check_eq("the detach succeeds", gdb.command("-target-detach")?.result.class, "^done");
+    cx.check_eq(
+        "the detach succeeds",
+        gdb.command("-target-detach")?.result.class,
+        "^done",
+    );
     Ok(())
 }

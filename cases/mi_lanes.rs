@@ -9,7 +9,13 @@ pub const CASE: Case = Case::new("mi-lanes", run)
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.launch(&cx.executable()?).debug_mi()?;
-    check_refusal(cx, &mut gdb, "with no process", "-lane-info", "No thread selected.")?;
+    check_refusal(
+        cx,
+        &mut gdb,
+        "with no process",
+        "-lane-info",
+        "No thread selected.",
+    )?;
     gdb.break_at(marker("even 1"))?;
     let hit = gdb.resume("-exec-run")?;
     let thread = hit["thread-id"].text().unwrap_or("0").to_owned();
@@ -21,7 +27,11 @@ fn run(cx: &Cx) -> Result<()> {
 
     lane_info(cx, &mut gdb)?;
     gdb.query("lane 2")?;
-    cx.check_eq("a CLI command selects a lane", value(&mut gdb, "item")?, "2");
+    cx.check_eq(
+        "a CLI command selects a lane",
+        value(&mut gdb, "item")?,
+        "2",
+    );
     let step = gdb.resume("-exec-next")?;
     let line = gdb.line_of("even 2")?.to_string();
     cx.check_eq(
@@ -35,24 +45,30 @@ fn run(cx: &Cx) -> Result<()> {
         ("2".into(), "5".into()),
     );
 
-    cx.needing(Need::LanesInMi, "lanes in MI's own commands and records", || {
-        let even: Vec<String> = (0..32).step_by(2).map(|lane| lane.to_string()).collect();
-        cx.check_eq(
-            "a hit names its lanes",
-            (hit["hit-lanes"].text(), hit["lane-id"].text()),
-            (Some(&*even.join(" ")), Some("0")),
-        );
-        cx.check_eq("a step names its lane", step["lane-id"].text(), Some("2"));
-        selecting(cx, &mut gdb, &thread)?;
-        variable_objects(cx, &mut gdb, &thread)
-    })
+    cx.needing(
+        Need::LanesInMi,
+        "lanes in MI's own commands and records",
+        || {
+            let even: Vec<String> = (0..32).step_by(2).map(|lane| lane.to_string()).collect();
+            cx.check_eq(
+                "a hit names its lanes",
+                (hit["hit-lanes"].text(), hit["lane-id"].text()),
+                (Some(&*even.join(" ")), Some("0")),
+            );
+            cx.check_eq("a step names its lane", step["lane-id"].text(), Some("2"));
+            selecting(cx, &mut gdb, &thread)?;
+            variable_objects(cx, &mut gdb, &thread)
+        },
+    )
 }
 
 fn value(gdb: &mut MiDebugger, expression: &str) -> Result<String> {
-    Ok(gdb.query(&format!("-data-evaluate-expression {expression}"))?["value"]
-        .text()
-        .unwrap_or("")
-        .into())
+    Ok(
+        gdb.query(&format!("-data-evaluate-expression {expression}"))?["value"]
+            .text()
+            .unwrap_or("")
+            .into(),
+    )
 }
 
 fn check_refusal(
@@ -75,17 +91,35 @@ fn lane_info(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     // Each lane's id, its state, and its frame's argument if it has a frame.
     let rows = |record: MiRecord| -> Vec<String> {
         let cells = |lane: &gdbcases::MiValue| {
-            [&lane["id"], &lane["state"], &lane["frame"]["args"][0]["value"]]
-                .map(|cell| cell.text().unwrap_or("-"))
-                .join(" ")
+            [
+                &lane["id"],
+                &lane["state"],
+                &lane["frame"]["args"][0]["value"],
+            ]
+            .map(|cell| cell.text().unwrap_or("-"))
+            .join(" ")
         };
         record["lanes"].items().map(cells).collect()
     };
     let all: Vec<String> = (0..32)
-        .map(|lane| if lane % 2 == 0 { format!("{lane} A {lane}") } else { format!("{lane} I -") })
+        .map(|lane| {
+            if lane % 2 == 0 {
+                format!("{lane} A {lane}")
+            } else {
+                format!("{lane} I -")
+            }
+        })
         .collect();
-    cx.check_eq("-lane-info lists every used lane", rows(gdb.query("-lane-info")?), all);
-    cx.check_eq("-lane-info takes a lane", rows(gdb.query("-lane-info 1")?), ["1 I -"]);
+    cx.check_eq(
+        "-lane-info lists every used lane",
+        rows(gdb.query("-lane-info")?),
+        all,
+    );
+    cx.check_eq(
+        "-lane-info takes a lane",
+        rows(gdb.query("-lane-info 1")?),
+        ["1 I -"],
+    );
     cx.check_eq(
         "-lane-info takes a list",
         rows(gdb.query("-lane-info \"0-1 4\"")?),
@@ -93,11 +127,25 @@ fn lane_info(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     );
     cx.check_match(
         "a row has its target id",
-        gdb.query("-lane-info 4")?["lanes"][0]["target-id"].text().unwrap_or(""),
+        gdb.query("-lane-info 4")?["lanes"][0]["target-id"]
+            .text()
+            .unwrap_or(""),
         r"^AMDGPU Lane .*/4 \(0,0,0\)\[4,0,0\]$",
     );
-    check_refusal(cx, gdb, "a negative lane", "-lane-info -1", "negative value")?;
-    check_refusal(cx, gdb, "two arguments", "-lane-info 0-1 4", "Invalid MI command")
+    check_refusal(
+        cx,
+        gdb,
+        "a negative lane",
+        "-lane-info -1",
+        "negative value",
+    )?;
+    check_refusal(
+        cx,
+        gdb,
+        "two arguments",
+        "-lane-info 0-1 4",
+        "Invalid MI command",
+    )
 }
 
 fn selecting(cx: &Cx, gdb: &mut MiDebugger, thread: &str) -> Result<()> {
@@ -126,7 +174,11 @@ fn selecting(cx: &Cx, gdb: &mut MiDebugger, thread: &str) -> Result<()> {
             .iter()
             .find(|notice| notice.class == "=thread-selected")
             .map(|notice| notice["lane-id"].text());
-        cx.check_eq(format!("selecting {name} is announced"), announced, Some(lane));
+        cx.check_eq(
+            format!("selecting {name} is announced"),
+            announced,
+            Some(lane),
+        );
     }
     Ok(())
 }
@@ -138,9 +190,10 @@ fn variable_objects(cx: &Cx, gdb: &mut MiDebugger, thread: &str) -> Result<()> {
         (created["value"].text(), created["lane-id"].text()),
         (Some("8"), Some("8")),
     );
-    for (name, selection, written) in
-        [("another lane", format!("-l 0 {thread}"), "555"), ("the host", "1".into(), "666")]
-    {
+    for (name, selection, written) in [
+        ("another lane", format!("-l 0 {thread}"), "555"),
+        ("the host", "1".into(), "666"),
+    ] {
         let notices = gdb
             .command(&format!(
                 "-data-evaluate-expression --thread {thread} --lane 8 item={written}"
@@ -150,7 +203,11 @@ fn variable_objects(cx: &Cx, gdb: &mut MiDebugger, thread: &str) -> Result<()> {
             .iter()
             .find(|notice| notice.class == "=memory-changed")
             .and_then(|notice| notice["lane-id"].text());
-        cx.check_eq(format!("from {name}: a write names its lane"), changed, Some("8"));
+        cx.check_eq(
+            format!("from {name}: a write names its lane"),
+            changed,
+            Some("8"),
+        );
         gdb.query(&format!("-thread-select {selection}"))?;
         gdb.query("-var-update bound")?;
         cx.check_eq(
@@ -158,7 +215,11 @@ fn variable_objects(cx: &Cx, gdb: &mut MiDebugger, thread: &str) -> Result<()> {
             gdb.query("-var-evaluate-expression bound")?["value"].text(),
             Some(written),
         );
-        cx.check_eq(format!("from {name}: the selection stays"), value(gdb, "$_lane")?, "0");
+        cx.check_eq(
+            format!("from {name}: the selection stays"),
+            value(gdb, "$_lane")?,
+            "0",
+        );
     }
     Ok(())
 }

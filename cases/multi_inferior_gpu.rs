@@ -35,27 +35,41 @@ fn run(cx: &Cx) -> Result<()> {
     );
     cx.check_eq(
         "their waves are listed together",
-        gdb.waves()?.iter().map(|wave| wave.id).collect::<BTreeSet<_>>(),
+        gdb.waves()?
+            .iter()
+            .map(|wave| wave.id)
+            .collect::<BTreeSet<_>>(),
         waves.iter().copied().collect::<BTreeSet<_>>(),
     );
 
     for (wave, child) in waves.into_iter().zip(0..) {
         gdb.select_thread(wave)?;
-        cx.check_eq(format!("child {child} has its own argument"), gdb.print_int("child")?, child);
+        cx.check_eq(
+            format!("child {child} has its own argument"),
+            gdb.print_int("child")?,
+            child,
+        );
         gdb.in_background("continue")?;
     }
     // The parent may learn of the last exit before the debugger reports it.
-    let (mut ends, others): (Vec<_>, Vec<_>) =
-        gdb.wait_for_stops(CHILDREN + 1)?.into_iter().partition(|stop| stop.reason == EXITED);
+    let (mut ends, others): (Vec<_>, Vec<_>) = gdb
+        .wait_for_stops(CHILDREN + 1)?
+        .into_iter()
+        .partition(|stop| stop.reason == EXITED);
     ends.sort_by_key(|end| end.inferior);
     cx.check_eq(
         "each child exits normally",
-        ends.iter().filter_map(|end| end.inferior).collect::<Vec<_>>(),
+        ends.iter()
+            .filter_map(|end| end.inferior)
+            .collect::<Vec<_>>(),
         [2, 3, 4],
     );
     cx.check_eq(
         "the parent sees them end",
-        others.iter().filter_map(|stop| stop.line).collect::<Vec<_>>(),
+        others
+            .iter()
+            .filter_map(|stop| stop.line)
+            .collect::<Vec<_>>(),
         [gdb.line_of("all have ended")?],
     );
     gdb.command("inferior 1")?;

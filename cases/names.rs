@@ -17,8 +17,16 @@ const KERNELS: [(&str, &str, &str); 11] = [
     ("of_types", "of_types", "of_types"),
     ("of_value", "of_value", "of_value"),
     ("exactly_16_chars", "exactly_16_chars", "exactly_16_chars"),
-    ("a_very_long_name_one", "a_very_long-HASH", "a_very_long_name_one"),
-    ("a_very_long_name_two", "a_very_long-HASH", "a_very_long_name_two"),
+    (
+        "a_very_long_name_one",
+        "a_very_long-HASH",
+        "a_very_long_name_one",
+    ),
+    (
+        "a_very_long_name_two",
+        "a_very_long-HASH",
+        "a_very_long_name_two",
+    ),
 ];
 
 fn run(cx: &Cx) -> Result<()> {
@@ -39,8 +47,11 @@ fn run(cx: &Cx) -> Result<()> {
     });
     cx.variant("all at once", || {
         // The runtime runs four kernels at a time, unless told otherwise.
-        let mut gdb =
-            cx.launch(&executable).non_stop(true).env("GPU_MAX_HW_QUEUES", "32").debug()?;
+        let mut gdb = cx
+            .launch(&executable)
+            .non_stop(true)
+            .env("GPU_MAX_HW_QUEUES", "32")
+            .debug()?;
         all_at_once(cx, &mut gdb)
     });
     Ok(())
@@ -53,9 +64,15 @@ fn described(waves: &[Thread]) -> Vec<(String, String)> {
         let hashed = name
             .rsplit_once('-')
             .filter(|(_, hash)| hash.len() == 4 && u16::from_str_radix(hash, 16).is_ok());
-        let function =
-            wave.frame.as_ref().and_then(|frame| frame.function.split('<').next()).unwrap_or("");
-        (hashed.map_or(name.clone(), |(start, _)| format!("{start}-HASH")), function.to_owned())
+        let function = wave
+            .frame
+            .as_ref()
+            .and_then(|frame| frame.function.split('<').next())
+            .unwrap_or("");
+        (
+            hashed.map_or(name.clone(), |(start, _)| format!("{start}-HASH")),
+            function.to_owned(),
+        )
     };
     let mut described: Vec<_> = waves.iter().map(describe).collect();
     described.sort();
@@ -64,7 +81,9 @@ fn described(waves: &[Thread]) -> Vec<(String, String)> {
 
 fn all_at_once(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.run_to("main")?;
-    KERNELS.iter().try_for_each(|(kernel, ..)| gdb.break_at(*kernel).map(drop))?;
+    KERNELS
+        .iter()
+        .try_for_each(|(kernel, ..)| gdb.break_at(*kernel).map(drop))?;
     gdb.in_background("continue")?;
     let mut announced: Vec<_> = gdb
         .wait_for_stops(KERNELS.len())?
@@ -77,9 +96,16 @@ fn all_at_once(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         .map(|(_, name, function)| (name.to_string(), function.to_string()))
         .collect();
     expected.sort();
-    cx.check_eq("every wave has its kernel's name", described(&waves), expected);
+    cx.check_eq(
+        "every wave has its kernel's name",
+        described(&waves),
+        expected,
+    );
 
-    let mut listed: Vec<_> = waves.iter().map(|wave| (Some(wave.id), wave.name.clone())).collect();
+    let mut listed: Vec<_> = waves
+        .iter()
+        .map(|wave| (Some(wave.id), wave.name.clone()))
+        .collect();
     announced.sort();
     listed.sort();
     cx.check_eq("the banners gave the same names", announced, listed);

@@ -18,8 +18,12 @@ fn run(cx: &Cx) -> Result<()> {
 
     cx.prefixed("first run", || {
         let threads = run_to_all_stops(cx, &mut gdb, point)?;
-        let listed: BTreeSet<_> =
-            gdb.waves()?.iter().filter(|wave| wave.frame.is_some()).map(|wave| wave.id).collect();
+        let listed: BTreeSet<_> = gdb
+            .waves()?
+            .iter()
+            .filter(|wave| wave.frame.is_some())
+            .map(|wave| wave.id)
+            .collect();
         cx.check_eq("those waves are listed as stopped", &listed, &threads);
         cx.check(
             "the host runs on",
@@ -28,7 +32,10 @@ fn run(cx: &Cx) -> Result<()> {
                 .filter(|thread| thread.wave.is_none())
                 .all(|thread| thread.frame.is_none()),
         );
-        cx.check("a stop does not change the selection", gdb.focus()?.lane.is_none());
+        cx.check(
+            "a stop does not change the selection",
+            gdb.focus()?.lane.is_none(),
+        );
 
         let chosen = gdb.select_wave([2, 0, 0], 0)?.thread;
         check_session(cx, &mut gdb, WAVES)?;
@@ -46,15 +53,28 @@ fn run(cx: &Cx) -> Result<()> {
         run_to_all_stops(cx, &mut gdb, point)?;
         gdb.quietly(&format!("disable {point}"))?;
         gdb.continue_to_exit()?;
-        cx.check_eq("a new run passes the disabled breakpoint", gdb.resume("run")?.reason, EXITED);
+        cx.check_eq(
+            "a new run passes the disabled breakpoint",
+            gdb.resume("run")?.reason,
+            EXITED,
+        );
         gdb.quietly(&format!("enable {point}"))
     })?;
 
     cx.prefixed("all-stop again", || {
         gdb.quietly("set non-stop off")?;
         check_hit(cx, "one wave stops", &gdb.resume("run")?, point, "compute");
-        cx.check("the host stops too", gdb.threads()?.iter().all(|thread| thread.frame.is_some()));
-        check_hit(cx, "the next wave stops", &gdb.resume("continue")?, point, "compute");
+        cx.check(
+            "the host stops too",
+            gdb.threads()?.iter().all(|thread| thread.frame.is_some()),
+        );
+        check_hit(
+            cx,
+            "the next wave stops",
+            &gdb.resume("continue")?,
+            point,
+            "compute",
+        );
         gdb.command("clear compute")?;
         gdb.continue_to_exit()
     })

@@ -21,9 +21,17 @@ fn run(cx: &Cx) -> Result<()> {
             &question,
             r"has been started already\.\nStart it from the beginning\? \(y or n\) \z",
         );
-        cx.check_match("no keeps the process", &gdb.answer(false)?, r"^Program not restarted\.$");
+        cx.check_match(
+            "no keeps the process",
+            &gdb.answer(false)?,
+            r"^Program not restarted\.$",
+        );
         reach_kernel(cx, &mut gdb, "a second run", "run", non_stop)?;
-        cx.check_eq("start stops in main", gdb.resume("start")?.function(), "main");
+        cx.check_eq(
+            "start stops in main",
+            gdb.resume("start")?.function(),
+            "main",
+        );
         reach_kernel(cx, &mut gdb, "continue", "continue", non_stop)?;
         quit(cx, gdb)
     });
@@ -34,7 +42,11 @@ fn run(cx: &Cx) -> Result<()> {
         gdb.resume("run")?;
         gdb.quietly("set scheduler-locking on")?;
         new_waves_are_held(cx, &mut gdb, "run")?;
-        cx.check_eq("start stops in main", gdb.resume("start")?.function(), "main");
+        cx.check_eq(
+            "start stops in main",
+            gdb.resume("start")?.function(),
+            "main",
+        );
         new_waves_are_held(cx, &mut gdb, "continue")?;
         quit(cx, gdb)
     });
@@ -50,8 +62,15 @@ fn reach_kernel(
 ) -> Result<()> {
     let mut stops = vec![gdb.resume(command)?];
     stops.extend(gdb.wait_for_stops(if non_stop { WAVES - 1 } else { 0 })?);
-    let places: Vec<_> = stops.iter().map(|stop| (stop.function(), stop.lanes.len())).collect();
-    cx.check_eq(format!("{name} reaches the kernel"), places, vec![("compute", 32); stops.len()]);
+    let places: Vec<_> = stops
+        .iter()
+        .map(|stop| (stop.function(), stop.lanes.len()))
+        .collect();
+    cx.check_eq(
+        format!("{name} reaches the kernel"),
+        places,
+        vec![("compute", 32); stops.len()],
+    );
     Ok(())
 }
 

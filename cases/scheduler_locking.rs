@@ -37,11 +37,17 @@ fn stepping(cx: &Cx, mode: &str) -> Result<()> {
     check_session(cx, &mut gdb, 1)?;
     let held = other_waves(&mut gdb)?;
 
-    for (command, place) in
-        [("next", "second line"), ("next 2", "the call"), ("step", "in the helper")]
-    {
+    for (command, place) in [
+        ("next", "second line"),
+        ("next 2", "the call"),
+        ("step", "in the helper"),
+    ] {
         let stop = gdb.resume(command)?;
-        cx.check_eq(format!("{command} ends as a step"), &stop.reason, &StopReason::Stepped);
+        cx.check_eq(
+            format!("{command} ends as a step"),
+            &stop.reason,
+            &StopReason::Stepped,
+        );
         gdb.check_at(format!("{command} reaches its line"), &stop, place)?;
         gdb.check(
             format!("info line agrees after {command}"),
@@ -49,17 +55,39 @@ fn stepping(cx: &Cx, mode: &str) -> Result<()> {
             &format!("^Line {} of ", gdb.line_of(place)?),
         )?;
     }
-    cx.check_eq("the same wave is selected", Some(gdb.focus()?.thread), thread);
-    cx.check_eq("the other waves have not moved", other_waves(&mut gdb)?, held);
+    cx.check_eq(
+        "the same wave is selected",
+        Some(gdb.focus()?.thread),
+        thread,
+    );
+    cx.check_eq(
+        "the other waves have not moved",
+        other_waves(&mut gdb)?,
+        held,
+    );
 
     gdb.quietly("set scheduler-locking off")?;
     gdb.quietly(&format!("disable {point}"))?;
     gdb.continue_to_exit()?;
-    cx.check_eq("a new run passes the disabled breakpoint", gdb.resume("run")?.reason, EXITED);
+    cx.check_eq(
+        "a new run passes the disabled breakpoint",
+        gdb.resume("run")?.reason,
+        EXITED,
+    );
     gdb.quietly(&format!("enable {point}"))?;
-    check_hit(cx, "a new run hits the enabled breakpoint", &gdb.resume("run")?, point, "compute");
+    check_hit(
+        cx,
+        "a new run hits the enabled breakpoint",
+        &gdb.resume("run")?,
+        point,
+        "compute",
+    );
     gdb.command("clear compute")?;
-    cx.check_eq("no wave stops once it is cleared", gdb.resume("continue")?.reason, EXITED);
+    cx.check_eq(
+        "no wave stops once it is cleared",
+        gdb.resume("continue")?.reason,
+        EXITED,
+    );
     Ok(())
 }
 
@@ -76,7 +104,11 @@ fn host_alone(cx: &Cx) -> Result<()> {
         None,
     );
     gdb.press_ctrl_c()?;
-    cx.check_eq("Ctrl-C stops it", gdb.wait_for_stop()?.reason, common::signal("SIGINT"));
+    cx.check_eq(
+        "Ctrl-C stops it",
+        gdb.wait_for_stop()?.reason,
+        common::signal("SIGINT"),
+    );
     gdb.quietly("set scheduler-locking off")?;
     let stop = gdb.resume("continue")?;
     gdb.check_at("the waves go on once they are released", &stop, "last line")

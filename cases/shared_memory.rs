@@ -19,7 +19,11 @@ fn run(cx: &Cx) -> Result<()> {
 
     cx.in_both_stop_modes(|non_stop| {
         let mut gdb = stop_between_barriers(cx, &executable, non_stop)?;
-        cx.check_eq("the array fills shared memory", gdb.print_int("sizeof (words)")?, size);
+        cx.check_eq(
+            "the array fills shared memory",
+            gdb.print_int("sizeof (words)")?,
+            size,
+        );
         let marks = [
             ("0", 0xdead_beef),
             ("1", 23),
@@ -74,7 +78,11 @@ fn run(cx: &Cx) -> Result<()> {
             StopReason::Signal("SIGABRT".into()),
         );
         let group = gdb.focus()?.lane.and_then(|lane| lane.wave.group);
-        cx.check_eq("it fires in the group that expected the writes", group, Some(GROUP));
+        cx.check_eq(
+            "it fires in the group that expected the writes",
+            group,
+            Some(GROUP),
+        );
         Ok(())
     });
     Ok(())
@@ -95,7 +103,10 @@ fn stop_between_barriers(cx: &Cx, executable: &Executable, non_stop: bool) -> Re
         (stop.function(), stop.lanes.len()),
         ("use_shared", cx.wave_size() as usize),
     );
-    let lane = gdb.focus()?.lane.map(|lane| (lane.wave.group, lane.work_item));
+    let lane = gdb
+        .focus()?
+        .lane
+        .map(|lane| (lane.wave.group, lane.work_item));
     cx.check_eq(
         "it is wave 1 of the group",
         lane,

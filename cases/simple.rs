@@ -16,12 +16,28 @@ fn run(cx: &Cx) -> Result<()> {
     })?;
     let stop = gdb.resume("continue")?;
     check_hit(cx, "the kernel stops", &stop, point.number, "add");
-    cx.check_eq("its one lane hits the breakpoint", &stop.lanes[..], &[0][..]);
-    cx.needing(Need::RocgdbWording, "the wave has the kernel's name", || {
-        cx.check_eq("the wave has the kernel's name", stop.thread_name.as_deref(), Some("add"));
-        Ok(())
-    })?;
-    cx.check_eq("its arguments are read", (gdb.print_int("a")?, gdb.print_int("b")?), (19, 23));
+    cx.check_eq(
+        "its one lane hits the breakpoint",
+        &stop.lanes[..],
+        &[0][..],
+    );
+    cx.needing(
+        Need::RocgdbWording,
+        "the wave has the kernel's name",
+        || {
+            cx.check_eq(
+                "the wave has the kernel's name",
+                stop.thread_name.as_deref(),
+                Some("add"),
+            );
+            Ok(())
+        },
+    )?;
+    cx.check_eq(
+        "its arguments are read",
+        (gdb.print_int("a")?, gdb.print_int("b")?),
+        (19, 23),
+    );
     gdb.backtrace()?;
     cx.snapshot("backtrace", &gdb.last_transcript());
     gdb.continue_to_exit()

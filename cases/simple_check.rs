@@ -12,7 +12,11 @@ fn run(cx: &Cx) -> Result<()> {
     cx.variant("alone", || {
         let mut program = cx.launch(&cx.executable()?).spawn()?;
         cx.check_eq("it succeeds", program.wait()?, Exit::Code(0));
-        cx.check_eq("it finds nothing wrong", program.output()?, "0 of 64 are wrong\n");
+        cx.check_eq(
+            "it finds nothing wrong",
+            program.output()?,
+            "0 of 64 are wrong\n",
+        );
         Ok(())
     });
     for wave in 0..ITEMS / cx.wave_size() {
@@ -32,10 +36,19 @@ fn run(cx: &Cx) -> Result<()> {
 fn each_lane(cx: &Cx, wave: u32) -> Result<()> {
     let (mut gdb, size) = (cx.debug()?, cx.wave_size());
     gdb.run_to_wave(marker("about to write"), [0, 0, 0], wave)?;
-    let expected: Vec<(u32, i128)> =
-        (0..size).map(|lane| (lane, (wave * size + lane).into())).collect();
-    cx.check_eq("each lane has its own i", gdb.ints_on_lanes(Active, "i")?, expected);
-    cx.check_eq("its element is not written yet", gdb.print_int("squares[i + 1]")?, 0);
+    let expected: Vec<(u32, i128)> = (0..size)
+        .map(|lane| (lane, (wave * size + lane).into()))
+        .collect();
+    cx.check_eq(
+        "each lane has its own i",
+        gdb.ints_on_lanes(Active, "i")?,
+        expected,
+    );
+    cx.check_eq(
+        "its element is not written yet",
+        gdb.print_int("squares[i + 1]")?,
+        0,
+    );
     gdb.continue_to_exit()
 }
 
@@ -43,10 +56,18 @@ fn corrupted(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to(marker("about to verify"))?;
     let squares: Vec<i128> = (0..ITEMS.into()).map(|i| i * i).collect();
-    cx.check_eq("the buffer holds the squares", gdb.print("*squares@64")?.ints()?, squares);
+    cx.check_eq(
+        "the buffer holds the squares",
+        gdb.print("*squares@64")?.ints()?,
+        squares,
+    );
     cx.snapshot("squares", &gdb.last_transcript());
     gdb.print("squares[37] = -1")?;
-    cx.check_eq("it fails", gdb.resume("continue")?.reason, StopReason::Exited(Exit::Code(1)));
+    cx.check_eq(
+        "it fails",
+        gdb.resume("continue")?.reason,
+        StopReason::Exited(Exit::Code(1)),
+    );
     cx.check_match(
         "it reports that element alone",
         &gdb.program_output()?,
@@ -56,16 +77,27 @@ fn corrupted(cx: &Cx) -> Result<()> {
 }
 
 fn hanging(cx: &Cx) -> Result<()> {
-    let (mut gdb, size) = (cx.launch(&cx.executable()?).arg("hang").debug()?, cx.wave_size());
+    let (mut gdb, size) = (
+        cx.launch(&cx.executable()?).arg("hang").debug()?,
+        cx.wave_size(),
+    );
     gdb.run_to("on_watchdog")?;
     let mut stuck = Vec::new();
     for thread in gdb.waves()? {
         gdb.select_thread(thread.id)?;
-        if gdb.backtrace()?.iter().any(|frame| frame.function == "get_stuck") {
+        if gdb
+            .backtrace()?
+            .iter()
+            .any(|frame| frame.function == "get_stuck")
+        {
             stuck.push(thread.wave.and_then(|wave| wave.index));
         }
     }
-    cx.check_eq("the last wave is the stuck one", stuck, [Some((ITEMS - 1) / size)]);
+    cx.check_eq(
+        "the last wave is the stuck one",
+        stuck,
+        [Some((ITEMS - 1) / size)],
+    );
     gdb.run_to(marker("all is dumped"))?;
     check_dump(cx, &gdb.program_output()?);
     Ok(())

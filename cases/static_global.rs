@@ -19,10 +19,17 @@ fn run(cx: &Cx) -> Result<()> {
             gdb.run_to(marker("both are raised"))?;
             cx.check_eq("a global is read", gdb.print_int("with_linkage")?, 11);
             cx.check_eq("a static global is read", gdb.print_int("file_local")?, 22);
-            cx.snapshot("globals", &gdb.transcript(&["print with_linkage", "print file_local"])?);
+            cx.snapshot(
+                "globals",
+                &gdb.transcript(&["print with_linkage", "print file_local"])?,
+            );
             gdb.print("with_linkage = 100")?;
             gdb.continue_to_exit()?;
-            cx.check_match("the kernel sees a write", &gdb.program_output()?, "^the sum is 122$");
+            cx.check_match(
+                "the kernel sees a write",
+                &gdb.program_output()?,
+                "^the sum is 122$",
+            );
             Ok(())
         });
     }

@@ -18,7 +18,11 @@ fn run(cx: &Cx) -> Result<()> {
         let mut gdb = cx.debug()?;
         visit_each_device(cx, &mut gdb)?;
         gdb.run_to(marker("all have written"))?;
-        cx.check_eq("each byte holds its owner's id", buffer(&mut gdb)?, pattern(cx));
+        cx.check_eq(
+            "each byte holds its owner's id",
+            buffer(&mut gdb)?,
+            pattern(cx),
+        );
         check_errors(cx, &mut gdb, 0)?;
         gdb.continue_to_exit()
     });
@@ -42,7 +46,10 @@ fn run(cx: &Cx) -> Result<()> {
 }
 
 fn pattern(cx: &Cx) -> Vec<i128> {
-    (1..=cx.gpu_count() as i128 + 1).cycle().take(BYTES).collect()
+    (1..=cx.gpu_count() as i128 + 1)
+        .cycle()
+        .take(BYTES)
+        .collect()
 }
 
 fn buffer(gdb: &mut Debugger) -> Result<Vec<i128>> {
@@ -69,7 +76,11 @@ fn visit_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
             .filter(|agent| agent.current)
             .map(|agent| Some(agent.id))
             .collect();
-        cx.check_eq(format!("stop {visit} stars its own agent"), starred, [own_agent]);
+        cx.check_eq(
+            format!("stop {visit} stars its own agent"),
+            starred,
+            [own_agent],
+        );
         agents.insert(own_agent);
     }
     cx.check_eq(
@@ -77,16 +88,28 @@ fn visit_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         owners,
         (0..cx.gpu_count() as i128).collect::<BTreeSet<_>>(),
     );
-    cx.check_eq("each runs on an agent of its own", agents.len(), cx.gpu_count());
+    cx.check_eq(
+        "each runs on an agent of its own",
+        agents.len(),
+        cx.gpu_count(),
+    );
     gdb.delete_breakpoints()
 }
 
 fn check_errors(cx: &Cx, gdb: &mut Debugger, each: i128) -> Result<()> {
     gdb.run_to(marker("all have counted"))?;
-    cx.check_eq("the host's count of errors", gdb.print_int("errors[host]")?, each);
+    cx.check_eq(
+        "the host's count of errors",
+        gdb.print_int("errors[host]")?,
+        each,
+    );
     let name = "the devices' counts of errors";
     cx.needing(Need::HostNativeAtomics, name, || {
-        cx.check_eq(name, gdb.print("*errors@devices")?.ints()?, vec![each; cx.gpu_count()]);
+        cx.check_eq(
+            name,
+            gdb.print("*errors@devices")?.ints()?,
+            vec![each; cx.gpu_count()],
+        );
         Ok(())
     })
 }

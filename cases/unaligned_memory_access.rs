@@ -15,11 +15,19 @@ fn run(cx: &Cx) -> Result<()> {
     let mut report = String::new();
     for (variable, salt) in [("in_local", 0), ("in_global", 3), ("in_shared", 5)] {
         let bytes = cx.prefixed(variable, || exercise(cx, &mut gdb, variable, salt))?;
-        report +=
-            &(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ") + "\n");
+        report += &(bytes
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect::<Vec<_>>()
+            .join(" ")
+            + "\n");
     }
     gdb.continue_to_exit()?;
-    cx.check_match("the kernel finds what was written", &gdb.program_output()?, &report);
+    cx.check_match(
+        "the kernel finds what was written",
+        &gdb.program_output()?,
+        &report,
+    );
     Ok(())
 }
 
@@ -38,8 +46,9 @@ fn exercise(cx: &Cx, gdb: &mut Debugger, variable: &str, salt: usize) -> Result<
     for size in 1..=8 {
         let (mut found, mut expected) = (Vec::new(), Vec::new());
         for offset in 0..=BYTES - size {
-            let fresh: Vec<i128> =
-                (0..size).map(|at| (size * 24 + offset * 3 + at + salt) as i128).collect();
+            let fresh: Vec<i128> = (0..size)
+                .map(|at| (size * 24 + offset * 3 + at + salt) as i128)
+                .collect();
             let list = fresh
                 .iter()
                 .map(|byte| format!("(unsigned char) {byte}"))
@@ -50,7 +59,11 @@ fn exercise(cx: &Cx, gdb: &mut Debugger, variable: &str, salt: usize) -> Result<
             found.push(gdb.print(&format!("/x {variable}.at"))?.ints()?);
             expected.push(model.clone());
         }
-        cx.check_eq(format!("writes of {size} change nothing else"), found, expected);
+        cx.check_eq(
+            format!("writes of {size} change nothing else"),
+            found,
+            expected,
+        );
     }
     Ok(model)
 }

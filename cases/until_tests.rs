@@ -29,7 +29,11 @@ fn run(cx: &Cx) -> Result<()> {
         let mut gdb = cx.debug()?;
         let hit = gdb.run_to_wave(marker("second line"), [3, 0, 0], 0)?;
         until_last_line(cx, &mut gdb, &hit)?;
-        cx.check_eq("the lines between have run", gdb.print_int("result")?, 96 * 6 + 3);
+        cx.check_eq(
+            "the lines between have run",
+            gdb.print_int("result")?,
+            96 * 6 + 3,
+        );
         gdb.continue_to_exit()
     });
     cx.variant("non-stop", || {
@@ -62,6 +66,10 @@ fn until_last_line(cx: &Cx, gdb: &mut Debugger, hit: &Stop) -> Result<()> {
         (stop.function(), Some(gdb.focus()?.thread)),
         ("compute", hit.thread),
     );
-    gdb.check("info line agrees", "info line", &format!("^Line {} of ", gdb.line_of("last line")?))
-        .map(drop)
+    gdb.check(
+        "info line agrees",
+        "info line",
+        &format!("^Line {} of ", gdb.line_of("last line")?),
+    )
+    .map(drop)
 }

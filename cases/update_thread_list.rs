@@ -12,7 +12,11 @@ fn run(cx: &Cx) -> Result<()> {
     let mut dispatches = Vec::new();
     for round in 0..2 {
         gdb.resume("continue")?;
-        cx.check_eq(format!("round {round}: the kernel stops"), gdb.print_int("round")?, round);
+        cx.check_eq(
+            format!("round {round}: the kernel stops"),
+            gdb.print_int("round")?,
+            round,
+        );
         let waves = gdb.waves()?;
         cx.check_eq(format!("round {round}: there is one wave"), waves.len(), 1);
         dispatches.extend(waves.iter().filter_map(|thread| thread.wave?.dispatch));

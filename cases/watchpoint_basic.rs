@@ -40,7 +40,10 @@ fn run(cx: &Cx) -> Result<()> {
         gdb.delete_breakpoints()
     });
     story("two at once", "before the kernel", &|gdb| {
-        let (left, right) = (gdb.watch("-location *left")?, gdb.watch("-location *right")?);
+        let (left, right) = (
+            gdb.watch("-location *left")?,
+            gdb.watch("-location *right")?,
+        );
         (1..=3).try_for_each(|round| {
             check_change(cx, gdb, &left, &LEFT, round)
                 .and_then(|()| check_change(cx, gdb, &right, &RIGHT, round))
@@ -61,18 +64,27 @@ fn check_change(
     round: usize,
 ) -> Result<()> {
     let seen = match gdb.resume("continue")?.reason {
-        StopReason::Watchpoint { number, old: Some(old), new: Some(new) } => {
-            Ok((number, old.int()?, new.int()?))
-        }
+        StopReason::Watchpoint {
+            number,
+            old: Some(old),
+            new: Some(new),
+        } => Ok((number, old.int()?, new.int()?)),
         other => Err(other),
     };
     let (old, new) = (values[round - 1], values[round]);
-    cx.check_eq(format!("{old} becomes {new}"), seen, Ok((point.number, old, new)));
+    cx.check_eq(
+        format!("{old} becomes {new}"),
+        seen,
+        Ok((point.number, old, new)),
+    );
     Ok(())
 }
 
 fn disabled(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let (left, right) = (gdb.watch("-location *left")?, gdb.watch("-location *right")?);
+    let (left, right) = (
+        gdb.watch("-location *left")?,
+        gdb.watch("-location *right")?,
+    );
     check_change(cx, gdb, &left, &LEFT, 1)?;
     gdb.quietly(&format!("disable {}", left.number))?;
     (1..=2).try_for_each(|round| check_change(cx, gdb, &right, &RIGHT, round))?;
@@ -88,12 +100,16 @@ fn on_reads(cx: &Cx, kind: &str) -> Result<()> {
     gdb.command(&format!("{kind} on_host"))?;
     let read = gdb.resume("continue")?.reason;
     cx.check_that("the host's read is seen", read, |read| matches!(read, StopReason::Watchpoint { new: Some(value), .. } if value.text() == "5"));
-    cx.needing(Need::AmdRuntime, "it is refused once the GPU is in use", || {
-        gdb.check(
-            "it is refused once the GPU is in use",
-            "continue",
-            "Could not insert hardware watchpoint",
-        )
-        .map(drop)
-    })
+    cx.needing(
+        Need::AmdRuntime,
+        "it is refused once the GPU is in use",
+        || {
+            gdb.check(
+                "it is refused once the GPU is in use",
+                "continue",
+                "Could not insert hardware watchpoint",
+            )
+            .map(drop)
+        },
+    )
 }

@@ -64,7 +64,10 @@ pub enum Error {
 impl Error {
     /// Says that `actual` came where `expected` was needed.
     pub fn unexpected(expected: impl Into<String>, actual: impl Into<String>) -> Self {
-        Self::Unexpected { expected: expected.into(), actual: actual.into() }
+        Self::Unexpected {
+            expected: expected.into(),
+            actual: actual.into(),
+        }
     }
 }
 
@@ -79,7 +82,10 @@ pub(crate) trait IoContext<T>: Sized {
 
 impl<T, E: Into<io::Error>> IoContext<T> for std::result::Result<T, E> {
     fn cannot(self, action: impl Into<String>) -> Result<T> {
-        self.map_err(|source| Error::Io { action: action.into(), source: source.into() })
+        self.map_err(|source| Error::Io {
+            action: action.into(),
+            source: source.into(),
+        })
     }
 
     fn cannot_at(self, verb: &str, path: &Path) -> Result<T> {

@@ -52,7 +52,10 @@ impl Verdict {
 
     /// Whether this result fails the run.
     pub fn is_unexpected(self) -> bool {
-        matches!(self, Self::Fail | Self::XPass | Self::KPass | Self::Unresolved)
+        matches!(
+            self,
+            Self::Fail | Self::XPass | Self::KPass | Self::Unresolved
+        )
     }
 
     /// Whether the check was really made.
@@ -82,7 +85,12 @@ pub(crate) struct Check {
 
 impl Check {
     pub fn new(name: impl Into<String>, verdict: Verdict, remark: Option<String>) -> Self {
-        Self { name: name.into(), verdict, remark, failure: None }
+        Self {
+            name: name.into(),
+            verdict,
+            remark,
+            failure: None,
+        }
     }
 }
 
@@ -169,7 +177,10 @@ pub(crate) struct EventWriter {
 
 impl EventWriter {
     pub fn new(out: impl Write + 'static) -> Self {
-        Self { out: BufWriter::with_capacity(LONGEST_SPEECH, Box::new(out)), speech: None }
+        Self {
+            out: BufWriter::with_capacity(LONGEST_SPEECH, Box::new(out)),
+            speech: None,
+        }
     }
 
     pub fn say(&mut self, speaker: Speaker, mut text: &str) {

@@ -20,7 +20,9 @@ pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let bytes = fs::read(path).cannot_at("read", path)?;
     let utf16 = |word: fn([u8; 2]) -> u16| {
-        let words = bytes[2..].chunks_exact(2).map(|pair| word([pair[0], pair[1]]));
+        let words = bytes[2..]
+            .chunks_exact(2)
+            .map(|pair| word([pair[0], pair[1]]));
         String::from_utf16_lossy(&words.collect::<Vec<_>>())
     };
     let text = match bytes.as_slice() {
@@ -36,11 +38,16 @@ pub(crate) fn replace_with(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| *folder != Path::new(""))
+        .unwrap_or(Path::new("."));
     create_folder(folder)?;
     let attempt = || -> io::Result<()> {
         let permissions = fs::Permissions::from_mode(0o666);
-        let file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+        let file = tempfile::Builder::new()
+            .permissions(permissions)
+            .tempfile_in(folder)?;
         let mut writer = BufWriter::new(file);
         write(&mut writer)?;
         writer.into_inner()?.persist(path)?;
@@ -55,7 +62,11 @@ pub(crate) fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
 
 /// Removes a file or a folder, if there is one.
 pub(crate) fn remove(path: &Path) -> Result<()> {
-    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    let removed = if path.is_dir() {
+        fs::remove_dir_all(path)
+    } else {
+        fs::remove_file(path)
+    };
     match removed {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         other => other.cannot_at("remove", path),
@@ -64,6 +75,12 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
 
 /// The files under `folder`, in order.
 pub(crate) fn list(folder: &Path) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
-    entries.filter(|entry| !entry.file_type().is_dir()).map(walkdir::DirEntry::into_path).collect()
+    let entries = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
+    entries
+        .filter(|entry| !entry.file_type().is_dir())
+        .map(walkdir::DirEntry::into_path)
+        .collect()
 }

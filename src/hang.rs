@@ -7,8 +7,12 @@ use crate::model::{Frame, WaveId};
 use crate::text::{count, one_line};
 use crate::{Debugger, Result};
 
-const RANK_VARIABLES: [&str; 4] =
-    ["OMPI_COMM_WORLD_RANK=", "PMIX_RANK=", "PMI_RANK=", "SLURM_PROCID="];
+const RANK_VARIABLES: [&str; 4] = [
+    "OMPI_COMM_WORLD_RANK=",
+    "PMIX_RANK=",
+    "PMI_RANK=",
+    "SLURM_PROCID=",
+];
 
 /// One process, and the backtrace of each of its waves.
 #[derive(Clone, Debug)]
@@ -57,9 +61,13 @@ impl Rank {
             waves.push((thread.wave.unwrap_or_default(), frames));
         }
         let environment = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-        let number = String::from_utf8_lossy(&environment).split('\0').find_map(|variable| {
-            RANK_VARIABLES.iter().find_map(|name| variable.strip_prefix(name)?.parse().ok())
-        });
+        let number = String::from_utf8_lossy(&environment)
+            .split('\0')
+            .find_map(|variable| {
+                RANK_VARIABLES
+                    .iter()
+                    .find_map(|name| variable.strip_prefix(name)?.parse().ok())
+            });
         Ok(Self { pid, number, waves })
     }
 }
@@ -81,7 +89,10 @@ impl WaveGroup {
         let functions = || self.frames.iter().map(|frame| frame.function.as_str());
         let mut names =
             functions().map(|function| function.strip_prefix("rocshmem::").unwrap_or(function));
-        names.rfind(|name| name.starts_with("rocshmem_")).or(functions().next()).unwrap_or("??")
+        names
+            .rfind(|name| name.starts_with("rocshmem_"))
+            .or(functions().next())
+            .unwrap_or("??")
     }
 
     fn pids(&self) -> BTreeSet<u32> {
@@ -112,7 +123,10 @@ impl Hang {
         let mut groups: Vec<WaveGroup> = Vec::new();
         for rank in &ranks {
             for (wave, frames) in &rank.waves {
-                match groups.iter_mut().find(|group| shape(&group.frames).eq(shape(frames))) {
+                match groups
+                    .iter_mut()
+                    .find(|group| shape(&group.frames).eq(shape(frames)))
+                {
                     Some(group) => group.members.push((rank.pid, *wave)),
                     None => groups.push(WaveGroup {
                         frames: frames.clone(),
@@ -128,14 +142,24 @@ impl Hang {
     /// The processes that have no wave where most processes have one. It is empty when there is
     /// no such majority.
     pub fn missing(&self) -> Vec<&Rank> {
-        let Some(most) = self.groups.first().map(WaveGroup::pids) else { return Vec::new() };
+        let Some(most) = self.groups.first().map(WaveGroup::pids) else {
+            return Vec::new();
+        };
         let is_rival = |group: &WaveGroup| group.pids().len() == most.len() && group.pids() != most;
         let is_clear = !self.groups.iter().any(is_rival);
-        self.ranks.iter().filter(|rank| is_clear && !most.contains(&rank.pid)).collect()
+        self.ranks
+            .iter()
+            .filter(|rank| is_clear && !most.contains(&rank.pid))
+            .collect()
     }
 
     fn name(&self, pid: u32) -> String {
-        match self.ranks.iter().find(|rank| rank.pid == pid).and_then(|rank| rank.number) {
+        match self
+            .ranks
+            .iter()
+            .find(|rank| rank.pid == pid)
+            .and_then(|rank| rank.number)
+        {
             Some(number) => format!("rank {number} (process {pid})"),
             None => format!("process {pid}"),
         }
@@ -146,7 +170,11 @@ impl fmt::Display for Hang {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (group, number) in self.groups.iter().zip(1..) {
             let waves = count(group.members.len(), "wave");
-            writeln!(f, "Group {number}: {waves} in {}", one_line(group.wait_function()))?;
+            writeln!(
+                f,
+                "Group {number}: {waves} in {}",
+                one_line(group.wait_function())
+            )?;
             for members in group.members.chunk_by(|a, b| a.0 == b.0) {
                 let place = |(_, wave): &(u32, WaveId)| match (wave.group, wave.index) {
                     (Some([x, y, z]), Some(index)) => format!(" ({x},{y},{z})/{index}"),
@@ -171,12 +199,18 @@ impl fmt::Display for Hang {
                     one_line(&format!("{}{}", frame.function, place.unwrap_or_default()))
                 )?;
             }
-            group.hint().map_or(Ok(()), |hint| writeln!(f, "  Hint: {hint}."))?;
+            group
+                .hint()
+                .map_or(Ok(()), |hint| writeln!(f, "  Hint: {hint}."))?;
         }
         for rank in self.ranks.iter().filter(|rank| rank.waves.is_empty()) {
             writeln!(f, "No waves: {}", self.name(rank.pid))?;
         }
-        let missing: Vec<String> = self.missing().iter().map(|rank| self.name(rank.pid)).collect();
+        let missing: Vec<String> = self
+            .missing()
+            .iter()
+            .map(|rank| self.name(rank.pid))
+            .collect();
         match self.groups.first().filter(|_| !missing.is_empty()) {
             Some(most) => writeln!(
                 f,
@@ -195,7 +229,11 @@ mod tests {
 
     fn rank(pid: u32, backtrace: &str) -> Rank {
         let waves = crate::parse::backtrace(backtrace).map(|frames| (WaveId::default(), frames));
-        Rank { pid, number: None, waves: waves.into_iter().collect() }
+        Rank {
+            pid,
+            number: None,
+            waves: waves.into_iter().collect(),
+        }
     }
 
     #[test]
@@ -206,20 +244,29 @@ mod tests {
              #1  rocshmem::rocshmem_ctx_barrier_all_wg () at g.cpp:7\n#2  rocshmem::rocshmem_barrier_all_wg () at g.cpp:9\n#3  k () at k.cpp:5\n"
             )
         };
-        let hang = Hang::new(vec![rank(1, &waiting(3)), rank(2, ""), rank(3, &waiting(4))]);
+        let hang = Hang::new(vec![
+            rank(1, &waiting(3)),
+            rank(2, ""),
+            rank(3, &waiting(4)),
+        ]);
         assert_eq!(hang.groups.len(), 1);
         assert!(
             hang.to_string().ends_with(
                 "No waves: process 2\nMissing from rocshmem_barrier_all_wg: process 2\n"
             )
         );
-        assert!(hang.to_string().contains("Hint: it waits for another rank to write."));
+        assert!(
+            hang.to_string()
+                .contains("Hint: it waits for another rank to write.")
+        );
     }
 
     #[test]
     fn a_tie_blames_nobody() {
-        let hang =
-            Hang::new(vec![rank(1, "#0  a () at k.cpp:1\n"), rank(2, "#0  b () at k.cpp:2\n")]);
+        let hang = Hang::new(vec![
+            rank(1, "#0  a () at k.cpp:1\n"),
+            rank(2, "#0  b () at k.cpp:2\n"),
+        ]);
         assert!(hang.missing().is_empty());
     }
 }

@@ -75,7 +75,9 @@ impl Suite {
     /// The checkout, which `action` cannot do without.
     pub fn require_checkout(&self, action: &str) -> Result<&Path> {
         self.checkout.as_deref().ok_or_else(|| {
-            Error::Setup(format!("{action} needs a checkout: run inside one, or pass --suite DIR"))
+            Error::Setup(format!(
+                "{action} needs a checkout: run inside one, or pass --suite DIR"
+            ))
         })
     }
 }

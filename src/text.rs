@@ -8,7 +8,9 @@ use std::process::Command;
 macro_rules! re {
     ($pattern:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            let ascii = $pattern.replace(r"\d", "[0-9]").replace(r"\w", "[0-9A-Za-z_]");
+            let ascii = $pattern
+                .replace(r"\d", "[0-9]")
+                .replace(r"\w", "[0-9A-Za-z_]");
             regex::Regex::new(&ascii).expect("a built-in pattern is valid")
         });
         &*PATTERN
@@ -40,7 +42,9 @@ pub(crate) fn tail(text: &str, bytes: usize) -> &str {
 
 /// At most the first `bytes` of `text`.
 pub(crate) fn head(text: &str, bytes: usize) -> &str {
-    let end = (0..=bytes.min(text.len())).rev().find(|&at| text.is_char_boundary(at));
+    let end = (0..=bytes.min(text.len()))
+        .rev()
+        .find(|&at| text.is_char_boundary(at));
     &text[..end.unwrap_or(0)]
 }
 
@@ -50,7 +54,11 @@ pub(crate) fn abridge(text: &str, bytes: usize) -> Cow<'_, str> {
         return text.into();
     }
     let (start, end) = (head(text, bytes / 2), tail(text, bytes / 2));
-    format!("{start}\n[{} bytes left out]\n{end}", text.len() - start.len() - end.len()).into()
+    format!(
+        "{start}\n[{} bytes left out]\n{end}",
+        text.len() - start.len() - end.len()
+    )
+    .into()
 }
 
 /// `text` with control characters spelled out, but for newlines and tabs. Such text cannot steer
@@ -65,7 +73,11 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     }
     let mut spelled = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_odd(c) { spelled.extend(c.escape_default()) } else { spelled.push(c) }
+        if is_odd(c) {
+            spelled.extend(c.escape_default())
+        } else {
+            spelled.push(c)
+        }
     }
     spelled.into()
 }
@@ -104,7 +116,11 @@ impl Decoder {
         };
         let ready = self.unfinished.len() - held;
         let text = String::from_utf8_lossy(&self.unfinished[..ready]);
-        let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into_owned() };
+        let text = if text.contains('\r') {
+            text.replace("\r\n", "\n")
+        } else {
+            text.into_owned()
+        };
         self.unfinished.drain(..ready);
         text
     }

@@ -57,9 +57,15 @@ fn entries_follow_sources_headers_flags_and_compiler() {
     assert_eq!(copy.build("--optimization=-DOTHER").0, "built");
     let compiler = which::which("g++").or(which::which("clang++")).unwrap();
     for version in ["", "# upgraded\n"] {
-        write_script(copy.path("cxx"), &format!("{version}exec {} \"$@\"", compiler.display()));
+        write_script(
+            copy.path("cxx"),
+            &format!("{version}exec {} \"$@\"", compiler.display()),
+        );
         assert_contains(
-            &expect_exit(copy.command("build").env("GDBCASES_CXX", copy.path("cxx")), 0),
+            &expect_exit(
+                copy.command("build").env("GDBCASES_CXX", copy.path("cxx")),
+                0,
+            ),
             "1 built",
         );
     }
@@ -69,7 +75,11 @@ fn entries_follow_sources_headers_flags_and_compiler() {
 fn damage_is_rebuilt() {
     let copy = Copy::new();
     let executable = copy.build("").1;
-    fs::write(&executable, vec![0; fs::metadata(&executable).unwrap().len() as usize]).unwrap();
+    fs::write(
+        &executable,
+        vec![0; fs::metadata(&executable).unwrap().len() as usize],
+    )
+    .unwrap();
     assert_eq!(copy.outcome(), "built");
     fs::write(executable.with_file_name(".manifest"), "{").unwrap();
     assert_eq!(copy.outcome(), "built");
@@ -77,7 +87,12 @@ fn damage_is_rebuilt() {
         .into_iter()
         .flatten()
         .filter(|file| file.file_name() == "stops.py");
-    assert_eq!(scripts.map(|script| fs::remove_file(script.path()).unwrap()).count(), 1);
+    assert_eq!(
+        scripts
+            .map(|script| fs::remove_file(script.path()).unwrap())
+            .count(),
+        1
+    );
     expect_exit(copy.command(""), 0);
 }
 
@@ -103,7 +118,13 @@ fn concurrent_runs_build_once_and_a_killed_build_does_no_harm() {
         .map(|()| start())
         .map(|run| String::from_utf8(run.wait_with_output().unwrap().stdout).unwrap())
         .concat();
-    assert_eq!((texts.matches("1 built").count(), texts.matches("1 cached").count()), (1, 3));
+    assert_eq!(
+        (
+            texts.matches("1 built").count(),
+            texts.matches("1 cached").count()
+        ),
+        (1, 3)
+    );
 }
 
 #[test]
@@ -111,9 +132,15 @@ fn it_is_private_and_bounded() {
     let copy = Copy::new();
     let old = copy.build("").1;
     let root = old.ancestors().nth(3).unwrap();
-    assert_eq!(fs::metadata(root).unwrap().permissions().mode() & 0o777, 0o700);
+    assert_eq!(
+        fs::metadata(root).unwrap().permissions().mode() & 0o777,
+        0o700
+    );
     let new = copy.build("--optimization=-DOTHER --cache-size 0").1;
     assert_eq!((old.exists(), new.exists()), (false, true));
     fs::set_permissions(root, fs::Permissions::from_mode(0o777)).unwrap();
-    assert_contains(&expect_exit(copy.command("build"), 2), "another user can write to the cache");
+    assert_contains(
+        &expect_exit(copy.command("build"), 2),
+        "another user can write to the cache",
+    );
 }

@@ -44,13 +44,20 @@ fn every_file_of_the_suite_is_in_use() {
             .map(|file| file.unwrap().file_name().into_string().unwrap())
     };
     let listed = expect_exit(in_checkout("list"), 0);
-    let cases: Vec<&str> = listed.lines().filter_map(|line| line.split(' ').next()).collect();
-    let modules: String =
-        names("cases").map(|name| read(format!("{CHECKOUT}/cases/{name}"))).collect();
+    let cases: Vec<&str> = listed
+        .lines()
+        .filter_map(|line| line.split(' ').next())
+        .collect();
+    let modules: String = names("cases")
+        .map(|name| read(format!("{CHECKOUT}/cases/{name}")))
+        .collect();
     for module in
         names("cases").filter(|name| !["mod.rs", "cargo_test.rs"].contains(&name.as_str()))
     {
-        assert_contains(&modules, &format!("mod {};", module.trim_end_matches(".rs")));
+        assert_contains(
+            &modules,
+            &format!("mod {};", module.trim_end_matches(".rs")),
+        );
     }
     for program in names("programs").filter(|name| name.ends_with(".cpp")) {
         assert!(
@@ -58,16 +65,28 @@ fn every_file_of_the_suite_is_in_use() {
             "no case builds {program}"
         );
     }
-    names("snapshots")
-        .for_each(|folder| assert!(cases.contains(&folder.as_str()), "no case is called {folder}"));
+    names("snapshots").for_each(|folder| {
+        assert!(
+            cases.contains(&folder.as_str()),
+            "no case is called {folder}"
+        )
+    });
     let table = read(format!("{CHECKOUT}/docs/cases.md"));
-    cases.iter().for_each(|case| assert_contains(&table, &format!("| `{case}` |")));
+    cases
+        .iter()
+        .for_each(|case| assert_contains(&table, &format!("| `{case}` |")));
 }
 
 #[test]
 fn help_and_completions() {
-    assert_contains(&expect_exit(in_checkout("--help"), 0), "rocgdb-tests --filter lane-info");
-    assert_contains(&expect_exit(in_checkout("completions bash"), 0), "--timeout-factor");
+    assert_contains(
+        &expect_exit(in_checkout("--help"), 0),
+        "rocgdb-tests --filter lane-info",
+    );
+    assert_contains(
+        &expect_exit(in_checkout("completions bash"), 0),
+        "--timeout-factor",
+    );
     for bad in [
         "--wave-size 48",
         "-j 0",
@@ -83,7 +102,10 @@ fn help_and_completions() {
 #[test]
 fn normalize_reads_standard_input() {
     let dir = tempfile::tempdir().unwrap();
-    write(dir.path().join("raw"), "[New Thread 0x7f (LWP 3)]\r\n$12 = 0xbadf00d\r\n");
+    write(
+        dir.path().join("raw"),
+        "[New Thread 0x7f (LWP 3)]\r\n$12 = 0xbadf00d\r\n",
+    );
     let text = expect_exit(
         in_checkout("normalize").stdin(std::fs::File::open(dir.path().join("raw")).unwrap()),
         0,
@@ -94,26 +116,46 @@ fn normalize_reads_standard_input() {
 #[test]
 fn hang_names_the_missing_process_and_leaves_all_running() {
     let built = expect_exit(in_checkout("build --filter barrier-deadlock -j1"), 0);
-    let executable =
-        built.lines().find_map(|line| line.split_once(" barrier-deadlock: ")).unwrap().1;
-    let mut job = Command::new(executable).stdout(Stdio::piped()).spawn().unwrap();
+    let executable = built
+        .lines()
+        .find_map(|line| line.split_once(" barrier-deadlock: "))
+        .unwrap()
+        .1;
+    let mut job = Command::new(executable)
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let lines = BufReader::new(job.stdout.take().unwrap()).lines().take(3);
-    let pids: Vec<String> =
-        lines.map(|line| line.unwrap().rsplit(' ').next().unwrap().into()).collect();
+    let pids: Vec<String> = lines
+        .map(|line| line.unwrap().rsplit(' ').next().unwrap().into())
+        .collect();
 
-    let looks =
-        [(); 2].map(|()| in_checkout(&format!("hang {}", pids.join(" "))).output().unwrap());
-    let states: Vec<String> = pids.iter().map(|pid| read(format!("/proc/{pid}/status"))).collect();
-    expect_exit(Command::new("sh").args(["-c", &format!("kill {}", pids.join(" "))]), 0);
+    let looks = [(); 2].map(|()| {
+        in_checkout(&format!("hang {}", pids.join(" ")))
+            .output()
+            .unwrap()
+    });
+    let states: Vec<String> = pids
+        .iter()
+        .map(|pid| read(format!("/proc/{pid}/status")))
+        .collect();
+    expect_exit(
+        Command::new("sh").args(["-c", &format!("kill {}", pids.join(" "))]),
+        0,
+    );
     job.wait().unwrap();
     for look in looks {
         let report = r"(?s)\ATarget sim.*Group 1: 4 waves in barrier_all_wg\n.*#1 exchange.*Group 2: 2 waves in collect_results\n  process (\d+):.*Missing from barrier_all_wg: process (\d+)\n\z";
         let text = String::from_utf8(look.stdout).unwrap();
-        let found =
-            regex::Regex::new(report).unwrap().captures(&text).unwrap_or_else(|| panic!("{text}"));
+        let found = regex::Regex::new(report)
+            .unwrap()
+            .captures(&text)
+            .unwrap_or_else(|| panic!("{text}"));
         assert_eq!((&found[1], look.status.code()), (&found[2], Some(0)));
     }
-    states.iter().for_each(|status| assert_matches(status, r"(?s)State:\t[SR].*TracerPid:\t0\n"));
+    states
+        .iter()
+        .for_each(|status| assert_matches(status, r"(?s)State:\t[SR].*TracerPid:\t0\n"));
     assert_contains(
         &expect_exit(in_checkout(&format!("hang {}", pids[0])), 2),
         "there is no process",

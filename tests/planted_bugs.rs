@@ -24,7 +24,8 @@ fn is_caught(bug: &str, case: &str, check: &str) {
         );
         let sum = read(dir.path().join("out/gdb.sum"));
         assert!(
-            sum.lines().any(|line| line.starts_with("FAIL: ") && line.ends_with(check)),
+            sum.lines()
+                .any(|line| line.starts_with("FAIL: ") && line.ends_with(check)),
             "{check:?} did not fail:\n{sum}"
         );
         assert_lacks(&read(dir.path().join("out/gdb.log")), "Python Exception");

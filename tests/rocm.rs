@@ -65,8 +65,10 @@ impl Tree {
     }
 
     fn command(&self, arguments: &str) -> Command {
-        let mut command =
-            with(rocgdb_tests(self.0.path()), &format!("--cache-dir cache --out out {arguments}"));
+        let mut command = with(
+            rocgdb_tests(self.0.path()),
+            &format!("--cache-dir cache --out out {arguments}"),
+        );
         without_rocm(&mut command)
             .env("GDBCASES_TARGET", "auto")
             .env("GDBCASES_LOCK_DIR", self.path("locks"));
@@ -113,14 +115,20 @@ fn a_case_is_built_and_launched_as_todays_driver_does() {
         "ROCR_VISIBLE_DEVICES=GPU-abc\n",
         "detect_leaks=0:detect_leaks=1",
     ];
-    expected.iter().for_each(|setting| assert_contains(&format!("\n{environment}"), setting));
+    expected
+        .iter()
+        .for_each(|setting| assert_contains(&format!("\n{environment}"), setting));
     assert_lacks(&environment, "AMD_LOG_LEVEL");
 }
 
 #[test]
 fn every_way_to_name_a_tree() {
     let tree = Tree::new();
-    let path = format!("{}:{}", tree.path("rocm/bin").display(), std::env::var("PATH").unwrap());
+    let path = format!(
+        "{}:{}",
+        tree.path("rocm/bin").display(),
+        std::env::var("PATH").unwrap()
+    );
     let root = tree.path("rocm").display().to_string();
     for (name, value, why) in [
         ("ROCM_PATH", &root, "ROCM_PATH is set"),
@@ -135,7 +143,10 @@ fn every_way_to_name_a_tree() {
             ),
         );
     }
-    assert_contains(&expect_exit(tree.command("doctor").env("ROCM_PATH", ""), 0), "auto picks sim");
+    assert_contains(
+        &expect_exit(tree.command("doctor").env("ROCM_PATH", ""), 0),
+        "auto picks sim",
+    );
 }
 
 #[test]
@@ -147,12 +158,21 @@ fn a_broken_set_up_is_an_error_and_never_falls_back() {
             cause,
         )
     };
-    refused("--rocm-path nowhere", "--rocm-path names nowhere, which is not a folder");
+    refused(
+        "--rocm-path nowhere",
+        "--rocm-path names nowhere, which is not a folder",
+    );
     refused("--rocm-path .", "has no executable bin/rocgdb");
     refused("--offload-arch gfx90a", "there is no rocgdb");
     refused("--gdb gdb", "is not ROCgdb");
-    refused("--rocm-path rocm --offload-arch 'gfx90a;true'", "is no AMD GPU architecture");
-    refused("--rocm-path rocm --wave-size 32", "--wave-size means nothing on rocm");
+    refused(
+        "--rocm-path rocm --offload-arch 'gfx90a;true'",
+        "is no AMD GPU architecture",
+    );
+    refused(
+        "--rocm-path rocm --wave-size 32",
+        "--wave-size means nothing on rocm",
+    );
     write(tree.path("devices"), "");
     refused("--rocm-path rocm", "no usable GPU");
 }
@@ -164,7 +184,10 @@ fn building_needs_no_gpu_and_probes_the_compiler() {
     write(tree.path("old-compiler"), "");
     let mut command = tree.command("build --rocm-path rocm --filter static-global");
     assert_contains(
-        &expect_exit(command.env("HCC_AMDGPU_TARGET", "gfx1030,gfx90a,gfx1030"), 0),
+        &expect_exit(
+            command.env("HCC_AMDGPU_TARGET", "gfx1030,gfx90a,gfx1030"),
+            0,
+        ),
         "2 built",
     );
     assert_contains(
@@ -181,12 +204,23 @@ fn an_uninstalled_debugger_gets_its_data_directory() {
         tree.path("build/gdb"),
         &format!("exec {} \"$@\"", tree.path("rocm/bin/rocgdb").display()),
     );
-    let shown =
-        expect_exit(Command::new("gdb").args(["-nx", "-batch", "-ex", "show data-directory"]), 0);
-    std::os::unix::fs::symlink(shown.split('"').nth(1).unwrap(), tree.path("build/data-directory"))
-        .unwrap();
-    expect_exit(tree.command("--rocm-path rocm --gdb build/gdb --tests breakpoint-after-exit"), 0);
-    assert_contains(&tree.calls(), "rocgdb -nw -nx -q -data-directory /build/data-directory -iex");
+    let shown = expect_exit(
+        Command::new("gdb").args(["-nx", "-batch", "-ex", "show data-directory"]),
+        0,
+    );
+    std::os::unix::fs::symlink(
+        shown.split('"').nth(1).unwrap(),
+        tree.path("build/data-directory"),
+    )
+    .unwrap();
+    expect_exit(
+        tree.command("--rocm-path rocm --gdb build/gdb --tests breakpoint-after-exit"),
+        0,
+    );
+    assert_contains(
+        &tree.calls(),
+        "rocgdb -nw -nx -q -data-directory /build/data-directory -iex",
+    );
 }
 
 #[test]
@@ -203,7 +237,10 @@ fn hardware_takes_over_a_baseline_from_sim() {
     expect_exit(tree.command("--suite . accept deep-stack"), 0);
     assert_contains(&read(&baseline), "target: \"rocm\"");
 
-    expect_exit(tree.command("--suite . --rocm-path rocm --filter static-global --update"), 0);
+    expect_exit(
+        tree.command("--suite . --rocm-path rocm --filter static-global --update"),
+        0,
+    );
     assert_matches(
         &expect_exit(tree.command("--suite . list --snapshots"), 0),
         r"static-global/globals.snap +rocm \(gfx90a, MI210;",
@@ -215,10 +252,15 @@ fn each_emulated_case_has_its_own_mirage_run() {
     let tree = Tree::new();
     let text = expect_exit(tree.command("--rocm-path rocm --emulate MI300 --tests deep-stack breakpoint-after-exit --sanity-check -j 2"), 0);
     assert_contains(&text, "emulated mi300x");
-    assert_matches(&text, "(?s)mirage cleanup failed.*--sanity-check is ignored");
+    assert_matches(
+        &text,
+        "(?s)mirage cleanup failed.*--sanity-check is ignored",
+    );
     let calls = tree.calls();
-    let launches: Vec<&str> =
-        calls.lines().filter_map(|call| call.strip_prefix("mirage ")?.split(" /").next()).collect();
+    let launches: Vec<&str> = calls
+        .lines()
+        .filter_map(|call| call.strip_prefix("mirage ")?.split(" /").next())
+        .collect();
     // The device probe, and two cases.
     assert_eq!(
         launches,
@@ -248,7 +290,9 @@ fn each_emulated_case_has_its_own_mirage_run() {
 
 #[test]
 fn the_real_compiler_builds_device_code() {
-    let Some(_) = optional_tool("hipcc") else { return };
+    let Some(_) = optional_tool("hipcc") else {
+        return;
+    };
     let dir = tempfile::tempdir().unwrap();
     let text = expect_exit(
         with(

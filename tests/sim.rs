@@ -11,7 +11,10 @@ use support::{
 };
 
 fn debug(arguments: &str) -> Command {
-    with(rocgdb_tests(CHECKOUT.as_ref()), &format!("debug {arguments}"))
+    with(
+        rocgdb_tests(CHECKOUT.as_ref()),
+        &format!("debug {arguments}"),
+    )
 }
 
 /// Runs the program to its end at both wave sizes, with each compiler that is there.
@@ -50,12 +53,18 @@ fn shared_memory_atomics_and_cross_lane_operations() {
 fn launches_grids_templates_printf_and_several_sources() {
     // 4 x 3 x 2 items: 2 * (6 * 6 + 8 * 30 + 12 * 100). 3 x 4 items: 4 * 3 + 3 * 60. 210 * 2.
     let expected = "lane 0 has 1 2.5 1 3.0 7\nlane 1 has 1 2.5 1 3.0 7\nlane 0 has 3 0.5 0 4.0 4\ntotals 2952 192 420, \"k<<<1, 1>>>()\"\n";
-    prints("tests/programs/launches.cpp tests/programs/launches-second.cpp -DSTEP=2", expected);
+    prints(
+        "tests/programs/launches.cpp tests/programs/launches-second.cpp -DSTEP=2",
+        expected,
+    );
 }
 
 #[test]
 fn a_failed_assert_selects_its_lane() {
-    let text = expect_exit(debug("tests/programs/faults.cpp -- -batch -ex run -ex bt"), 0);
+    let text = expect_exit(
+        debug("tests/programs/faults.cpp -- -batch -ex run -ex bt"),
+        0,
+    );
     assert_contains(&text, "Assertion `threadIdx.x != 3' failed");
     assert_matches(
         &text,
@@ -77,8 +86,14 @@ fn a_stack_overflow_is_named() {
 fn what_it_lacks_is_refused_by_name() {
     let dir = tempfile::tempdir().unwrap();
     let refusals = [
-        ("#include <hip/hip_runtime.h>\nint main() { hipGraphLaunch(0, 0); }", "hipGraphLaunch"),
-        ("#include <hip/hip_cooperative_groups.h>\nint main() {}", "hip/hip_cooperative_groups.h"),
+        (
+            "#include <hip/hip_runtime.h>\nint main() { hipGraphLaunch(0, 0); }",
+            "hipGraphLaunch",
+        ),
+        (
+            "#include <hip/hip_cooperative_groups.h>\nint main() {}",
+            "hip/hip_cooperative_groups.h",
+        ),
     ];
     for (source, name) in refusals {
         write(dir.path().join("a.cpp"), source);
@@ -87,7 +102,10 @@ fn what_it_lacks_is_refused_by_name() {
             name,
         );
     }
-    for arguments in ["debug programs/simple.cpp -O2", "--filter simple --optimization -O1"] {
+    for arguments in [
+        "debug programs/simple.cpp -O2",
+        "--filter simple --optimization -O1",
+    ] {
         assert_contains(
             &expect_exit(with(rocgdb_tests(CHECKOUT.as_ref()), arguments), 2),
             "sim cannot run optimised code",
@@ -99,7 +117,10 @@ fn what_it_lacks_is_refused_by_name() {
 fn a_missing_tool_is_named_with_its_package() {
     let dir = tempfile::tempdir().unwrap();
     let run = || {
-        expect_exit(with(rocgdb_tests(dir.path()), "--filter simple").env("PATH", dir.path()), 2)
+        expect_exit(
+            with(rocgdb_tests(dir.path()), "--filter simple").env("PATH", dir.path()),
+            2,
+        )
     };
     assert_contains(&run(), "sudo apt-get install g++");
     std::os::unix::fs::symlink(
@@ -126,14 +147,20 @@ fn the_lane_table_has_rocgdbs_columns() {
         &text,
         &table.replace("FILE", &format!("{CHECKOUT}/programs/lane-execution.cpp")),
     );
-    assert_contains(&text, "\"kernel\" hit Breakpoint 1, with lane 11, inner (value=24)");
+    assert_contains(
+        &text,
+        "\"kernel\" hit Breakpoint 1, with lane 11, inner (value=24)",
+    );
 }
 
 #[test]
 fn looking_at_lanes_and_calling_functions_leaves_the_result_whole() {
     let commands = "-ex 'break inner' -ex run -ex 'lane apply all -all -s backtrace' -ex 'lane 2' -ex delete -ex 'print inner(1)' \
                     -ex 'lane 7' -ex finish -ex 'lane 9' -ex 'print value' -ex 'lane 40' -ex continue";
-    let text = expect_exit(debug(&format!("programs/lane-execution.cpp -- -batch {commands}")), 0);
+    let text = expect_exit(
+        debug(&format!("programs/lane-execution.cpp -- -batch {commands}")),
+        0,
+    );
     assert_matches(
         &text,
         r"(?s)\$1 = 101\n.*Value returned is \$2 = 116\n.*#0  \S+ in outer \(value=20\)|(?s)\$1 = 101\n.*\$2 = 116\n.*#0  outer \(value=20\)",

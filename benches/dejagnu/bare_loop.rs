@@ -23,8 +23,16 @@ pub fn time(gdb_arguments: &[String], commands: impl Iterator<Item = (String, St
     modes.output_modes.remove(OutputModes::OPOST);
     termios::tcsetattr(&slave, OptionalActions::Now, &modes).unwrap();
     let mut gdb = Command::new("gdb");
-    gdb.args(["-nw", "-nx", "-q", "-iex", "set height 0", "-iex", "set width 0"])
-        .args(gdb_arguments);
+    gdb.args([
+        "-nw",
+        "-nx",
+        "-q",
+        "-iex",
+        "set height 0",
+        "-iex",
+        "set width 0",
+    ])
+    .args(gdb_arguments);
     gdb.env_clear().envs([
         ("TERM", "dumb"),
         ("LC_ALL", "C"),

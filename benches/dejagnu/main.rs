@@ -22,8 +22,10 @@ fn main() -> ExitCode {
         probes::note("driver-mebibytes", probes::peak_mebibytes());
         return code;
     }
-    let wanted =
-        std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let wanted = std::env::args()
+        .skip(1)
+        .find(|argument| !argument.starts_with('-'))
+        .unwrap_or_default();
     let bench = sides::Bench::new();
     println!("Medians of interleaved runs, on {}", bench.machine());
     for (name, row) in rows::ALL.iter().filter(|(name, _)| name.contains(&wanted)) {

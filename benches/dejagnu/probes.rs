@@ -36,7 +36,9 @@ pub fn note(name: &str, value: f64) {
         .append(true)
         .create(true)
         .open(std::env::var_os("BENCH_NOTES").unwrap());
-    file.unwrap().write_all(format!("{name} {value}\n").as_bytes()).unwrap();
+    file.unwrap()
+        .write_all(format!("{name} {value}\n").as_bytes())
+        .unwrap();
 }
 
 pub fn own_cpu() -> f64 {
@@ -46,8 +48,16 @@ pub fn own_cpu() -> f64 {
 
 pub fn peak_mebibytes() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    let line = status
+        .lines()
+        .find(|line| line.starts_with("VmHWM"))
+        .unwrap();
+    line.split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        / 1024.0
 }
 
 pub fn bulk_command(lines: usize) -> String {
@@ -89,11 +99,17 @@ fn bulk(cx: &Cx) -> Result<()> {
 }
 
 fn idle(cx: &Cx) -> Result<()> {
-    timed(cx, |gdb| gdb.check_reply("it is silent", "shell sleep 5", ""))
+    timed(cx, |gdb| {
+        gdb.check_reply("it is silent", "shell sleep 5", "")
+    })
 }
 
 fn waiting(cx: &Cx) -> Result<()> {
-    cx.check_eq("it ends", cx.launch(&cx.executable()?).spawn()?.wait()?, Exit::Code(0));
+    cx.check_eq(
+        "it ends",
+        cx.launch(&cx.executable()?).spawn()?.wait()?,
+        Exit::Code(0),
+    );
     Ok(())
 }
 

@@ -23,7 +23,13 @@ pub const ALL: &[Row] = &[
 
 /// In two halves of about the same length, one for each of DejaGnu's jobs.
 const TEN_CASES: [[&str; 5]; 2] = [
-    ["simple", "static-global", "deep-stack", "update-thread-list", "interrupt-twice"],
+    [
+        "simple",
+        "static-global",
+        "deep-stack",
+        "update-thread-list",
+        "interrupt-twice",
+    ],
     [
         "breakpoint-after-exit",
         "line-breakpoint-in-kernel",
@@ -49,7 +55,11 @@ fn medians<const SIDES: usize>(
 fn compare(ours: f64, others: &[(&str, f64)]) {
     println!("  {:<34}{:>9.1} ms", "ours", ours * 1e3);
     for (name, seconds) in others {
-        println!("  {name:<34}{:>9.1} ms  {:.2}x ours", seconds * 1e3, seconds / ours);
+        println!(
+            "  {name:<34}{:>9.1} ms  {:.2}x ours",
+            seconds * 1e3,
+            seconds / ours
+        );
     }
 }
 
@@ -82,13 +92,21 @@ fn ten_cases(bench: &Bench, is_cold: bool) {
     };
     sample();
     let [ours, usual, tuned] = medians(5, sample);
-    compare(ours, &[("DejaGnu", usual), ("DejaGnu, with our gdb settings", tuned)]);
+    compare(
+        ours,
+        &[
+            ("DejaGnu", usual),
+            ("DejaGnu, with our gdb settings", tuned),
+        ],
+    );
 }
 
 /// Our probe and DejaGnu's, each of which times itself.
 fn probe(bench: &Bench, name: &str, lines: usize) -> [Run; 2] {
-    let sides =
-        [bench.ours_with("probes", &format!("--tests {name}")), bench.theirs(0, &[name], true)];
+    let sides = [
+        bench.ours_with("probes", &format!("--tests {name}")),
+        bench.theirs(0, &[name], true),
+    ];
     sides.map(|mut side| {
         side.env("BENCH_LINES", lines.to_string());
         bench.run([side])
@@ -100,7 +118,11 @@ fn round_trips(bench: &Bench) {
         let [ours, theirs] = probe(bench, "round-trips", 0).map(|run| run.figure("seconds"));
         let commands =
             (1..=ROUND_TRIPS).map(|number| (format!("print {number}"), format!(" = {number}\n")));
-        [ours, theirs, bare_loop::time(&bench.gdb_arguments(true), commands)]
+        [
+            ours,
+            theirs,
+            bare_loop::time(&bench.gdb_arguments(true), commands),
+        ]
     });
     compare(ours, &[("DejaGnu", theirs), ("a bare poll loop", bare)]);
 }
@@ -114,7 +136,12 @@ fn long_output(bench: &Bench) {
                 &bench.gdb_arguments(true),
                 [(bulk_command(lines), format!("L{:08} ", lines - 1))].into_iter(),
             );
-            [ours.figure("seconds"), theirs.figure("seconds"), bare, ours.figure("mebibytes")]
+            [
+                ours.figure("seconds"),
+                theirs.figure("seconds"),
+                bare,
+                ours.figure("mebibytes"),
+            ]
         });
         println!("  {megabytes} MB; our peak memory is {memory:.0} MiB");
         compare(ours, &[("DejaGnu", theirs), ("a bare poll loop", bare)]);
@@ -153,7 +180,9 @@ fn eight_gpus(bench: &Bench) {
     bench.run([bench.ours_with("waiting=1", "build")]);
     let [eight, one] = medians(3, || {
         [8, 1].map(|gpus| {
-            bench.run([bench.ours_with("waiting=80", &format!("-j16 --devices {gpus}"))]).seconds
+            bench
+                .run([bench.ours_with("waiting=80", &format!("-j16 --devices {gpus}"))])
+                .seconds
         })
     });
     compare(eight, &[("ours, on one GPU", one)]);
@@ -165,7 +194,11 @@ fn trivial_cases(bench: &Bench) {
             bench.remove("trivial");
             bench.run([bench.ours_with(&format!("trivial={count}"), "-j2 --out trivial")])
         });
-        [hundred.seconds / 100.0, thousand.seconds / 1000.0, thousand.figure("driver-mebibytes")]
+        [
+            hundred.seconds / 100.0,
+            thousand.seconds / 1000.0,
+            thousand.figure("driver-mebibytes"),
+        ]
     });
     println!(
         "  a case takes {:.2} ms among 100, and {:.2} ms among 1000; the runner's peak memory is {memory:.0} MiB",
@@ -180,12 +213,17 @@ fn against_batch(bench: &Bench) {
     let typed = std::fs::read_to_string(bench.path("out/outputs/lane-info/gdb.in")).unwrap();
     // A batch cannot wait for a stop in the background, so it is spared that part.
     let (before, after) = typed.split_once("continue &\n").unwrap();
-    let commands = before.lines().chain(after.split_once("interrupt\n").unwrap().1.lines());
+    let commands = before
+        .lines()
+        .chain(after.split_once("interrupt\n").unwrap().1.lines());
     let mut words = bench.our_gdb_command("lane-info");
     let program = words.iter().position(|word| word == "--args").unwrap();
     words.splice(
         program..program,
-        commands.flat_map(|command| ["-ex", command]).chain(["-batch"]).map(String::from),
+        commands
+            .flat_map(|command| ["-ex", command])
+            .chain(["-batch"])
+            .map(String::from),
     );
     let [ours, batch] = medians(15, || {
         let mut gdb = Command::new(&words[0]);

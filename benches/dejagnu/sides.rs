@@ -61,7 +61,10 @@ impl Bench {
             .arg(format!("{CHECKOUT}/benches/dejagnu/gdb.bench"))
             .arg(gdb_source.join("gdb/testsuite"));
         assert!(copy.status().unwrap().success());
-        Self { folder: tempfile::tempdir_in(shared).unwrap(), gdb_source }
+        Self {
+            folder: tempfile::tempdir_in(shared).unwrap(),
+            gdb_source,
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -84,18 +87,31 @@ impl Bench {
         format!(
             "{} x {model}\n{}",
             std::thread::available_parallelism().unwrap(),
-            run.output.lines().next().unwrap().rsplit_once(':').unwrap().0
+            run.output
+                .lines()
+                .next()
+                .unwrap()
+                .rsplit_once(':')
+                .unwrap()
+                .0
         )
     }
 
     /// Runs the commands side by side.
     pub fn run(&self, commands: impl IntoIterator<Item = Command>) -> Run {
         let (notes, output) = (self.path("notes"), self.path("output"));
-        fs::write(&notes, "").and_then(|()| fs::write(&output, "")).unwrap();
+        fs::write(&notes, "")
+            .and_then(|()| fs::write(&output, ""))
+            .unwrap();
         let log = || fs::File::options().append(true).open(&output).unwrap();
         let (start, cpu) = (Instant::now(), children_cpu());
         let spawn = |mut command: Command| {
-            command.env("BENCH_NOTES", &notes).stdout(log()).stderr(log()).spawn().unwrap()
+            command
+                .env("BENCH_NOTES", &notes)
+                .stdout(log())
+                .stderr(log())
+                .spawn()
+                .unwrap()
         };
         let children: Vec<_> = commands.into_iter().map(spawn).collect();
         let failures = children
@@ -104,12 +120,22 @@ impl Bench {
             .count();
         let (seconds, cpu) = (start.elapsed().as_secs_f64(), children_cpu() - cpu);
         let [output, notes] = [output, notes].map(|file| fs::read_to_string(file).unwrap());
-        assert!(failures == 0 && !output.contains("ERROR"), "a side failed:\n{output}");
-        Run { seconds, cpu, output, notes }
+        assert!(
+            failures == 0 && !output.contains("ERROR"),
+            "a side failed:\n{output}"
+        );
+        Run {
+            seconds,
+            cpu,
+            output,
+            notes,
+        }
     }
 
     fn configure(&self, mut command: Command, cache: &str) -> Command {
-        command.env("GDBCASES_TARGET", "sim").env("GDBCASES_CACHE_DIR", self.path(cache));
+        command
+            .env("GDBCASES_TARGET", "sim")
+            .env("GDBCASES_CACHE_DIR", self.path(cache));
         command.env("GDBCASES_LOCK_DIR", self.path("locks"));
         command
     }
@@ -149,7 +175,9 @@ impl Bench {
             .into_iter()
             .find(|word| word.ends_with("start.py"))
             .unwrap();
-        let setting = ["-iex", "set debug-file-directory"].into_iter().filter(|_| tuned);
+        let setting = ["-iex", "set debug-file-directory"]
+            .into_iter()
+            .filter(|_| tuned);
         setting.chain(["-ix", &script]).map(String::from).collect()
     }
 
@@ -157,11 +185,22 @@ impl Bench {
     pub fn theirs(&self, job: usize, files: &[&str], tuned: bool) -> Command {
         let suite = Testsuite::new(&self.gdb_source, &self.path(&format!("dejagnu-{job}")));
         let mut command = suite.runtest(&format!("gdb.bench/{}.exp", files[0]));
-        command.args(files[1..].iter().map(|file| format!("gdb.bench/{file}.exp")));
-        let flags =
-            self.gdb_arguments(tuned).iter().map(|word| format!("\"{word}\" ")).collect::<String>();
-        command.env("BENCH_GDBFLAGS", flags).env("BENCH_TUNED", tuned.to_string());
-        command.env("ROCGDB_TESTS", ROCGDB_TESTS).env("CHECKOUT", CHECKOUT);
+        command.args(
+            files[1..]
+                .iter()
+                .map(|file| format!("gdb.bench/{file}.exp")),
+        );
+        let flags = self
+            .gdb_arguments(tuned)
+            .iter()
+            .map(|word| format!("\"{word}\" "))
+            .collect::<String>();
+        command
+            .env("BENCH_GDBFLAGS", flags)
+            .env("BENCH_TUNED", tuned.to_string());
+        command
+            .env("ROCGDB_TESTS", ROCGDB_TESTS)
+            .env("CHECKOUT", CHECKOUT);
         self.configure(command, "their-cache")
     }
 }

@@ -23,7 +23,9 @@ impl Cx {
     /// Records whether `holds` is true, and returns it. The case goes on either way.
     #[track_caller]
     pub fn check(&self, name: impl AsRef<str>, holds: bool) -> bool {
-        self.judge(name.as_ref(), holds, || (name.as_ref().into(), "that it is not so".into()))
+        self.judge(name.as_ref(), holds, || {
+            (name.as_ref().into(), "that it is not so".into())
+        })
     }
 
     /// Checks that `actual` equals `expected`.
@@ -46,7 +48,9 @@ impl Cx {
         actual: A,
         holds: impl FnOnce(&A) -> bool,
     ) -> bool {
-        self.judge(name.as_ref(), holds(&actual), || (name.as_ref().into(), format!("{actual:?}")))
+        self.judge(name.as_ref(), holds(&actual), || {
+            (name.as_ref().into(), format!("{actual:?}"))
+        })
     }
 
     /// Checks that `text` holds a match for the regular expression `pattern`, in which `^` and `$`
@@ -59,9 +63,16 @@ impl Cx {
         pattern: &str,
     ) -> Option<Vec<String>> {
         let regex = RegexBuilder::new(pattern).multi_line(true).build();
-        let groups = regex.as_ref().ok().and_then(|regex| regex.captures(text)).map(|found| {
-            found.iter().map(|group| group.map_or("", |group| group.as_str()).to_owned()).collect()
-        });
+        let groups = regex
+            .as_ref()
+            .ok()
+            .and_then(|regex| regex.captures(text))
+            .map(|found| {
+                found
+                    .iter()
+                    .map(|group| group.map_or("", |group| group.as_str()).to_owned())
+                    .collect()
+            });
         self.judge(name.as_ref(), groups.is_some(), || match &regex {
             Ok(_) => (format!("a match for /{pattern}/"), text.into()),
             Err(error) => ("a valid pattern".into(), error.to_string()),
@@ -96,7 +107,10 @@ impl Cx {
 
     /// Ends the variant or the case as UNSUPPORTED, through `?`, if the target lacks `need`.
     pub fn require(&self, need: Need) -> Result<()> {
-        self.host().setup.unmet(need).map_or(Ok(()), |reason| Err(Error::Unsupported(reason)))
+        self.host()
+            .setup
+            .unmet(need)
+            .map_or(Ok(()), |reason| Err(Error::Unsupported(reason)))
     }
 
     /// Whether the target meets `need`.
@@ -114,7 +128,12 @@ impl Cx {
     pub fn unresolved(&self, name: &str, reason: &str) {
         self.host().note_site();
         let failure = self.failure(name, reason);
-        self.record(name, Verdict::Unresolved, Some(reason.into()), Some(failure));
+        self.record(
+            name,
+            Verdict::Unresolved,
+            Some(reason.into()),
+            Some(failure),
+        );
     }
 
     fn expect(
@@ -144,8 +163,9 @@ impl Cx {
         explain: impl FnOnce() -> (String, String),
     ) -> bool {
         self.host().note_site();
-        let failure =
-            (!holds).then(explain).map(|(expected, actual)| self.failure(&expected, &actual));
+        let failure = (!holds)
+            .then(explain)
+            .map(|(expected, actual)| self.failure(&expected, &actual));
         self.conclude(name, None, failure);
         holds
     }
@@ -169,7 +189,10 @@ impl Cx {
 
     pub(super) fn failure(&self, expected: &str, actual: &str) -> Failure {
         let site = self.host().site.get().map(|site| {
-            let file = site.file().rsplit_once("../").map_or(site.file(), |(_, file)| file);
+            let file = site
+                .file()
+                .rsplit_once("../")
+                .map_or(site.file(), |(_, file)| file);
             format!("{file}:{}", site.line())
         });
         Failure {
@@ -198,7 +221,12 @@ impl Cx {
         remark: Option<String>,
         failure: Option<Failure>,
     ) {
-        let check = Check { name: self.full_name(name), verdict, remark, failure };
+        let check = Check {
+            name: self.full_name(name),
+            verdict,
+            remark,
+            failure,
+        };
         self.0.checks_made.set(self.0.checks_made.get() + 1);
         if !verdict.is_unexpected() {
             return self.host().emit(&CaseEvent::Check(check));
@@ -212,14 +240,18 @@ impl Cx {
     /// Turns the error that ended a case or a variant into its last check.
     pub(super) fn record_error(&self, error: Error) {
         let command = self.host().last_command.borrow().clone();
-        let name = command.as_deref().map_or("start", |command| crate::text::head(command, 80));
+        let name = command
+            .as_deref()
+            .map_or("start", |command| crate::text::head(command, 80));
         let (name, remark, expected, actual) = match error {
             Error::Unsupported(reason) => {
                 return self.record("require failed", Verdict::Unsupported, Some(reason), None);
             }
             Error::Build { program, output } => {
-                let failure =
-                    Failure { command: None, ..self.failure("that it compiles", &output) };
+                let failure = Failure {
+                    command: None,
+                    ..self.failure("that it compiles", &output)
+                };
                 return self.record(
                     &format!("build {program}"),
                     Verdict::Fail,
@@ -227,12 +259,22 @@ impl Cx {
                     Some(failure),
                 );
             }
-            Error::Timeout { awaited, limit, actual } => {
-                (name, Some("timeout".into()), format!("{awaited} within {limit:.1?}"), actual)
-            }
-            Error::DebuggerLost { how, last_words } => {
-                (name, Some(format!("the debugger {how}")), "a working debugger".into(), last_words)
-            }
+            Error::Timeout {
+                awaited,
+                limit,
+                actual,
+            } => (
+                name,
+                Some("timeout".into()),
+                format!("{awaited} within {limit:.1?}"),
+                actual,
+            ),
+            Error::DebuggerLost { how, last_words } => (
+                name,
+                Some(format!("the debugger {how}")),
+                "a working debugger".into(),
+                last_words,
+            ),
             Error::Unexpected { expected, actual } => (name, None, expected, actual),
             other => return self.unresolved_here(name, &other.to_string()),
         };

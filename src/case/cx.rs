@@ -55,8 +55,12 @@ impl Cx {
     pub fn build(&self, program: &Program) -> Result<Executable> {
         let host = self.host();
         host.note_site();
-        if let Some((_, executable)) =
-            self.0.built.borrow().iter().find(|(known, _)| known == program)
+        if let Some((_, executable)) = self
+            .0
+            .built
+            .borrow()
+            .iter()
+            .find(|(known, _)| known == program)
         {
             return Ok(executable.clone());
         }
@@ -71,8 +75,15 @@ impl Cx {
         let built = host.setup.builder().build(program)?;
         host.say(Speaker::Driver, built.log.as_deref().unwrap_or(""));
         let (cached, seconds) = (built.log.is_none(), start.elapsed().as_secs_f64());
-        host.emit(&CaseEvent::Built { program: program.name(), cached, seconds });
-        self.0.built.borrow_mut().push((program.clone(), built.executable.clone()));
+        host.emit(&CaseEvent::Built {
+            program: program.name(),
+            cached,
+            seconds,
+        });
+        self.0
+            .built
+            .borrow_mut()
+            .push((program.clone(), built.executable.clone()));
         Ok(built.executable)
     }
 
@@ -133,7 +144,9 @@ impl Cx {
     /// Runs `body` as the variants `non-stop=off` and `non-stop=on`.
     pub fn in_both_stop_modes(&self, body: impl Fn(bool) -> Result<()>) {
         self.variant("non-stop=off", || body(false));
-        self.variant("non-stop=on", || self.require(Need::NonStop).and_then(|()| body(true)));
+        self.variant("non-stop=on", || {
+            self.require(Need::NonStop).and_then(|()| body(true))
+        });
     }
 
     /// Normalises `text` and compares it with the snapshot called `name`. Variants that use one
@@ -181,7 +194,8 @@ impl Cx {
 
     pub(super) fn hand_over(&self, failed: &Check) {
         if let Some(session) = self.0.for_the_user.take() {
-            self.host().off_the_clock(|| debugger::hand_over(&mut session.borrow_mut(), failed));
+            self.host()
+                .off_the_clock(|| debugger::hand_over(&mut session.borrow_mut(), failed));
         }
     }
 
@@ -191,16 +205,25 @@ impl Cx {
         host.note_site();
         let text = host.setup.target.backend().dialect().normalize(text);
         let compared =
-            self.0.snapshots.borrow_mut().compare(name, by_wave_size, &host.devices()[0], &text);
+            self.0
+                .snapshots
+                .borrow_mut()
+                .compare(name, by_wave_size, &host.devices()[0], &text);
         let name = format!("snapshot: {name}");
         match compared {
             Err(error) => self.unresolved_here(&name, &error.to_string()),
             Ok(mut comparison) => {
                 let Failure { site, command, .. } = self.failure("", "");
-                comparison.failure =
-                    comparison.failure.map(|failure| Failure { site, command, ..failure });
+                comparison.failure = comparison.failure.map(|failure| Failure {
+                    site,
+                    command,
+                    ..failure
+                });
                 if comparison.may_update {
-                    self.0.awaiting_update.borrow_mut().push((self.full_name(&name), comparison));
+                    self.0
+                        .awaiting_update
+                        .borrow_mut()
+                        .push((self.full_name(&name), comparison));
                 } else {
                     self.conclude_snapshot(&name, comparison);
                 }
@@ -209,7 +232,11 @@ impl Cx {
     }
 
     fn conclude_snapshot(&self, name: &str, Comparison { file, failure, .. }: Comparison) {
-        let state = if failure.is_some() { SnapshotState::Pending } else { SnapshotState::Matched };
+        let state = if failure.is_some() {
+            SnapshotState::Pending
+        } else {
+            SnapshotState::Matched
+        };
         self.host().emit(&CaseEvent::Snapshot { file, state });
         let had_failed = self.0.has_failed.get();
         self.conclude(name, None, failure);
@@ -232,7 +259,11 @@ impl Cx {
             });
             self.record(&name, Verdict::Pass, Some("updated".into()), None);
         }
-        if has_failed { snapshots.hold_pending() } else { Ok(()) }
+        if has_failed {
+            snapshots.hold_pending()
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs `body` as the whole case, and says whether its checks (snapshots aside) held.
@@ -244,8 +275,12 @@ impl Cx {
         }));
         let needs = self.0.case.needs;
         system::allow_cores(needs.contains(&Need::KernelCores));
-        let run =
-            || needs.iter().try_for_each(|&need| self.require(need)).and_then(|()| body(self));
+        let run = || {
+            needs
+                .iter()
+                .try_for_each(|&need| self.require(need))
+                .and_then(|()| body(self))
+        };
         match panic::catch_unwind(AssertUnwindSafe(run)) {
             Ok(Ok(())) => {}
             Ok(Err(error)) => self.record_error(error),

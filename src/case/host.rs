@@ -58,13 +58,25 @@ pub(crate) struct Deadline {
 
 impl Deadline {
     pub fn after(limit: Duration) -> Self {
-        Self { at: Instant::now() + limit, limit, is_the_cases: false }
+        Self {
+            at: Instant::now() + limit,
+            limit,
+            is_the_cases: false,
+        }
     }
 
     pub fn missed(self, awaited: &str, actual: &str) -> Error {
-        let whose = if self.is_the_cases { " (the limit of the whole case)" } else { "" };
+        let whose = if self.is_the_cases {
+            " (the limit of the whole case)"
+        } else {
+            ""
+        };
         let actual = crate::text::tail(actual, 4096).into();
-        Error::Timeout { awaited: format!("{awaited}{whose}"), limit: self.limit, actual }
+        Error::Timeout {
+            awaited: format!("{awaited}{whose}"),
+            limit: self.limit,
+            actual,
+        }
     }
 }
 
@@ -108,7 +120,10 @@ impl Host {
     pub fn emit_lanes(&self, caption: &str, lanes: impl IntoIterator<Item = (u32, char)>) {
         let mut states = vec!['-'; self.devices.borrow()[0].wave_size as usize];
         for (lane, letter) in lanes {
-            states.get_mut(lane as usize).into_iter().for_each(|state| *state = letter);
+            states
+                .get_mut(lane as usize)
+                .into_iter()
+                .for_each(|state| *state = letter);
         }
         self.emit(&CaseEvent::Lanes {
             caption: caption.into(),
@@ -124,7 +139,11 @@ impl Host {
     /// `limit` is scaled by `--timeout-factor`, and cut short by the case's own limit.
     pub fn deadline_after(&self, limit: Duration) -> Deadline {
         let own = Deadline::after(self.setup.limits.scale(limit));
-        let cases = Deadline { at: self.deadline.get(), limit: self.limit, is_the_cases: true };
+        let cases = Deadline {
+            at: self.deadline.get(),
+            limit: self.limit,
+            is_the_cases: true,
+        };
         if own.at < cases.at { own } else { cases }
     }
 
@@ -146,13 +165,21 @@ impl Host {
         }
         self.emit_now(&CaseEvent::LeaseAwaited);
         let lease = self.off_the_clock(|| Lease::acquire(&self.setup.target.pool, self.gpus));
-        let devices = lease.iter().flat_map(|lease| &lease.devices).map(|device| device.id.clone());
-        self.emit_now(&CaseEvent::LeaseAcquired { devices: devices.collect() });
+        let devices = lease
+            .iter()
+            .flat_map(|lease| &lease.devices)
+            .map(|device| device.id.clone());
+        self.emit_now(&CaseEvent::LeaseAcquired {
+            devices: devices.collect(),
+        });
         let lease = lease?;
         if !lease.devices.is_empty() {
             self.devices.replace(lease.devices.clone());
         }
-        let holding = Rc::new(Holding { host: self.clone(), _lease: lease });
+        let holding = Rc::new(Holding {
+            host: self.clone(),
+            _lease: lease,
+        });
         self.holding.replace(Rc::downgrade(&holding));
         Ok(holding)
     }
@@ -178,14 +205,19 @@ impl Host {
             let ids: Vec<String> = self.devices().into_iter().map(|device| device.id).collect();
             command.env(&target.pool.variable, ids.join(","));
         }
-        command.env("GDBCASES_TIMEOUT_FACTOR", self.setup.limits.factor.to_string());
+        command.env(
+            "GDBCASES_TIMEOUT_FACTOR",
+            self.setup.limits.factor.to_string(),
+        );
         command.current_dir(&self.setup.out_dir);
         command
     }
 
     pub fn new_program_output(&self) -> Result<Rc<ProgramOutput>> {
         let output = Rc::new(ProgramOutput::open()?);
-        self.outputs.borrow_mut().retain(|output| output.strong_count() > 0);
+        self.outputs
+            .borrow_mut()
+            .retain(|output| output.strong_count() > 0);
         self.outputs.borrow_mut().push(Rc::downgrade(&output));
         Ok(output)
     }
@@ -202,7 +234,12 @@ impl Host {
         if now >= deadline.at {
             return Ok(None);
         }
-        let outputs: Vec<_> = self.outputs.borrow().iter().filter_map(Weak::upgrade).collect();
+        let outputs: Vec<_> = self
+            .outputs
+            .borrow()
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect();
         let mut all = files.to_vec();
         all.extend(outputs.iter().map(|output| (output.as_fd(), PollFlags::IN)));
         let mut ready = system::wait_for(&all, deadline.at.min(now + QUICK));
@@ -210,8 +247,10 @@ impl Host {
             self.events.borrow_mut().flush();
             ready = system::wait_for(&all, deadline.at);
         }
-        for (output, _) in
-            outputs.iter().zip(ready.split_off(files.len())).filter(|(_, ready)| *ready)
+        for (output, _) in outputs
+            .iter()
+            .zip(ready.split_off(files.len()))
+            .filter(|(_, ready)| *ready)
         {
             output.read(self)?;
         }
@@ -221,6 +260,9 @@ impl Host {
     /// Logs what `/proc` knows of the case's processes, before anything disturbs them.
     pub fn log_processes(&self) {
         let processes = system::describe_descendants(std::process::id());
-        self.say(Speaker::Driver, &format!("Evidence of the timeout:\n{processes}"));
+        self.say(
+            Speaker::Driver,
+            &format!("Evidence of the timeout:\n{processes}"),
+        );
     }
 }

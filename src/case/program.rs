@@ -75,7 +75,11 @@ impl Program {
 
     /// The executable's name.
     pub(crate) fn name(&self) -> String {
-        self.sources[0].file_stem().unwrap_or_default().to_string_lossy().into()
+        self.sources[0]
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into()
     }
 }
 

@@ -49,13 +49,20 @@ impl CaseSetup {
                 (!target.debugger.has_python).then(|| "the debugger has no Python".into())
             }
             Need::Unoptimized => {
-                let level = self.compile_flags.iter().rfind(|flag| flag.starts_with("-O"));
+                let level = self
+                    .compile_flags
+                    .iter()
+                    .rfind(|flag| flag.starts_with("-O"));
                 level
                     .filter(|flag| *flag != "-O0")
                     .map(|flag| format!("the programs are built with {flag}"))
             }
             Need::HostNativeAtomics => {
-                let without = target.pool.devices.iter().find(|device| !device.host_native_atomics);
+                let without = target
+                    .pool
+                    .devices
+                    .iter()
+                    .find(|device| !device.host_native_atomics);
                 without.map(|device| {
                     format!("{} has no atomics that are native to the host", device.name)
                 })

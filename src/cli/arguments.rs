@@ -44,7 +44,12 @@ pub(super) struct CommonOptions {
     pub suite: Option<PathBuf>,
 
     /// Where reports and logs go
-    #[arg(long, value_name = "DIR", default_value = "rocgdb-tests-out", global = true)]
+    #[arg(
+        long,
+        value_name = "DIR",
+        default_value = "rocgdb-tests-out",
+        global = true
+    )]
     pub out: PathBuf,
 
     /// Where built programs are kept [default: the user's cache folder]

@@ -23,7 +23,11 @@ const KINDS: [(&str, bool); 6] = [
 ];
 
 fn read(path: &Path) -> Result<(Results, String)> {
-    let file = if path.is_dir() { path.join(SUMMARY_FILE) } else { path.into() };
+    let file = if path.is_dir() {
+        path.join(SUMMARY_FILE)
+    } else {
+        path.into()
+    };
     let text = files::read_text(&file)?;
     let mut results = Results::new();
     for (name, verdict) in read_summary(&text) {
@@ -40,7 +44,11 @@ fn read(path: &Path) -> Result<(Results, String)> {
         .lines()
         .find_map(|line| line.strip_prefix("Using target "))
         .unwrap_or("a target that it does not name");
-    let description = format!("{}: {} on {target}", file.display(), count(results.len(), "result"));
+    let description = format!(
+        "{}: {} on {target}",
+        file.display(),
+        count(results.len(), "result")
+    );
     Ok((results, one_line(&description)))
 }
 
@@ -62,7 +70,10 @@ pub(super) fn compare(old: &Path, new: &Path) -> Result<u8> {
     let ((old, old_description), (new, new_description)) = (read(old)?, read(new)?);
     say!("old: {old_description}\nnew: {new_description}");
     let mut lists: [Vec<String>; KINDS.len()] = Default::default();
-    for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(key))) {
+    for key in old
+        .keys()
+        .chain(new.keys().filter(|key| !old.contains_key(key)))
+    {
         let (before, after) = (old.get(key).copied(), new.get(key).copied());
         let label = |verdict: Option<Verdict>| verdict.map_or("absent", Verdict::label);
         if let Some(kind) = kind(before, after) {

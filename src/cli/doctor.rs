@@ -7,7 +7,10 @@ use crate::text::{indent, printable};
 use crate::{Result, system};
 
 fn row(label: &str, text: &str) {
-    say!("  {label:<10}{}", indent(&printable(text), &" ".repeat(12)).trim());
+    say!(
+        "  {label:<10}{}",
+        indent(&printable(text), &" ".repeat(12)).trim()
+    );
 }
 
 pub(super) fn doctor(app: &App) -> Result<u8> {
@@ -17,7 +20,11 @@ pub(super) fn doctor(app: &App) -> Result<u8> {
     for &backend in BACKENDS {
         // The options that were given are for the chosen target.
         let is_chosen = backend.name() == chosen.name();
-        let options = if is_chosen { app.target.clone() } else { TargetOptions::default() };
+        let options = if is_chosen {
+            app.target.clone()
+        } else {
+            TargetOptions::default()
+        };
         is_ready |= examine(backend, &options, &cache) && is_chosen;
     }
 
@@ -42,7 +49,11 @@ pub(super) fn doctor(app: &App) -> Result<u8> {
         }),
     );
     row("cache", &cache.folder().to_string_lossy());
-    let verb = if app.target.target == "auto" { "auto picks" } else { "The target is" };
+    let verb = if app.target.target == "auto" {
+        "auto picks"
+    } else {
+        "The target is"
+    };
     say!(
         "\n{verb} {}: {}. It is {}.",
         chosen.name(),
@@ -55,12 +66,20 @@ pub(super) fn doctor(app: &App) -> Result<u8> {
 /// Whether cases can run on it.
 fn examine(backend: &dyn Backend, options: &TargetOptions, cache: &Cache) -> bool {
     let opened = backend.open(options, cache);
-    say!("{}: {}", backend.name(), if opened.is_ok() { "ready" } else { "not ready" });
+    say!(
+        "{}: {}",
+        backend.name(),
+        if opened.is_ok() { "ready" } else { "not ready" }
+    );
     match &opened {
         Ok(target) => {
             row(
                 "debugger",
-                &format!("{}: {}", target.debugger.program.display(), target.debugger.version),
+                &format!(
+                    "{}: {}",
+                    target.debugger.program.display(),
+                    target.debugger.version
+                ),
             );
             row(
                 "Python",
@@ -92,9 +111,10 @@ fn examine(backend: &dyn Backend, options: &TargetOptions, cache: &Cache) -> boo
             row("missing", &error.to_string());
             // Building needs no GPU, as long as an architecture is named.
             match backend.compiler(&backend.without_gpu(options), cache) {
-                Ok(compiler) => {
-                    row("compiler", &format!("{}, so `build` works", compiler.program.display()))
-                }
+                Ok(compiler) => row(
+                    "compiler",
+                    &format!("{}, so `build` works", compiler.program.display()),
+                ),
                 Err(other) if other.to_string() != error.to_string() => {
                     row("missing", &other.to_string())
                 }

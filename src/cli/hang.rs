@@ -9,8 +9,9 @@ use crate::text::printable;
 use crate::{Case, Cx, Error, Gpus, Hang, Rank, Result, system};
 
 pub(super) fn hang(app: &App, pids: &[u32]) -> Result<u8> {
-    if let Some(gone) =
-        pids.iter().find(|pid| !std::path::Path::new(&format!("/proc/{pid}")).exists())
+    if let Some(gone) = pids
+        .iter()
+        .find(|pid| !std::path::Path::new(&format!("/proc/{pid}")).exists())
     {
         return Err(Error::Setup(format!("there is no process {gone}")));
     }

@@ -9,11 +9,15 @@ use crate::run::results::RunResults;
 use crate::{Error, Result, files, report};
 
 pub(super) fn merge(folders: &[PathBuf], out: &Path) -> Result<u8> {
-    let parts = folders.iter().map(|folder| Ok((folder.as_path(), RunResults::read(folder)?)));
+    let parts = folders
+        .iter()
+        .map(|folder| Ok((folder.as_path(), RunResults::read(folder)?)));
     let mut parts = parts.collect::<Result<Vec<_>>>()?;
     check_complete(&parts)?;
     if out.canonicalize().is_ok_and(|out| {
-        folders.iter().any(|folder| folder.canonicalize().is_ok_and(|folder| folder == out))
+        folders
+            .iter()
+            .any(|folder| folder.canonicalize().is_ok_and(|folder| folder == out))
     }) {
         return Err(Error::Setup(format!(
             "{} is one of the shards; pass another --out",
@@ -34,7 +38,11 @@ pub(super) fn merge(folders: &[PathBuf], out: &Path) -> Result<u8> {
     for (folder, mut part) in parts {
         let (first_worker, shard) = (workers, part.shard.as_ref().map_or(0, |shard| shard.index));
         for attempt in part.cases.iter_mut().flat_map(|case| &mut case.attempts) {
-            if !attempt.folder.components().all(|part| matches!(part, Component::Normal(_))) {
+            if !attempt
+                .folder
+                .components()
+                .all(|part| matches!(part, Component::Normal(_)))
+            {
                 return Err(Error::Setup(format!(
                     "the results in {} name a log outside that folder",
                     folder.display()
@@ -55,14 +63,20 @@ pub(super) fn merge(folders: &[PathBuf], out: &Path) -> Result<u8> {
                 .for_each(|id| *id = format!("{shard}/{id}"));
         }
         merged.seconds = merged.seconds.max(part.seconds);
-        merged.stopped =
-            merged.stopped.or(part.stopped.map(|why| format!("in shard {shard}, {why}")));
-        part.warnings.retain(|warning| !merged.warnings.contains(warning));
+        merged.stopped = merged
+            .stopped
+            .or(part.stopped.map(|why| format!("in shard {shard}, {why}")));
+        part.warnings
+            .retain(|warning| !merged.warnings.contains(warning));
         merged.warnings.extend(part.warnings);
         merged.cases.extend(part.cases);
     }
     merged.cases.sort_by(|a, b| a.name.cmp(&b.name));
-    say!("Target {}: {}", merged.target, crate::text::count(folders.len(), "shard"));
+    say!(
+        "Target {}: {}",
+        merged.target,
+        crate::text::count(folders.len(), "shard")
+    );
     report::write_all(&merged, &out.canonicalize().cannot_at("open", out)?)?;
     report::print_summary(&merged, out);
     Ok(merged.exit_code())
@@ -71,7 +85,10 @@ pub(super) fn merge(folders: &[PathBuf], out: &Path) -> Result<u8> {
 fn check_complete(parts: &[(&Path, RunResults)]) -> Result<()> {
     let (first_folder, first) = &parts[0];
     let whole = |results: &RunResults| {
-        results.shard.as_ref().map(|shard| (shard.count, shard.selection.clone()))
+        results
+            .shard
+            .as_ref()
+            .map(|shard| (shard.count, shard.selection.clone()))
     };
     let mut problems = Vec::new();
     for (folder, part) in parts {
@@ -79,23 +96,38 @@ fn check_complete(parts: &[(&Path, RunResults)]) -> Result<()> {
         if part.shard.is_none() {
             problems.push(format!("{folder} was not run with --shard"));
         } else if part.target != first.target {
-            problems
-                .push(format!("{folder} ran on {}, and {other} on {}", part.target, first.target));
+            problems.push(format!(
+                "{folder} ran on {}, and {other} on {}",
+                part.target, first.target
+            ));
         } else if first.shard.is_some() && whole(part) != whole(first) {
             problems.push(format!("{folder} and {other} are shards of different runs"));
         }
     }
-    let count = whole(first).filter(|_| problems.is_empty()).map_or(0, |(count, _)| count);
+    let count = whole(first)
+        .filter(|_| problems.is_empty())
+        .map_or(0, |(count, _)| count);
     for index in (1..=count).take(1 << 16) {
-        let holders = parts
-            .iter()
-            .filter(|(_, part)| part.shard.as_ref().is_some_and(|shard| shard.index == index));
-        match &holders.map(|(folder, _)| folder.display().to_string()).collect::<Vec<_>>()[..] {
+        let holders = parts.iter().filter(|(_, part)| {
+            part.shard
+                .as_ref()
+                .is_some_and(|shard| shard.index == index)
+        });
+        match &holders
+            .map(|(folder, _)| folder.display().to_string())
+            .collect::<Vec<_>>()[..]
+        {
             [] => problems.push(format!("shard {index}/{count} is missing")),
             [_] => {}
-            several => problems
-                .push(format!("shard {index}/{count} is doubled: {}", several.join(" and "))),
+            several => problems.push(format!(
+                "shard {index}/{count} is doubled: {}",
+                several.join(" and ")
+            )),
         }
     }
-    if problems.is_empty() { Ok(()) } else { Err(Error::Setup(problems.join("\n"))) }
+    if problems.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::Setup(problems.join("\n")))
+    }
 }

@@ -50,17 +50,30 @@ pub struct Runner {
 impl Runner {
     /// A runner of these cases.
     pub fn new(cases: &[Case]) -> Self {
-        Self { cases: cases.to_vec(), embedded: None, sanity_program: None }
+        Self {
+            cases: cases.to_vec(),
+            embedded: None,
+            sanity_program: None,
+        }
     }
 
     /// The files to use outside a checkout, from `include_dir!`.
     pub fn embed(self, programs: &'static Dir<'static>, snapshots: &'static Dir<'static>) -> Self {
-        Self { embedded: Some(Embedded { programs, snapshots }), ..self }
+        Self {
+            embedded: Some(Embedded {
+                programs,
+                snapshots,
+            }),
+            ..self
+        }
     }
 
     /// The known-good program, in `programs/`, that `--sanity-check` runs.
     pub fn sanity_program(self, source: &'static str) -> Self {
-        Self { sanity_program: Some(source), ..self }
+        Self {
+            sanity_program: Some(source),
+            ..self
+        }
     }
 
     /// Reads the command line and does what it says. Call it before starting any thread: each
@@ -83,13 +96,29 @@ impl Runner {
             );
             NOTHING_TESTED
         });
-        ExitCode::from(if is_bisecting && code == NOTHING_TESTED { BISECT_SKIP } else { code })
+        ExitCode::from(if is_bisecting && code == NOTHING_TESTED {
+            BISECT_SKIP
+        } else {
+            code
+        })
     }
 
-    fn obey(mut self, Arguments { command, common, run, target }: Arguments) -> Result<u8> {
+    fn obey(
+        mut self,
+        Arguments {
+            command,
+            common,
+            run,
+            target,
+        }: Arguments,
+    ) -> Result<u8> {
         self.cases.sort_by_key(|case| case.name);
         self.check_names()?;
-        let app = App { runner: self, common, target };
+        let app = App {
+            runner: self,
+            common,
+            target,
+        };
         match command {
             None => run::run(&app, &run),
             Some(Command::List { snapshots: false }) => list::cases(&app),
@@ -129,7 +158,10 @@ impl Runner {
     /// A case's name is also a folder's.
     fn check_names(&self) -> Result<()> {
         let is_plain = |name: &str| {
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
         };
         if let Some(odd) = self.cases.iter().find(|case| !is_plain(case.name)) {
             return Err(Error::Setup(format!(
@@ -137,8 +169,15 @@ impl Runner {
                 odd.name
             )));
         }
-        match self.cases.windows(2).find(|pair| pair[0].name == pair[1].name) {
-            Some(pair) => Err(Error::Setup(format!("two cases are called {}", pair[0].name))),
+        match self
+            .cases
+            .windows(2)
+            .find(|pair| pair[0].name == pair[1].name)
+        {
+            Some(pair) => Err(Error::Setup(format!(
+                "two cases are called {}",
+                pair[0].name
+            ))),
             None => Ok(()),
         }
     }
@@ -158,7 +197,12 @@ impl App {
 
     fn suite(&self) -> Result<Suite> {
         let out = files::absolute(&self.common.out)?;
-        Suite::locate(self.common.suite.as_deref(), self.runner.embedded, &self.cache()?, &out)
+        Suite::locate(
+            self.common.suite.as_deref(),
+            self.runner.embedded,
+            &self.cache()?,
+            &out,
+        )
     }
 
     fn cases(&self, exact: &[String]) -> Result<Vec<Case>> {
@@ -195,14 +239,22 @@ impl App {
     fn setup(&self, suite: Suite) -> Result<CaseSetup> {
         let cache = self.cache()?;
         let target = self.open_target(&cache)?;
-        let [command, case] = if target.emulator.is_some() { [600, 3600] } else { [30, 600] }
-            .map(Duration::from_secs);
+        let [command, case] = if target.emulator.is_some() {
+            [600, 3600]
+        } else {
+            [30, 600]
+        }
+        .map(Duration::from_secs);
         Ok(CaseSetup {
             target,
             suite,
             cache,
             out_dir: files::absolute(&self.common.out)?,
-            limits: Limits { command, case, factor: self.common.timeout_factor },
+            limits: Limits {
+                command,
+                case,
+                factor: self.common.timeout_factor,
+            },
             read_mode: ReadMode::Normal,
             update: UpdateMode::Off,
             compile_flags: self.compile_flags()?,
@@ -215,10 +267,13 @@ impl App {
 /// ROCgdb's rules, unless `--target` names another dialect: it needs no tool, so it looks for none.
 fn normalize(options: &TargetOptions) -> Result<u8> {
     let mut bytes = Vec::new();
-    std::io::stdin().read_to_end(&mut bytes).cannot("read standard input")?;
+    std::io::stdin()
+        .read_to_end(&mut bytes)
+        .cannot("read standard input")?;
     let backend = targets::named(&options.target).unwrap_or(targets::BACKENDS[0]);
-    let text =
-        backend.dialect().normalize(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
+    let text = backend
+        .dialect()
+        .normalize(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(error).cannot("write standard output")

@@ -36,7 +36,10 @@ fn chosen_files(app: &App, filters: &[String], action: &str) -> Result<(Suite, V
 
 fn chosen(app: &App, choice: &Choice, action: &str) -> Result<Vec<Pending>> {
     let (suite, files) = chosen_files(app, &choice.filters, action)?;
-    files.iter().filter_map(|file| Pending::read(&suite, file).transpose()).collect()
+    files
+        .iter()
+        .filter_map(|file| Pending::read(&suite, file).transpose())
+        .collect()
 }
 
 fn name(pending: &Pending) -> String {
@@ -49,10 +52,17 @@ pub(super) fn accept(app: &App, choice: &Choice, force: bool) -> Result<u8> {
         if pending.overwrites_hardware() && !choice.overwrite_hardware {
             say!("left      {}: {OUTRANKED}", name(&pending));
         } else if pending.new.is_held && !force {
-            say!("left      {}: {HELD}; review it, or pass --force", name(&pending));
+            say!(
+                "left      {}: {HELD}; review it, or pass --force",
+                name(&pending)
+            );
         } else {
             pending.accept()?;
-            say!("accepted  {} (from {})", name(&pending), one_line(&pending.new.origin.target));
+            say!(
+                "accepted  {} (from {})",
+                name(&pending),
+                one_line(&pending.new.origin.target)
+            );
             continue;
         }
         has_left_any = true;
@@ -74,14 +84,26 @@ pub(super) fn review(app: &App, choice: &Choice) -> Result<u8> {
     let (outranked, open): (Vec<_>, Vec<_>) = chosen(app, choice, "review")?
         .into_iter()
         .partition(|pending| pending.overwrites_hardware() && !choice.overwrite_hardware);
-    outranked.iter().for_each(|pending| say!("left {}: {OUTRANKED}", name(pending)));
+    outranked
+        .iter()
+        .for_each(|pending| say!("left {}: {OUTRANKED}", name(pending)));
     let (mut accepted, mut rejected, total) = (0, 0, open.len() + outranked.len());
     let groups = same_changes(open);
     for (group, number) in groups.iter().zip(1..) {
         show(group, &format!("{number}/{}", groups.len()));
         match ask(group.len())? {
-            'a' => accepted += group.iter().try_for_each(Pending::accept).map(|()| group.len())?,
-            'r' => rejected += group.iter().try_for_each(Pending::reject).map(|()| group.len())?,
+            'a' => {
+                accepted += group
+                    .iter()
+                    .try_for_each(Pending::accept)
+                    .map(|()| group.len())?
+            }
+            'r' => {
+                rejected += group
+                    .iter()
+                    .try_for_each(Pending::reject)
+                    .map(|()| group.len())?
+            }
             's' => {}
             _ => break,
         }
@@ -101,7 +123,10 @@ fn same_changes(all: Vec<Pending>) -> Vec<Vec<Pending>> {
     for pending in all {
         let change = (!pending.new.is_held)
             .then(|| diff::replacements(pending.old_text(), &pending.new.text));
-        match groups.iter_mut().find(|(known, _)| change.is_some() && *known == change) {
+        match groups
+            .iter_mut()
+            .find(|(known, _)| change.is_some() && *known == change)
+        {
             Some((_, group)) => group.push(pending),
             None => groups.push((change, vec![pending])),
         }
@@ -114,26 +139,45 @@ fn show(group: &[Pending], place: &str) {
     say!("\n{bold}[{place}] {}{bold:#}", name(first));
     say!(
         "old: {}",
-        first.old.as_ref().map_or("none".into(), |old| one_line(&old.origin.to_string()))
+        first
+            .old
+            .as_ref()
+            .map_or("none".into(), |old| one_line(&old.origin.to_string()))
     );
     say!("new: {}", one_line(&first.new.origin.to_string()));
-    say!("{}", diff::coloured(first.old_text(), &first.new.text).trim_end());
+    say!(
+        "{}",
+        diff::coloured(first.old_text(), &first.new.text).trim_end()
+    );
     if first.new.is_held {
         say!("{bold}Careful: {HELD}.{bold:#}");
     }
     if group.len() > 1 {
-        say!("The same change is in {}:", count(group.len() - 1, "more snapshot"));
-        group[1..].iter().for_each(|other| say!("  {}", name(other)));
+        say!(
+            "The same change is in {}:",
+            count(group.len() - 1, "more snapshot")
+        );
+        group[1..]
+            .iter()
+            .for_each(|other| say!("  {}", name(other)));
     }
 }
 
 fn ask(snapshots: usize) -> Result<char> {
-    let all = if snapshots > 1 { format!(" all {snapshots}") } else { String::new() };
+    let all = if snapshots > 1 {
+        format!(" all {snapshots}")
+    } else {
+        String::new()
+    };
     loop {
         print!("[a]ccept{all}, [r]eject{all}, [s]kip, [q]uit? ");
         std::io::stdout().flush().cannot("write standard output")?;
         let mut answer = String::new();
-        if std::io::stdin().read_line(&mut answer).cannot("read standard input")? == 0 {
+        if std::io::stdin()
+            .read_line(&mut answer)
+            .cannot("read standard input")?
+            == 0
+        {
             return Ok('q');
         }
         let answer = answer.trim().to_lowercase();

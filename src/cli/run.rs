@@ -60,7 +60,9 @@ pub(super) fn run(app: &App, options: &RunOptions) -> Result<u8> {
     let mut results = crate::run::run(plan, &mut |event| console.observe(event))?;
     drop(console);
 
-    let passed = results.with_status(Status::Passed).filter(|case| ignored.contains(&case.name));
+    let passed = results
+        .with_status(Status::Passed)
+        .filter(|case| ignored.contains(&case.name));
     warnings.extend(passed.map(|case| format!("{} is on the ignore list, and passed", case.name)));
     warnings.extend(unreferenced_snapshots(app, &setup, &results));
     results.warnings.extend(warnings);
@@ -84,17 +86,25 @@ fn select(app: &App, options: &RunOptions) -> Result<(Vec<Case>, Option<ShardInf
     if options.failed {
         let last = RunResults::read(&app.common.out)
             .map_err(|error| Error::Setup(format!("--failed needs an earlier run: {error}")))?;
-        let failed = last.with_status(Status::Failed).chain(last.with_status(Status::NotRun));
+        let failed = last
+            .with_status(Status::Failed)
+            .chain(last.with_status(Status::NotRun));
         let failed: BTreeSet<&str> = failed.map(|case| case.name.as_str()).collect();
         cases.retain(|case| failed.contains(case.name));
     }
     if cases.is_empty() {
         return Err(Error::Setup(
-            if options.failed { "no such case failed last time" } else { "there are no cases" }
-                .into(),
+            if options.failed {
+                "no such case failed last time"
+            } else {
+                "there are no cases"
+            }
+            .into(),
         ));
     }
-    let Some((index, count)) = options.shard else { return Ok((cases, None)) };
+    let Some((index, count)) = options.shard else {
+        return Ok((cases, None));
+    };
     if count > cases.len() {
         return Err(Error::Setup(format!(
             "{count} shards are too many for {}",
@@ -106,7 +116,11 @@ fn select(app: &App, options: &RunOptions) -> Result<(Vec<Case>, Option<ShardInf
     let selection = blake3::hash(names.join(" ").as_bytes()).to_hex()[..16].into();
     Ok((
         cases.into_iter().skip(index - 1).step_by(count).collect(),
-        Some(ShardInfo { index, count, selection }),
+        Some(ShardInfo {
+            index,
+            count,
+            selection,
+        }),
     ))
 }
 
@@ -156,7 +170,10 @@ fn jobs(app: &App, options: &RunOptions, setup: &CaseSetup, warnings: &mut Vec<S
     if options.one_by_one || options.interactive {
         return 1;
     }
-    let share = options.jobs_fraction.filter(|_| app.common.jobs.is_none()).unwrap_or(1.0);
+    let share = options
+        .jobs_fraction
+        .filter(|_| app.common.jobs.is_none())
+        .unwrap_or(1.0);
     let wanted = ((app.jobs() as f64 * share) as usize).max(1);
     if setup.target.emulator.is_none() {
         return wanted;
@@ -164,15 +181,20 @@ fn jobs(app: &App, options: &RunOptions, setup: &CaseSetup, warnings: &mut Vec<S
     // An emulated GPU takes about 1 GB, and 8 GB are left to the rest of the machine.
     let memory = files::read_text(Path::new("/proc/meminfo")).unwrap_or_default();
     let kilobytes = memory.lines().find_map(|line| {
-        line.strip_prefix("MemAvailable:")?.split_whitespace().next()?.parse().ok()
+        line.strip_prefix("MemAvailable:")?
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()
     });
     let fitting = (kilobytes.unwrap_or(0_u64) >> 20).saturating_sub(8).max(1);
     if app.common.jobs.is_none() {
         return wanted.min(fitting.min(MOST_EMULATORS) as usize);
     }
     if wanted as u64 > fitting {
-        warnings
-            .push(format!("{wanted} emulators may not fit in memory; there is room for {fitting}"));
+        warnings.push(format!(
+            "{wanted} emulators may not fit in memory; there is room for {fitting}"
+        ));
     }
     wanted
 }
@@ -211,14 +233,21 @@ fn rerun_command(app: &App, options: &RunOptions, setup: &CaseSetup, case: &Case
     let flags = [
         (
             "--filter",
-            Some(if is_ambiguous { format!("{}.exp", case.name) } else { case.name.into() }),
+            Some(if is_ambiguous {
+                format!("{}.exp", case.name)
+            } else {
+                case.name.into()
+            }),
         ),
         ("--target", Some(setup.target.name().into())),
         ("--wave-size", target.wave_size.map(|size| size.to_string())),
         ("--devices", target.devices.map(|count| count.to_string())),
         ("--gdb", path(&target.gdb)),
         ("--rocm-path", path(&target.rocm_path)),
-        ("--offload-arch", Some(target.offload_arch.join(",")).filter(|list| !list.is_empty())),
+        (
+            "--offload-arch",
+            Some(target.offload_arch.join(",")).filter(|list| !list.is_empty()),
+        ),
         ("--emulate", target.emulate.clone()),
         ("--suite", path(&common.suite)),
         ("--optimization", common.optimization.clone()),
@@ -226,7 +255,12 @@ fn rerun_command(app: &App, options: &RunOptions, setup: &CaseSetup, case: &Case
             "--timeout-factor",
             Some(common.timeout_factor.to_string()).filter(|factor| factor != "1"),
         ),
-        ("--default-timeout", options.default_timeout.map(|limit| limit.as_secs_f64().to_string())),
+        (
+            "--default-timeout",
+            options
+                .default_timeout
+                .map(|limit| limit.as_secs_f64().to_string()),
+        ),
         (
             "--check-type",
             clap::ValueEnum::to_possible_value(&options.check_type)
@@ -234,8 +268,9 @@ fn rerun_command(app: &App, options: &RunOptions, setup: &CaseSetup, case: &Case
                 .filter(|how| how != "check"),
         ),
     ];
-    let flags =
-        flags.into_iter().filter_map(|(flag, value)| Some(format!(" {flag} {}", quote(value?))));
+    let flags = flags
+        .into_iter()
+        .filter_map(|(flag, value)| Some(format!(" {flag} {}", quote(value?))));
     quote(std::env::args_os().next().unwrap_or_default()) + &flags.collect::<String>()
 }
 
@@ -250,10 +285,17 @@ fn unreferenced_snapshots(app: &App, setup: &CaseSetup, results: &RunResults) ->
             && case.checks().iter().all(|check| check.verdict.was_tested());
         ran_whole
             && snapshot::applies_to(file, &setup.target)
-            && !case.attempts.iter().any(|attempt| attempt.snapshots.contains_key(file))
+            && !case
+                .attempts
+                .iter()
+                .any(|attempt| attempt.snapshots.contains_key(file))
     };
-    let files = snapshot::baselines(&setup.suite).into_iter().filter(is_unreferenced);
-    files.map(|file| format!("unreferenced snapshot: snapshots/{}", file.display())).collect()
+    let files = snapshot::baselines(&setup.suite)
+        .into_iter()
+        .filter(is_unreferenced);
+    files
+        .map(|file| format!("unreferenced snapshot: snapshots/{}", file.display()))
+        .collect()
 }
 
 fn write_extras(options: &RunOptions, results: &RunResults, out: &Path) -> Result<()> {
@@ -261,14 +303,21 @@ fn write_extras(options: &RunOptions, results: &RunResults, out: &Path) -> Resul
         let timing = report::timing(results);
         say!("\n{}", timing.trim_end());
         files::replace(
-            &options.timing_log_file.clone().unwrap_or_else(|| out.join("rocgdb_timing.log")),
+            &options
+                .timing_log_file
+                .clone()
+                .unwrap_or_else(|| out.join("rocgdb_timing.log")),
             timing,
         )?;
     }
-    let failed =
-        results.cases.iter().filter(|case| matches!(case.status, Status::Failed | Status::Ignored));
+    let failed = results
+        .cases
+        .iter()
+        .filter(|case| matches!(case.status, Status::Failed | Status::Ignored));
     options
         .output_ignore_list_file
         .as_ref()
-        .map_or(Ok(()), |path| ignore_list::write(path, failed.map(|case| case.name.as_str())))
+        .map_or(Ok(()), |path| {
+            ignore_list::write(path, failed.map(|case| case.name.as_str()))
+        })
 }

@@ -48,7 +48,11 @@ pub(crate) struct Entry {
 impl Cache {
     /// In `folder`, else in the user's cache folder, else (for a user without one) a temporary one.
     pub fn open(folder: Option<&Path>, megabytes: Option<u64>) -> Result<Self> {
-        let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|p| p.is_absolute());
+        let variable = |name| {
+            std::env::var_os(name)
+                .map(PathBuf::from)
+                .filter(|p| p.is_absolute())
+        };
         let usual = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
         let user = rustix::process::geteuid().as_raw();
         let root = match folder {
@@ -60,7 +64,9 @@ impl Cache {
         };
         Ok(Self {
             root,
-            most_bytes: megabytes.unwrap_or(DEFAULT_MEGABYTES).saturating_mul(1 << 20),
+            most_bytes: megabytes
+                .unwrap_or(DEFAULT_MEGABYTES)
+                .saturating_mul(1 << 20),
         })
     }
 
@@ -76,10 +82,15 @@ impl Cache {
         make: impl FnOnce(&mut BuildJob) -> Result<()>,
     ) -> Result<Entry> {
         let version = env!("CARGO_PKG_VERSION");
-        let folder = self.root.join(short_hash(format!("{version}\0{name}\0{key}").as_bytes()));
+        let folder = self
+            .root
+            .join(short_hash(format!("{version}\0{name}\0{key}").as_bytes()));
         let lock = lock_entry(&folder).cannot_at("lock", &folder)?;
         if let Some(found) = subfolders(&folder).find(|version| claim_if_sound(version)) {
-            return Ok(Entry { path: found.join(name), log: None });
+            return Ok(Entry {
+                path: found.join(name),
+                log: None,
+            });
         }
         let made = self.make(&folder, name, make);
         files::remove(&folder.join("scratch"))?;
@@ -100,7 +111,13 @@ impl Cache {
         files::create_folder(&kept)?;
         let started = fs::metadata(&kept).cannot_at("read", &kept)?;
         let (output, dependencies) = (kept.join(name), BTreeSet::new());
-        let mut job = BuildJob { cache: self, scratch, output, dependencies, log: String::new() };
+        let mut job = BuildJob {
+            cache: self,
+            scratch,
+            output,
+            dependencies,
+            log: String::new(),
+        };
         make(&mut job)?;
         if !job.output.exists() {
             return Err(job.failure(format!("{}the compiler wrote no file", job.log)));
@@ -109,9 +126,19 @@ impl Cache {
         let remember = |path: &Path| Remembered::new(&kept, path).cannot_at("read", path);
         let inputs: Result<Vec<_>> = job.dependencies.iter().map(|path| remember(path)).collect();
         let outputs = files::list(&kept);
-        let outputs = outputs.iter().filter_map(|path| path.strip_prefix(&kept).ok()).map(remember);
-        let manifest = Manifest { inputs: inputs?, outputs: outputs.collect::<Result<_>>()? };
-        let hashes: String = manifest.inputs.iter().map(|input| input.hash.as_str()).collect();
+        let outputs = outputs
+            .iter()
+            .filter_map(|path| path.strip_prefix(&kept).ok())
+            .map(remember);
+        let manifest = Manifest {
+            inputs: inputs?,
+            outputs: outputs.collect::<Result<_>>()?,
+        };
+        let hashes: String = manifest
+            .inputs
+            .iter()
+            .map(|input| input.hash.as_str())
+            .collect();
         let version = folder.join(short_hash(hashes.as_bytes()));
 
         // An input that was edited meanwhile may not be what the compiler read.
@@ -126,7 +153,10 @@ impl Cache {
         files::remove(&version)?;
         fs::rename(&kept, &version).cannot_at("write", &version)?;
         claim(&version).cannot_at("lock", &version)?;
-        Ok(Entry { path: version.join(name), log: Some(job.log) })
+        Ok(Entry {
+            path: version.join(name),
+            log: Some(job.log),
+        })
     }
 
     /// Embedded files on disk, in a folder called `name`. Debug information records its path, so
@@ -153,10 +183,16 @@ impl Cache {
         question: &str,
         ask: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let key =
-            format!("{}\0{}\0{question}", tool.display(), stamp(tool).cannot_at("read", tool)?);
+        let key = format!(
+            "{}\0{}\0{question}",
+            tool.display(),
+            stamp(tool).cannot_at("read", tool)?
+        );
         let entry = self.entry("answer.json", &key, |job| {
-            files::replace(&job.output, serde_json::to_vec(&ask()?).cannot("keep an answer")?)
+            files::replace(
+                &job.output,
+                serde_json::to_vec(&ask()?).cannot("keep an answer")?,
+            )
         })?;
         serde_json::from_str(&files::read_text(&entry.path)?).cannot_at("read", &entry.path)
     }
@@ -171,8 +207,11 @@ impl Cache {
                 .map(|m| m.len())
                 .sum()
         };
-        let used =
-            |version: &Path| fs::metadata(version.join(MANIFEST)).and_then(|m| m.modified()).ok();
+        let used = |version: &Path| {
+            fs::metadata(version.join(MANIFEST))
+                .and_then(|m| m.modified())
+                .ok()
+        };
         let mut versions: Vec<_> = subfolders(&self.root)
             .flat_map(|entry| subfolders(&entry))
             .map(|version| (used(&version), size(&version), version))
@@ -216,8 +255,12 @@ fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 fn embedded_files<'a>(folder: &'a Dir<'a>) -> Vec<&'a include_dir::File<'a>> {
     let all = folder.files().chain(folder.dirs().flat_map(embedded_files));
-    all.filter(|file| file.path().extension().is_none_or(|end| end != "new" && end != "pyc"))
-        .collect()
+    all.filter(|file| {
+        file.path()
+            .extension()
+            .is_none_or(|end| end != "new" && end != "pyc")
+    })
+    .collect()
 }
 
 /// Eviction may remove the folder and its lock while we wait for it.
@@ -238,7 +281,10 @@ fn lock_entry(folder: &Path) -> io::Result<File> {
 fn claim_if_sound(version: &Path) -> bool {
     let text = fs::read(version.join(MANIFEST)).unwrap_or_default();
     serde_json::from_slice(&text).is_ok_and(|Manifest { inputs, outputs }| {
-        inputs.iter().chain(&outputs).all(|file| file.is_unchanged(version))
+        inputs
+            .iter()
+            .chain(&outputs)
+            .all(|file| file.is_unchanged(version))
             && claim(version).is_ok()
     })
 }
@@ -246,10 +292,18 @@ fn claim_if_sound(version: &Path) -> bool {
 fn claim(version: &Path) -> io::Result<()> {
     let manifest = File::open(version.join(MANIFEST))?;
     manifest.lock_shared()?;
-    if manifest.metadata()?.modified()?.elapsed().is_ok_and(|age| age > Duration::from_secs(1)) {
+    if manifest
+        .metadata()?
+        .modified()?
+        .elapsed()
+        .is_ok_and(|age| age > Duration::from_secs(1))
+    {
         manifest.set_modified(SystemTime::now())?;
     }
-    IN_USE.lock().unwrap_or_else(std::sync::PoisonError::into_inner).push(manifest);
+    IN_USE
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+        .push(manifest);
     Ok(())
 }
 

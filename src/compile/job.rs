@@ -24,7 +24,9 @@ impl BuildJob<'_> {
     pub fn run(&mut self, command: &mut Command) -> Result<Vec<u8>> {
         // A compiler that is killed leaves its temporary files where they are cleared away.
         command.stdin(Stdio::null()).env("TMPDIR", &self.scratch);
-        let result = command.output().cannot_at("run", Path::new(command.get_program()))?;
+        let result = command
+            .output()
+            .cannot_at("run", Path::new(command.get_program()))?;
         let messages = String::from_utf8_lossy(&result.stderr);
         let entry = format!("{}\n{messages}", command_line(command));
         if !result.status.success() {
@@ -44,7 +46,13 @@ impl BuildJob<'_> {
         for (number, source) in sources.iter().enumerate() {
             let [object, depfile] =
                 ["o", "d"].map(|end| self.scratch.join(format!("{number}.{end}")));
-            self.run(compile(source).args(["-MD", "-MF"]).arg(&depfile).arg("-o").arg(&object))?;
+            self.run(
+                compile(source)
+                    .args(["-MD", "-MF"])
+                    .arg(&depfile)
+                    .arg("-o")
+                    .arg(&object),
+            )?;
             self.depend_on_listed(&depfile)?;
             objects.push(object);
         }
@@ -52,26 +60,40 @@ impl BuildJob<'_> {
     }
 
     pub fn failure(&self, output: String) -> Error {
-        let program = self.output.file_name().unwrap_or_default().to_string_lossy().into();
+        let program = self
+            .output
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into();
         Error::Build { program, output }
     }
 
     /// Makes the entry depend on the contents of the files in a `-MD` dependency file.
     pub fn depend_on_listed(&mut self, depfile: &Path) -> Result<()> {
         let listed = prerequisites(&files::read_text(depfile)?);
-        self.dependencies
-            .extend(listed.into_iter().filter(|path| !path.starts_with(&self.scratch)));
+        self.dependencies.extend(
+            listed
+                .into_iter()
+                .filter(|path| !path.starts_with(&self.scratch)),
+        );
         Ok(())
     }
 }
 
 fn prerequisites(rules: &str) -> Vec<PathBuf> {
-    let protected =
-        rules.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
+    let protected = rules
+        .replace("\\\n", " ")
+        .replace("\\ ", "\0")
+        .replace("\\#", "#")
+        .replace("$$", "$");
     let lists = protected
         .lines()
         .filter_map(|rule| Some(rule.split_once(": ").or(rule.split_once(" :"))?.1));
-    lists.flat_map(str::split_ascii_whitespace).map(|word| word.replace('\0', " ").into()).collect()
+    lists
+        .flat_map(str::split_ascii_whitespace)
+        .map(|word| word.replace('\0', " ").into())
+        .collect()
 }
 
 #[cfg(test)]
@@ -79,6 +101,9 @@ mod tests {
     #[test]
     fn names_with_spaces_survive_make_syntax() {
         let listed = super::prerequisites("a\\ b.o: /x/a\\ b.cpp \\\n /y/\\#é$$.h\n");
-        assert_eq!(listed, ["/x/a b.cpp", "/y/#é$.h"].map(std::path::PathBuf::from));
+        assert_eq!(
+            listed,
+            ["/x/a b.cpp", "/y/#é$.h"].map(std::path::PathBuf::from)
+        );
     }
 }

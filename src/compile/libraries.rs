@@ -16,38 +16,63 @@ pub(super) fn add(
 ) -> Result<()> {
     if library == Need::RocShmem {
         let root = rocshmem_root(compiler).map_err(Error::Unsupported)?;
-        request.flags.push(format!("-I{}", root.join("include").display()));
-        request.link_flags.push(format!("-L{}", root.join("lib").display()));
-        request.link_flags.extend(["-lrocshmem", "-lhsa-runtime64"].map(String::from));
+        request
+            .flags
+            .push(format!("-I{}", root.join("include").display()));
+        request
+            .link_flags
+            .push(format!("-L{}", root.join("lib").display()));
+        request
+            .link_flags
+            .extend(["-lrocshmem", "-lhsa-runtime64"].map(String::from));
         return Ok(());
     }
     let wrapper = mpi_wrapper(compiler).map_err(Error::Unsupported)?;
     let [includes, folders] = cache.probe(&wrapper, "folders", || {
         let ask = |question| -> Result<Vec<String>> {
-            let answer = compiler.environment.command(&wrapper).arg(question).output();
+            let answer = compiler
+                .environment
+                .command(&wrapper)
+                .arg(question)
+                .output();
             let answer = answer.cannot_at("run", &wrapper)?;
             if !answer.status.success() {
-                return Err(Error::Unsupported(format!("{} is not Open MPI's", wrapper.display())));
+                return Err(Error::Unsupported(format!(
+                    "{} is not Open MPI's",
+                    wrapper.display()
+                )));
             }
-            Ok(String::from_utf8_lossy(&answer.stdout).split_whitespace().map(Into::into).collect())
+            Ok(String::from_utf8_lossy(&answer.stdout)
+                .split_whitespace()
+                .map(Into::into)
+                .collect())
         };
         Ok([ask("--showme:incdirs")?, ask("--showme:libdirs")?])
     })?;
     request.defines.push("OMPI_SKIP_MPICXX".into());
-    request.flags.extend(includes.iter().map(|folder| format!("-I{folder}")));
-    request.link_flags.extend(folders.iter().map(|folder| format!("-L{folder}")));
+    request
+        .flags
+        .extend(includes.iter().map(|folder| format!("-I{folder}")));
+    request
+        .link_flags
+        .extend(folders.iter().map(|folder| format!("-L{folder}")));
     request.link_flags.push("-lmpi".into());
     Ok(())
 }
 
 /// Why `Need::Mpi` or `Need::RocShmem` is unmet.
 pub(crate) fn missing_library(compiler: &Compiler, library: Need) -> Option<String> {
-    let rocshmem = (library == Need::RocShmem).then(|| rocshmem_root(compiler).err()).flatten();
+    let rocshmem = (library == Need::RocShmem)
+        .then(|| rocshmem_root(compiler).err())
+        .flatten();
     rocshmem.or(mpi_wrapper(compiler).err())
 }
 
 fn mpi_wrapper(compiler: &Compiler) -> Result<PathBuf, String> {
-    let found = compiler.environment.find("mpirun").and(compiler.environment.find("mpicxx"));
+    let found = compiler
+        .environment
+        .find("mpirun")
+        .and(compiler.environment.find("mpicxx"));
     found.ok_or_else(|| "Open MPI is not installed".into())
 }
 

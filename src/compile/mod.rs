@@ -33,7 +33,9 @@ pub(crate) struct BuildRequest {
 
 impl BuildRequest {
     pub fn add_compile_flags<'a>(&self, command: &'a mut Command) -> &'a mut Command {
-        command.args(self.defines.iter().map(|define| format!("-D{define}"))).args(&self.flags)
+        command
+            .args(self.defines.iter().map(|define| format!("-D{define}")))
+            .args(&self.flags)
     }
 }
 
@@ -57,12 +59,21 @@ pub(crate) struct Built {
 impl Builder<'_> {
     /// The executable is named after the first source.
     pub fn build(&self, program: &Program) -> Result<Built> {
-        let sources =
-            program.sources.iter().map(|source| files::absolute(&self.programs.join(source)));
-        let is_for_linking =
-            |flag: &String| ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start));
-        let (link_flags, flags) =
-            self.flags.iter().chain(&program.flags).cloned().partition(is_for_linking);
+        let sources = program
+            .sources
+            .iter()
+            .map(|source| files::absolute(&self.programs.join(source)));
+        let is_for_linking = |flag: &String| {
+            ["-l", "-L", "-Wl,"]
+                .iter()
+                .any(|start| flag.starts_with(start))
+        };
+        let (link_flags, flags) = self
+            .flags
+            .iter()
+            .chain(&program.flags)
+            .cloned()
+            .partition(is_for_linking);
         let mut request = BuildRequest {
             sources: sources.collect::<Result<_>>()?,
             defines: program.defines.clone(),
@@ -75,20 +86,31 @@ impl Builder<'_> {
         let name = program.name();
         if let Some(missing) = request.sources.iter().find(|source| !source.is_file()) {
             let output = format!("there is no file {}", missing.display());
-            return Err(Error::Build { program: name, output });
+            return Err(Error::Build {
+                program: name,
+                output,
+            });
         }
         for &library in &program.libraries {
             libraries::add(library, &mut request, self.compiler, self.cache)?;
         }
 
-        let Compiler { target, identity, flags, .. } = self.compiler;
+        let Compiler {
+            target,
+            identity,
+            flags,
+            ..
+        } = self.compiler;
         let key = format!("{target}\0{identity}\0{flags:?}\0{request:?}");
         let entry = self.cache.entry(&name, &key, |job| {
             job.dependencies.extend(request.sources.iter().cloned());
             self.compiler.backend().build(self.compiler, &request, job)
         })?;
         Ok(Built {
-            executable: Executable { path: entry.path, sources: request.sources },
+            executable: Executable {
+                path: entry.path,
+                sources: request.sources,
+            },
             log: entry.log,
         })
     }

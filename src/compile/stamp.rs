@@ -10,7 +10,13 @@ use serde::{Deserialize, Serialize};
 /// Changes whenever the file does, and sometimes when it does not.
 pub(crate) fn stamp(path: &Path) -> io::Result<String> {
     let file = fs::metadata(path)?;
-    Ok(format!("{}:{}:{}.{}", file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
+    Ok(format!(
+        "{}:{}:{}.{}",
+        file.ino(),
+        file.size(),
+        file.ctime(),
+        file.ctime_nsec()
+    ))
 }
 
 /// A file's contents, remembered by their hash.
@@ -25,7 +31,11 @@ impl Remembered {
     /// `path` may be relative to `base`.
     pub fn new(base: &Path, path: &Path) -> io::Result<Self> {
         let file = base.join(path);
-        Ok(Self { path: path.into(), stamp: stamp(&file)?, hash: hash(&file)? })
+        Ok(Self {
+            path: path.into(),
+            stamp: stamp(&file)?,
+            hash: hash(&file)?,
+        })
     }
 
     /// The stamp spares reading the file, which for a HIP program's headers is most of a warm run.

@@ -22,7 +22,11 @@ impl Debugger {
     pub(super) fn new(cx: &Cx, session: Session, sources: Vec<PathBuf>) -> Self {
         let session = Rc::new(RefCell::new(session));
         cx.offer_to_user(&session);
-        Self { cx: cx.clone(), session, sources }
+        Self {
+            cx: cx.clone(),
+            session,
+            sources,
+        }
     }
 
     /// Starts a verb: notes the case's line, and begins a new transcript.
@@ -108,7 +112,10 @@ impl Debugger {
         let mut session = self.begin();
         for line in [command].iter().chain(body) {
             if let (reply, Ending::Prompt | Ending::Question) = session.exchange(line)? {
-                return Err(Error::unexpected("a prompt for the next line of the body", reply));
+                return Err(Error::unexpected(
+                    "a prompt for the next line of the body",
+                    reply,
+                ));
             }
         }
         session.ask_nothing("end")
@@ -118,7 +125,9 @@ impl Debugger {
     #[track_caller]
     pub fn transcript(&mut self, commands: &[&str]) -> Result<String> {
         let mut session = self.begin();
-        commands.iter().try_for_each(|command| session.query(command).map(drop))?;
+        commands
+            .iter()
+            .try_for_each(|command| session.query(command).map(drop))?;
         Ok(session.transcript.clone())
     }
 

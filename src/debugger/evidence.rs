@@ -31,7 +31,12 @@ impl Session {
 
     /// Whether the debugger answered.
     fn log_backtraces(&mut self) -> Result<bool> {
-        let limit = self.host.setup.limits.scale(ATTEMPT_LIMIT).max(ATTEMPT_LIMIT);
+        let limit = self
+            .host
+            .setup
+            .limits
+            .scale(ATTEMPT_LIMIT)
+            .max(ATTEMPT_LIMIT);
         if self.is_busy {
             self.terminal.write(CTRL_C);
             if self.reply_by(Deadline::after(limit))?.is_none() {
@@ -39,7 +44,14 @@ impl Session {
             }
         }
         if self.is_non_stop || self.is_running_in_background {
-            self.send(if self.is_non_stop { "interrupt -a" } else { "interrupt" }, false)?;
+            self.send(
+                if self.is_non_stop {
+                    "interrupt -a"
+                } else {
+                    "interrupt"
+                },
+                false,
+            )?;
             if self.reply_by(Deadline::after(limit))?.is_none() {
                 return Ok(false);
             }

@@ -68,7 +68,13 @@ impl Debugger {
 
     /// A breakpoint condition that holds in the wave with this index in this work-group.
     pub fn wave_condition(&self, group: Dim3, index: u32) -> String {
-        self.cx.host().setup.target.backend().dialect().wave_condition(group, index)
+        self.cx
+            .host()
+            .setup
+            .target
+            .backend()
+            .dialect()
+            .wave_condition(group, index)
     }
 
     /// Checks that `stop` is on the line that has this marker.
@@ -76,7 +82,10 @@ impl Debugger {
     pub fn check_at(&self, name: impl AsRef<str>, stop: &Stop, marker: &str) -> Result<()> {
         let line = self.line_of(marker)?;
         self.cx.judge(name.as_ref(), stop.line == Some(line), || {
-            (format!("a stop at line {line}, `// {marker}`"), stop.text.clone())
+            (
+                format!("a stop at line {line}, `// {marker}`"),
+                stop.text.clone(),
+            )
         });
         Ok(())
     }
@@ -99,7 +108,11 @@ impl Debugger {
     #[track_caller]
     pub fn continue_to_exit(&mut self) -> Result<()> {
         let mut session = self.begin();
-        let command = if session.is_non_stop { "continue -a" } else { "continue" };
+        let command = if session.is_non_stop {
+            "continue -a"
+        } else {
+            "continue"
+        };
         let mut stop = session.resume(command)?;
         // In non-stop mode the command ends with the selected wave, and the program goes on.
         while stop.reason == StopReason::ThreadExited && session.is_non_stop {
@@ -196,10 +209,16 @@ impl Debugger {
     pub fn attach(&mut self, pid: u32) -> Result<String> {
         let mut session = self.begin();
         let reply = session.agreeing(&format!("attach {pid}"))?;
-        if session.ask_nothing("info inferiors")?.contains(&format!("process {pid} ")) {
+        if session
+            .ask_nothing("info inferiors")?
+            .contains(&format!("process {pid} "))
+        {
             return Ok(reply);
         }
-        Err(Error::unexpected(format!("to attach to process {pid}"), reply))
+        Err(Error::unexpected(
+            format!("to attach to process {pid}"),
+            reply,
+        ))
     }
 
     /// Lets the process run on with no debugger, and returns the reply.
@@ -223,7 +242,10 @@ impl Debugger {
         self.cx.host().note_site();
         let place = location.spell(&self.sources)?;
         let mut session = self.begin();
-        session.dialect.clone().set_breakpoint(&mut session, verb, &place, condition)
+        session
+            .dialect
+            .clone()
+            .set_breakpoint(&mut session, verb, &place, condition)
     }
 
     #[track_caller]
@@ -239,7 +261,10 @@ impl Debugger {
             ));
         }
         if let Some(thread) = stop.thread.filter(|_| session.is_non_stop) {
-            session.dialect.clone().select_thread(&mut session, thread)?;
+            session
+                .dialect
+                .clone()
+                .select_thread(&mut session, thread)?;
         }
         Ok(stop)
     }

@@ -29,9 +29,10 @@ impl Framer {
 
     /// The text before the next `delimiter`.
     pub fn take_until(&mut self, delimiter: &str) -> Option<String> {
-        let Some(found) =
-            memchr::memmem::find(&self.pending.as_bytes()[self.searched..], delimiter.as_bytes())
-        else {
+        let Some(found) = memchr::memmem::find(
+            &self.pending.as_bytes()[self.searched..],
+            delimiter.as_bytes(),
+        ) else {
             self.searched = self.pending.len().saturating_sub(delimiter.len() - 1);
             return None;
         };
@@ -50,12 +51,17 @@ impl Framer {
 
     /// Whether the text so far ends as a question does. Other text may, too.
     pub fn ends_like_question(&self) -> bool {
-        QUESTIONS.iter().any(|question| self.pending.ends_with(question))
+        QUESTIONS
+            .iter()
+            .any(|question| self.pending.ends_with(question))
     }
 
     /// Whether it ends as the prompt inside `define` or `commands` does.
     pub fn ends_like_inner_prompt(&self) -> bool {
-        let before = self.pending.strip_suffix('>').map(|before| before.trim_end_matches(' '));
+        let before = self
+            .pending
+            .strip_suffix('>')
+            .map(|before| before.trim_end_matches(' '));
         before.is_some_and(|before| before.is_empty() || before.ends_with('\n'))
     }
 }
@@ -80,7 +86,10 @@ mod tests {
         let stream = b"a (gdb) b\r\n\x1f(gdb) caf\xc3\xa9 \xff\x1f(gdb) later";
         assert_eq!(
             replies(stream.chunks(1)),
-            (vec!["a (gdb) b\n".into(), "café \u{fffd}".into()], "later".into())
+            (
+                vec!["a (gdb) b\n".into(), "café \u{fffd}".into()],
+                "later".into()
+            )
         );
     }
 

@@ -61,7 +61,9 @@ impl Debugger {
     #[track_caller]
     pub fn select_wave(&mut self, group: Dim3, index: u32) -> Result<Focus> {
         let is_wanted = |thread: &Thread| {
-            thread.wave.is_some_and(|wave| (wave.group, wave.index) == (Some(group), Some(index)))
+            thread
+                .wave
+                .is_some_and(|wave| (wave.group, wave.index) == (Some(group), Some(index)))
         };
         match self.threads()?.into_iter().find(is_wanted) {
             Some(thread) => self.select_thread(thread.id),
@@ -94,9 +96,10 @@ impl Debugger {
             LaneState::Unused => 'U',
             LaneState::Running => 'R',
         };
-        self.cx
-            .host()
-            .emit_lanes("lanes listed", lanes.iter().map(|lane| (lane.index, letter(lane))));
+        self.cx.host().emit_lanes(
+            "lanes listed",
+            lanes.iter().map(|lane| (lane.index, letter(lane))),
+        );
         Ok(lanes)
     }
 
@@ -116,7 +119,10 @@ impl Debugger {
         let replies = self.in_dialect(|dialect, session| {
             dialect.on_lanes(session, filter, &format!("print {expression}"))
         })?;
-        replies.into_iter().map(|(lane, reply)| Ok((lane, parse::value(&reply)?))).collect()
+        replies
+            .into_iter()
+            .map(|(lane, reply)| Ok((lane, parse::value(&reply)?)))
+            .collect()
     }
 
     /// The value of an integer expression on lanes of the selected wave, with their numbers.
@@ -127,7 +133,10 @@ impl Debugger {
         expression: &str,
     ) -> Result<Vec<(u32, i128)>> {
         let values = self.print_on_lanes(filter, expression)?;
-        values.into_iter().map(|(lane, value)| Ok((lane.index, value.int()?))).collect()
+        values
+            .into_iter()
+            .map(|(lane, value)| Ok((lane.index, value.int()?)))
+            .collect()
     }
 
     /// The GPUs.

@@ -32,7 +32,10 @@ pub struct Launch {
 /// What every debugger of `target` starts with.
 pub(crate) fn usual_arguments(target: &Target) -> Vec<String> {
     let usual = ["-nw", "-nx", "-q"].map(String::from);
-    usual.into_iter().chain(target.debugger.arguments.iter().cloned()).collect()
+    usual
+        .into_iter()
+        .chain(target.debugger.arguments.iter().cloned())
+        .collect()
 }
 
 impl Launch {
@@ -80,9 +83,15 @@ impl Launch {
             .reply_by(deadline)?
             .ok_or_else(|| session.give_up(deadline, "the first prompt"))?;
         if greeting.contains("Traceback (most recent call last)") {
-            return Err(Error::unexpected("that the debugger's scripts load", greeting));
+            return Err(Error::unexpected(
+                "that the debugger's scripts load",
+                greeting,
+            ));
         }
-        let sources = self.executable.map(|executable| executable.sources).unwrap_or_default();
+        let sources = self
+            .executable
+            .map(|executable| executable.sources)
+            .unwrap_or_default();
         Ok(Debugger::new(&self.cx, session, sources))
     }
 
@@ -90,7 +99,10 @@ impl Launch {
     #[track_caller]
     pub fn debug_mi(self) -> Result<MiDebugger> {
         let session = self.start_debugger(true)?;
-        let sources = self.executable.map(|executable| executable.sources).unwrap_or_default();
+        let sources = self
+            .executable
+            .map(|executable| executable.sources)
+            .unwrap_or_default();
         MiDebugger::start(session, sources, START_UP)
     }
 
@@ -119,7 +131,8 @@ impl Launch {
             .env("OMPI_MCA_plm", "isolated")
             .env("OMPI_MCA_btl", "self,vader")
             .env("OMPI_MCA_pml", "ob1");
-        this.env("OMPI_MCA_oob_tcp_if_include", "lo").spawn_under(&local)
+        this.env("OMPI_MCA_oob_tcp_if_include", "lo")
+            .spawn_under(&local)
     }
 
     #[track_caller]
@@ -132,9 +145,15 @@ impl Launch {
             .as_ref()
             .ok_or_else(|| Error::Setup("there is no program to start".into()))?;
         let holding = host.hold()?;
-        let mut words = wrapper.iter().map(OsString::from).chain([executable.path.clone().into()]);
+        let mut words = wrapper
+            .iter()
+            .map(OsString::from)
+            .chain([executable.path.clone().into()]);
         let mut command = host.command(words.next().unwrap_or_default());
-        command.args(words).args(&self.arguments).envs(self.variables.iter().cloned());
+        command
+            .args(words)
+            .args(&self.arguments)
+            .envs(self.variables.iter().cloned());
         Process::spawn(host, holding, command)
     }
 
@@ -169,14 +188,25 @@ impl Launch {
     fn debugger_command(&self, speaks_mi: bool, extra: &[String]) -> Command {
         let target = &self.cx.host().setup.target;
         let mut command = self.cx.host().command(&target.debugger.program);
-        command.envs(self.variables.iter().cloned()).args(usual_arguments(target));
+        command
+            .envs(self.variables.iter().cloned())
+            .args(usual_arguments(target));
         let settings = ["set height 0", "set width 0", "set interactive-mode on"];
-        for setting in settings.into_iter().chain(self.non_stop.then_some("set non-stop on")) {
+        for setting in settings
+            .into_iter()
+            .chain(self.non_stop.then_some("set non-stop on"))
+        {
             command.args(["-iex", setting]);
         }
-        command.args(speaks_mi.then_some("-i=mi")).args(extra).args(&self.debugger_arguments);
+        command
+            .args(speaks_mi.then_some("-i=mi"))
+            .args(extra)
+            .args(&self.debugger_arguments);
         if let Some(executable) = &self.executable {
-            command.arg("--args").arg(&executable.path).args(&self.arguments);
+            command
+                .arg("--args")
+                .arg(&executable.path)
+                .args(&self.arguments);
         }
         command
     }
@@ -184,7 +214,9 @@ impl Launch {
     /// `gdb.cmd` and `gdb.in`; for later debuggers of the case, `gdb.cmd.1` and so on.
     fn write_replay_files(&self, command: &Command) -> Result<File> {
         let host = self.cx.host();
-        let number = host.debuggers_started.replace(host.debuggers_started.get() + 1);
+        let number = host
+            .debuggers_started
+            .replace(host.debuggers_started.get() + 1);
         let path = |name: &str| {
             host.setup.out_dir.join(if number == 0 {
                 name.into()
@@ -197,7 +229,11 @@ impl Launch {
             .filter_map(|(name, value)| Some(format!("{}={} ", name.display(), quote(value?))));
         files::replace(
             &path("gdb.cmd"),
-            format!("env -i {}{}\n", variables.collect::<String>(), command_line(command)),
+            format!(
+                "env -i {}{}\n",
+                variables.collect::<String>(),
+                command_line(command)
+            ),
         )?;
         File::create(path("gdb.in")).cannot_at("write", &path("gdb.in"))
     }

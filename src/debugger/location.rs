@@ -52,7 +52,10 @@ pub(super) fn find_marker(text: &str, sources: &[PathBuf]) -> Result<(String, u3
     for source in sources {
         let name = source.file_name().unwrap_or_default().to_string_lossy();
         for (line, number) in files::read_text(source)?.lines().zip(1..) {
-            if line.rsplit_once("//").is_some_and(|(_, comment)| comment.trim() == text) {
+            if line
+                .rsplit_once("//")
+                .is_some_and(|(_, comment)| comment.trim() == text)
+            {
                 found.push((name.to_string(), number));
             }
         }

@@ -36,8 +36,12 @@ pub struct MiReply {
 
 impl MiDebugger {
     pub(super) fn start(session: Session, sources: Vec<PathBuf>, patience: u32) -> Result<Self> {
-        let mut debugger =
-            Self { session, sources, stops: VecDeque::new(), last_words: String::new() };
+        let mut debugger = Self {
+            session,
+            sources,
+            stops: VecDeque::new(),
+            last_words: String::new(),
+        };
         let deadline = debugger.session.host.deadline(patience);
         while debugger.next_line(deadline, "the first prompt")?.trim_end() != "(gdb)" {}
         Ok(debugger)
@@ -59,11 +63,17 @@ impl MiDebugger {
         loop {
             let line = self.next_line(deadline, "a result record")?;
             console.extend(
-                line.strip_prefix("~\"").and_then(|text| text.strip_suffix('"')).map(unescape),
+                line.strip_prefix("~\"")
+                    .and_then(|text| text.strip_suffix('"'))
+                    .map(unescape),
             );
             match record(&line) {
                 Some(result) if result.class.starts_with('^') => {
-                    return Ok(MiReply { result, notices, console });
+                    return Ok(MiReply {
+                        result,
+                        notices,
+                        console,
+                    });
                 }
                 Some(stop) if stop.class == "*stopped" => self.stops.push_back(stop),
                 other => notices.extend(other),
@@ -84,7 +94,10 @@ impl MiDebugger {
     /// Sets a breakpoint, which may be pending, and returns the result record.
     #[track_caller]
     pub fn break_at(&mut self, location: impl Into<Location>) -> Result<MiRecord> {
-        self.query(&format!("-break-insert -f \"{}\"", location.into().spell(&self.sources)?))
+        self.query(&format!(
+            "-break-insert -f \"{}\"",
+            location.into().spell(&self.sources)?
+        ))
     }
 
     /// The line that has this marker.
@@ -109,12 +122,16 @@ impl MiDebugger {
                 return Ok(stop);
             }
             let line = self.next_line(deadline, "a *stopped record")?;
-            self.stops.extend(record(&line).filter(|record| record.class == "*stopped"));
+            self.stops
+                .extend(record(&line).filter(|record| record.class == "*stopped"));
         }
     }
 
     fn next_line(&mut self, deadline: Deadline, awaited: &str) -> Result<String> {
-        let line = match self.session.until(deadline, |session| session.framer.take_until("\n")) {
+        let line = match self
+            .session
+            .until(deadline, |session| session.framer.take_until("\n"))
+        {
             Err(Error::DebuggerLost { how, last_words }) => {
                 return Err(Error::DebuggerLost {
                     how,
@@ -125,7 +142,8 @@ impl MiDebugger {
         };
         self.last_words = format!("{}{}\n", tail(&self.last_words, 2048), tail(&line, 2048));
         if line.starts_with(['~', '&']) {
-            self.session.check_health(&unescape(line.get(2..).unwrap_or("")))?;
+            self.session
+                .check_health(&unescape(line.get(2..).unwrap_or("")))?;
         }
         Ok(line)
     }

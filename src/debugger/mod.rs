@@ -32,5 +32,8 @@ const MOST_OUTPUT: usize = 128 << 20;
 
 fn too_much(what: &str, text: &str) -> crate::Error {
     let expected = format!("at most {} MiB in {what}", MOST_OUTPUT >> 20);
-    crate::Error::unexpected(expected, format!("more, ending:\n{}", crate::text::tail(text, 512)))
+    crate::Error::unexpected(
+        expected,
+        format!("more, ending:\n{}", crate::text::tail(text, 512)),
+    )
 }

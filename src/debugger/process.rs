@@ -76,7 +76,10 @@ impl Process {
     #[track_caller]
     pub fn wait(&mut self) -> Result<Exit> {
         self.wait_until("the program to end", |_| None::<()>)?;
-        self.child.wait().map(system::exit_of).cannot("wait for the program")
+        self.child
+            .wait()
+            .map(system::exit_of)
+            .cannot("wait for the program")
     }
 
     /// `None` if the program ends first.
@@ -96,7 +99,11 @@ impl Process {
             if thing.is_some() || has_ended {
                 return Ok(thing);
             }
-            if self.host.wait(&[(self.watched.as_fd(), PollFlags::IN)], deadline)?.is_none() {
+            if self
+                .host
+                .wait(&[(self.watched.as_fd(), PollFlags::IN)], deadline)?
+                .is_none()
+            {
                 self.host.log_processes();
                 return Err(deadline.missed(awaited, &self.output.tail()));
             }

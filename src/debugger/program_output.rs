@@ -37,7 +37,9 @@ impl ProgramOutput {
     pub fn read(&self, host: &Host) -> Result<()> {
         let (mut buffer, mut text) = ([0; 8192], self.text.borrow_mut());
         for _ in 0..MOST_READS_AT_ONCE {
-            let Ok(count @ 1..) = rustix::io::read(&self.pty.master, &mut buffer) else { break };
+            let Ok(count @ 1..) = rustix::io::read(&self.pty.master, &mut buffer) else {
+                break;
+            };
             if text.len() > MOST_OUTPUT {
                 return Err(too_much("a program's output", &text));
             }

@@ -66,7 +66,14 @@ impl Session {
             output,
             _holding: holding,
             dialect: host.setup.target.backend().dialect().into(),
-            buffer: vec![0; if host.setup.read_mode == ReadMode::OneByte { 1 } else { 64 << 10 }],
+            buffer: vec![
+                0;
+                if host.setup.read_mode == ReadMode::OneByte {
+                    1
+                } else {
+                    64 << 10
+                }
+            ],
             host,
             framer: Framer::default(),
             replay: BufWriter::new(replay),
@@ -92,12 +99,22 @@ impl Session {
         if ending == Ending::Prompt {
             return Ok(reply);
         }
-        let (mut ending, decline) = (ending, if ending == Ending::Question { "n" } else { "end" });
+        let (mut ending, decline) = (
+            ending,
+            if ending == Ending::Question {
+                "n"
+            } else {
+                "end"
+            },
+        );
         while ending != Ending::Prompt {
             self.send(decline, false)?;
             ending = self.read_reply()?.1;
         }
-        Err(Error::unexpected("a reply that asks for nothing more", reply))
+        Err(Error::unexpected(
+            "a reply that asks for nothing more",
+            reply,
+        ))
     }
 
     /// The reply to a command, with every question that it asks answered yes.
@@ -119,7 +136,9 @@ impl Session {
 
     pub(super) fn send(&mut self, line: &str, is_command: bool) -> Result<()> {
         if let Some(reason) = &self.broken {
-            return Err(Error::Setup(format!("this debugger cannot be used any more: {reason}")));
+            return Err(Error::Setup(format!(
+                "this debugger cannot be used any more: {reason}"
+            )));
         }
         if self.is_busy {
             return Err(Error::Setup(format!(
@@ -127,7 +146,9 @@ impl Session {
             )));
         }
         if line.contains(['\n', '\r', '\0']) {
-            return Err(Error::Setup(format!("a command is one line, and {line:?} is not")));
+            return Err(Error::Setup(format!(
+                "a command is one line, and {line:?} is not"
+            )));
         }
         if is_command {
             self.host.last_command.replace(Some(line.into()));
@@ -144,7 +165,12 @@ impl Session {
         for byte in line.bytes() {
             // Readline would complete at a tab, and take a byte above 127 for a Meta key.
             let is_special = self.uses_readline && !(b' '..=b'~').contains(&byte);
-            keys.extend(is_special.then_some(QUOTE_NEXT_KEY).into_iter().chain([byte]));
+            keys.extend(
+                is_special
+                    .then_some(QUOTE_NEXT_KEY)
+                    .into_iter()
+                    .chain([byte]),
+            );
         }
         keys.push(b'\n');
         self.is_busy = true;
@@ -166,8 +192,9 @@ impl Session {
 
     pub(super) fn read_reply(&mut self) -> Result<(String, Ending)> {
         let deadline = self.host.deadline(1);
-        let (text, ending) =
-            self.reply_by(deadline)?.ok_or_else(|| self.give_up(deadline, "the prompt"))?;
+        let (text, ending) = self
+            .reply_by(deadline)?
+            .ok_or_else(|| self.give_up(deadline, "the prompt"))?;
         if !self.is_non_stop && !self.is_running_in_background {
             return Ok((text, ending));
         }
@@ -193,7 +220,11 @@ impl Session {
             waits.then(|| {
                 (
                     session.framer.take_all(),
-                    if is_question { Ending::Question } else { Ending::InnerPrompt },
+                    if is_question {
+                        Ending::Question
+                    } else {
+                        Ending::InnerPrompt
+                    },
                 )
             })
         })?;
@@ -222,11 +253,15 @@ impl Session {
 
     /// Waits for anything to happen. False at the deadline.
     fn pump_for(&mut self, wanted: PollFlags, deadline: Deadline) -> Result<bool> {
-        let files =
-            [(self.terminal.process.as_fd(), PollFlags::IN), (self.terminal.as_fd(), wanted)];
+        let files = [
+            (self.terminal.process.as_fd(), PollFlags::IN),
+            (self.terminal.as_fd(), wanted),
+        ];
         let files = &files[..if self.terminal.is_closed { 1 } else { 2 }];
         let waited = self.host.wait(files, deadline);
-        let Some(ready) = waited.map_err(|error| self.break_with(error))? else { return Ok(false) };
+        let Some(ready) = waited.map_err(|error| self.break_with(error))? else {
+            return Ok(false);
+        };
         if self.host.setup.read_mode == ReadMode::Delayed {
             std::thread::sleep(Duration::from_millis(10));
         }
@@ -241,8 +276,10 @@ impl Session {
             self.check_health(&question)?;
         }
         if ready[0] && count == 0 {
-            let (how, last_words) =
-                (self.terminal.end().to_string(), tail(self.framer.pending(), LAST_WORDS).into());
+            let (how, last_words) = (
+                self.terminal.end().to_string(),
+                tail(self.framer.pending(), LAST_WORDS).into(),
+            );
             return Err(self.break_with(Error::DebuggerLost { how, last_words }));
         }
         Ok(true)
@@ -253,7 +290,9 @@ impl Session {
         let how = if has(INTERNAL_ERROR) {
             "hit an internal error"
         } else if has("warning: ")
-            && text.lines().any(|line| self.dialect.disables_gpu_debugging(line))
+            && text
+                .lines()
+                .any(|line| self.dialect.disables_gpu_debugging(line))
         {
             "cannot debug the GPU"
         } else {
@@ -319,13 +358,17 @@ impl Session {
                 // No prompt follows such a report. The debugger finishes it before it reads this.
                 self.send("echo", false)?;
             }
-            let Some((reply, _)) = self.reply_by(deadline)? else { return Ok(None) };
+            let Some((reply, _)) = self.reply_by(deadline)? else {
+                return Ok(None);
+            };
             self.note_outcome(&reply)?;
         }
         let mut stop = self.stops.pop_front();
         if let Some(stop) = &mut stop {
-            let (command, transcript) =
-                (self.host.last_command.take(), std::mem::take(&mut self.transcript));
+            let (command, transcript) = (
+                self.host.last_command.take(),
+                std::mem::take(&mut self.transcript),
+            );
             self.dialect.clone().complete_stop(self, stop)?;
             self.host.last_command.replace(command);
             self.transcript = transcript;
@@ -341,7 +384,8 @@ impl Session {
 
     pub fn next_stop(&mut self) -> Result<Stop> {
         let deadline = self.host.deadline(1);
-        self.stop_by(deadline)?.ok_or_else(|| self.give_up(deadline, "a stop"))
+        self.stop_by(deadline)?
+            .ok_or_else(|| self.give_up(deadline, "a stop"))
     }
 
     /// The question about a pending breakpoint is answered yes.
@@ -351,7 +395,9 @@ impl Session {
         place: &str,
         condition: Option<&str>,
     ) -> Result<Breakpoint> {
-        let condition = condition.map(|condition| format!(" if {condition}")).unwrap_or_default();
+        let condition = condition
+            .map(|condition| format!(" if {condition}"))
+            .unwrap_or_default();
         parse::breakpoint(&self.agreeing(&format!("{verb} {place}{condition}"))?)
     }
 

@@ -11,8 +11,15 @@ use crate::{Result, report};
 
 /// Returns when the debugger has ended.
 pub(crate) fn hand_over(session: &mut Session, failed: &Check) {
-    let Ok(mut user) = RawMode::enter() else { return };
-    let verdict = format!("\n{}: {}\n{}", failed.verdict, failed.name, report::explain(failed));
+    let Ok(mut user) = RawMode::enter() else {
+        return;
+    };
+    let verdict = format!(
+        "\n{}: {}\n{}",
+        failed.verdict,
+        failed.name,
+        report::explain(failed)
+    );
     let news = match prepare(session) {
         Ok(()) => "The debugger is yours. `quit` ends it and the case.\n(gdb) ".into(),
         Err(error) => format!("The debugger cannot be handed over: {error}\n"),
@@ -53,7 +60,9 @@ fn relay(session: &mut Session, user: &mut RawMode) {
             return;
         }
         if ready[0] {
-            let Ok(typed @ 1..) = user.terminal.read(&mut buffer) else { return };
+            let Ok(typed @ 1..) = user.terminal.read(&mut buffer) else {
+                return;
+            };
             session.terminal.write(&buffer[..typed]);
         }
     }

@@ -30,14 +30,22 @@ pub(super) struct Terminal {
 impl Terminal {
     pub fn spawn(command: Command) -> Result<Self> {
         let action = format!("start {}", command_line(&command));
-        let session = OsSession::spawn(command).map_err(io::Error::other).cannot(&action)?;
+        let session = OsSession::spawn(command)
+            .map_err(io::Error::other)
+            .cannot(&action)?;
         // SAFETY: the session owns the descriptor, and outlives this borrow.
         let theirs = unsafe { BorrowedFd::borrow_raw(session.get_stream().as_raw_fd()) };
         let master = theirs.try_clone_to_owned().cannot(&action)?;
         rustix::io::fcntl_setfd(theirs, FdFlags::CLOEXEC).cannot(&action)?;
         rustix::io::ioctl_fionbio(&master, true).cannot(&action)?;
         let process = Watched::new(session.get_process().pid().as_raw().unsigned_abs())?;
-        Ok(Self { session: Some(session), master, process, is_closed: false, exit: None })
+        Ok(Self {
+            session: Some(session),
+            master,
+            process,
+            is_closed: false,
+            exit: None,
+        })
     }
 
     /// 0 means that there is nothing to read now.

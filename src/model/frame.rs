@@ -23,6 +23,9 @@ pub struct Frame {
 impl Frame {
     /// The printed value of the argument `name`.
     pub fn argument(&self, name: &str) -> Option<&str> {
-        self.arguments.iter().find(|(n, _)| n == name).map(|(_, value)| value.as_str())
+        self.arguments
+            .iter()
+            .find(|(n, _)| n == name)
+            .map(|(_, value)| value.as_str())
     }
 }

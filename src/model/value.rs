@@ -32,7 +32,9 @@ impl Value {
                 digits if digits.starts_with('0') => i128::from_str_radix(digits, 8),
                 digits => digits.parse(),
             };
-            magnitude.ok().map(|n| if found[1].is_empty() { n } else { -n })
+            magnitude
+                .ok()
+                .map(|n| if found[1].is_empty() { n } else { -n })
         });
         parsed.ok_or_else(|| self.is_not("an integer"))
     }
@@ -52,9 +54,13 @@ impl Value {
     /// The member `name` of a structure.
     pub fn field(&self, name: &str) -> Result<Value> {
         let found = self.parts().into_iter().flatten().find_map(|part| {
-            part.trim_start_matches("static ").strip_prefix(name)?.strip_prefix(" = ")
+            part.trim_start_matches("static ")
+                .strip_prefix(name)?
+                .strip_prefix(" = ")
         });
-        found.map(|text| Self(text.into())).ok_or_else(|| self.is_not(&format!("a member {name}")))
+        found
+            .map(|text| Self(text.into()))
+            .ok_or_else(|| self.is_not(&format!("a member {name}")))
     }
 
     /// The elements of an array, with `<repeats N times>` written out.
@@ -87,7 +93,9 @@ impl Value {
     }
 
     fn parts(&self) -> Option<Vec<&str>> {
-        Some(split_top_level(self.0.strip_prefix('{')?.strip_suffix('}')?))
+        Some(split_top_level(
+            self.0.strip_prefix('{')?.strip_suffix('}')?,
+        ))
     }
 
     fn is_not(&self, kind: &str) -> Error {

@@ -11,7 +11,9 @@ pub(crate) fn frame(text: &str) -> Option<Frame> {
     let rest = &text[start[0].len()..];
     let mut frame = Frame {
         level: start.get(1).and_then(|level| level.as_str().parse().ok()),
-        address: start.get(2).and_then(|pc| u64::from_str_radix(pc.as_str(), 16).ok()),
+        address: start
+            .get(2)
+            .and_then(|pc| u64::from_str_radix(pc.as_str(), 16).ok()),
         ..Frame::default()
     };
     if rest.starts_with('<') && rest.ends_with('>') && frame.level.is_some() {
@@ -33,7 +35,9 @@ pub(crate) fn frame(text: &str) -> Option<Frame> {
     frame.function = function.into();
     for argument in split_top_level(arguments) {
         let (name, value) = argument.split_once('=').unwrap_or(("", argument));
-        let value = value.strip_prefix(&format!("{name}@entry=")).unwrap_or(value);
+        let value = value
+            .strip_prefix(&format!("{name}@entry="))
+            .unwrap_or(value);
         frame.arguments.push((name.into(), value.into()));
     }
     if let Some(source) = place.strip_prefix(" at ") {
@@ -47,10 +51,14 @@ pub(crate) fn frame(text: &str) -> Option<Frame> {
 
 pub(crate) fn backtrace(text: &str) -> Result<Vec<Frame>> {
     let lines = unwrapped_lines(text);
-    let frames =
-        lines.iter().filter(|(line, _)| line.starts_with('#')).map(|(line, _)| frame(line));
+    let frames = lines
+        .iter()
+        .filter(|(line, _)| line.starts_with('#'))
+        .map(|(line, _)| frame(line));
     let frames: Option<Vec<Frame>> = frames.collect();
-    frames.filter(|frames| !frames.is_empty()).ok_or_else(|| Error::unexpected("a backtrace", text))
+    frames
+        .filter(|frames| !frames.is_empty())
+        .ok_or_else(|| Error::unexpected("a backtrace", text))
 }
 
 #[cfg(test)]
@@ -65,13 +73,19 @@ mod tests {
         assert_eq!(found.function, "ns::f<void (*)(int), 3u>");
         assert_eq!(found.argument("s"), Some(r#"0x1 ") at x:1""#));
         assert_eq!(found.argument("n"), Some("4"));
-        assert_eq!((found.file.as_deref(), found.line), (Some("/a (b)/é.cpp"), Some(7)));
+        assert_eq!(
+            (found.file.as_deref(), found.line),
+            (Some("/a (b)/é.cpp"), Some(7))
+        );
     }
 
     #[test]
     fn frames_without_source() {
         let found = frame("0x10 in ?? () from /lib/libc.so.6").unwrap();
-        assert_eq!((&*found.function, found.library.as_deref()), ("??", Some("/lib/libc.so.6")));
+        assert_eq!(
+            (&*found.function, found.library.as_deref()),
+            ("??", Some("/lib/libc.so.6"))
+        );
         assert_eq!(
             frame("(anonymous namespace)::k ()").unwrap().function,
             "(anonymous namespace)::k"
@@ -83,7 +97,9 @@ mod tests {
     #[test]
     fn a_backtrace_needs_frames() {
         assert_eq!(
-            backtrace("#0  a (\n    x=1)\n    at f.c:1\n#1  b () at f.c:2\n").unwrap().len(),
+            backtrace("#0  a (\n    x=1)\n    at f.c:1\n#1  b () at f.c:2\n")
+                .unwrap()
+                .len(),
             2
         );
         assert!(backtrace("No stack.\n").is_err());

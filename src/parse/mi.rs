@@ -22,7 +22,11 @@ pub enum MiValue {
 impl MiValue {
     /// The string, if this is one.
     pub fn text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// The values of a tuple or a list.
@@ -31,7 +35,11 @@ impl MiValue {
     }
 
     fn pairs(&self) -> &[(String, MiValue)] {
-        if let Self::Items(items) = self { items } else { &[] }
+        if let Self::Items(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 }
 
@@ -39,7 +47,10 @@ impl Index<&str> for MiValue {
     type Output = Self;
 
     fn index(&self, key: &str) -> &Self {
-        self.pairs().iter().find(|(name, _)| name == key).map_or(&Self::Missing, |(_, value)| value)
+        self.pairs()
+            .iter()
+            .find(|(name, _)| name == key)
+            .map_or(&Self::Missing, |(_, value)| value)
     }
 }
 
@@ -77,11 +88,19 @@ pub(crate) fn record(line: &str) -> Option<MiRecord> {
     let token = line[..line.len() - rest.len()].parse().ok();
     let (class, mut results) = rest.split_once(',').unwrap_or((rest, ""));
     let name = class.strip_prefix(['^', '*', '=', '+'])?;
-    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') {
+    if name.is_empty()
+        || !name
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+    {
         return None;
     }
     let items = items(&mut results, 0)?;
-    results.is_empty().then(|| MiRecord { token, class: class.into(), results: items })
+    results.is_empty().then(|| MiRecord {
+        token,
+        class: class.into(),
+        results: items,
+    })
 }
 
 fn items(rest: &mut &str, depth: usize) -> Option<MiValue> {
@@ -110,7 +129,9 @@ fn value(rest: &mut &str, depth: usize) -> Option<MiValue> {
         return Some(MiValue::Text(unescape(&quoted[..end])));
     }
     let close = if rest.starts_with('{') { '}' } else { ']' };
-    *rest = rest.strip_prefix(['{', '[']).filter(|_| depth < DEEPEST_NESTING)?;
+    *rest = rest
+        .strip_prefix(['{', '['])
+        .filter(|_| depth < DEEPEST_NESTING)?;
     let inner = items(rest, depth + 1)?;
     *rest = rest.strip_prefix(close)?;
     Some(inner)
@@ -132,7 +153,13 @@ mod tests {
 
     #[test]
     fn other_lines_are_not_records() {
-        for line in ["~\"text\"", "(gdb) ", "^done,a=\"open", "^done,a={b=\"1\"]", "* 1 row"] {
+        for line in [
+            "~\"text\"",
+            "(gdb) ",
+            "^done,a=\"open",
+            "^done,a={b=\"1\"]",
+            "* 1 row",
+        ] {
             assert_eq!(record(line), None, "{line}");
         }
     }

@@ -39,7 +39,10 @@ pub(crate) fn value(text: &str) -> Result<Value> {
     let found = text.lines().find_map(|line| {
         let line = line.strip_prefix("Value returned is ").unwrap_or(line);
         let (number, value) = line.strip_prefix('$')?.split_once(" = ")?;
-        number.bytes().all(|byte| byte.is_ascii_digit()).then(|| Value(value.into()))
+        number
+            .bytes()
+            .all(|byte| byte.is_ascii_digit())
+            .then(|| Value(value.into()))
     });
     found.ok_or_else(|| Error::unexpected("a value", text))
 }
@@ -58,7 +61,11 @@ pub(crate) fn threads(text: &str, wave: impl Fn(&str) -> Option<WaveId>) -> Resu
             current: row.starred,
             wave: wave(&found[1]),
             name: found.get(2).map(|name| name.as_str().into()),
-            frame: if &found[3] == "(running)" { None } else { Some(frame(&found[3])?) },
+            frame: if &found[3] == "(running)" {
+                None
+            } else {
+                Some(frame(&found[3])?)
+            },
         })
     })
 }
@@ -66,17 +73,25 @@ pub(crate) fn threads(text: &str, wave: impl Fn(&str) -> Option<WaveId>) -> Resu
 /// `7` or `2.7`.
 pub(crate) fn thread_id(text: &str) -> Option<ThreadId> {
     Some(match text.split_once('.') {
-        Some((inferior, number)) => {
-            ThreadId { inferior: Some(inferior.parse().ok()?), number: number.parse().ok()? }
-        }
-        None => ThreadId { inferior: None, number: text.parse().ok()? },
+        Some((inferior, number)) => ThreadId {
+            inferior: Some(inferior.parse().ok()?),
+            number: number.parse().ok()?,
+        },
+        None => ThreadId {
+            inferior: None,
+            number: text.parse().ok()?,
+        },
     })
 }
 
 /// One to three numbers between commas, in any brackets. Those left out are 1.
 pub(crate) fn dim3(text: &str) -> Option<Dim3> {
     let mut sizes = [1; 3];
-    for (axis, number) in text.trim_matches(['(', ')', '[', ']']).split(',').enumerate() {
+    for (axis, number) in text
+        .trim_matches(['(', ')', '[', ']'])
+        .split(',')
+        .enumerate()
+    {
         *sizes.get_mut(axis)? = number.parse().ok()?;
     }
     Some(sizes)
@@ -138,7 +153,9 @@ pub(crate) fn unescape(text: &str) -> String {
             None => byte,
             Some(first @ b'0'..=b'7') => (0..2)
                 .filter_map(|_| rest.next_if(|digit| (b'0'..=b'7').contains(digit)))
-                .fold(first - b'0', |sum, digit| sum.wrapping_mul(8) + (digit - b'0')),
+                .fold(first - b'0', |sum, digit| {
+                    sum.wrapping_mul(8) + (digit - b'0')
+                }),
             Some(b'n') => b'\n',
             Some(b't') => b'\t',
             Some(b'r') => b'\r',
@@ -180,16 +197,35 @@ mod tests {
 
     #[test]
     fn breakpoints() {
-        let read = |text| breakpoint(text).map(|b| (b.number, b.pending, b.line)).unwrap();
-        assert_eq!(read("Breakpoint 2 at 0x11: file a b.cpp, line 9.\n"), (2, false, Some(9)));
-        assert_eq!(read("Breakpoint 3 at 0x11: k.cpp:4. (2 locations)\n"), (3, false, Some(4)));
-        assert_eq!(read("(y or [n]) Temporary breakpoint 1 (k) pending.\n"), (1, true, None));
-        assert_eq!(read("Hardware access (read/write) watchpoint 4: x\n"), (4, false, None));
+        let read = |text| {
+            breakpoint(text)
+                .map(|b| (b.number, b.pending, b.line))
+                .unwrap()
+        };
+        assert_eq!(
+            read("Breakpoint 2 at 0x11: file a b.cpp, line 9.\n"),
+            (2, false, Some(9))
+        );
+        assert_eq!(
+            read("Breakpoint 3 at 0x11: k.cpp:4. (2 locations)\n"),
+            (3, false, Some(4))
+        );
+        assert_eq!(
+            read("(y or [n]) Temporary breakpoint 1 (k) pending.\n"),
+            (1, true, None)
+        );
+        assert_eq!(
+            read("Hardware access (read/write) watchpoint 4: x\n"),
+            (4, false, None)
+        );
         assert!(breakpoint("Function \"k\" not defined.\n").is_err());
     }
 
     #[test]
     fn commas_inside_brackets_and_quotes_do_not_split() {
-        assert_eq!(split_top_level(r#"a={1, 2}, b="x, \"", c=44 ',', d<e, f>"#).len(), 4);
+        assert_eq!(
+            split_top_level(r#"a={1, 2}, b="x, \"", c=44 ',', d<e, f>"#).len(),
+            4
+        );
     }
 }

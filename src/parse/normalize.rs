@@ -47,7 +47,10 @@ fn once(text: &str, rules: &Rules) -> String {
         false => text.into(),
     };
     let mut lines = Vec::new();
-    for line in plain.lines().map(|line| line.trim_start_matches('\r').trim_end()) {
+    for line in plain
+        .lines()
+        .map(|line| line.trim_start_matches('\r').trim_end())
+    {
         if is_thread_noise(line) || (rules.is_noise)(line) || is_runtime_thread_row(line) {
             continue;
         }
@@ -63,7 +66,11 @@ fn once(text: &str, rules: &Rules) -> String {
     sort_waves(&mut lines);
     let text = lines.join("\n");
     let text = text.trim_matches('\n');
-    if text.is_empty() { String::new() } else { format!("{text}\n") }
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!("{text}\n")
+    }
 }
 
 pub(crate) fn is_thread_noise(line: &str) -> bool {
@@ -93,7 +100,8 @@ fn is_runtime_thread_row(line: &str) -> bool {
 }
 
 fn is_source(line: &str) -> bool {
-    line.split_once('\t').is_some_and(|(number, _)| number.parse::<u32>().is_ok())
+    line.split_once('\t')
+        .is_some_and(|(number, _)| number.parse::<u32>().is_ok())
 }
 
 fn is_value(line: &str) -> bool {
@@ -138,15 +146,27 @@ fn mask_other(line: &mut Line) {
     );
     line.replace("LWP ", || re!(r"LWP \d+"), "LWP <pid>");
     line.replace("process ", || re!(r"process \d+"), "process <pid>");
-    line.replace("attach ", || re!(r"^\(gdb\) attach \d+"), "(gdb) attach <pid>");
-    line.replace("hread ", || re!(r"([Tt]hread(?: is)?) \d+(?:\.\d+)?(,| |$)"), "$1 <n>$2");
+    line.replace(
+        "attach ",
+        || re!(r"^\(gdb\) attach \d+"),
+        "(gdb) attach <pid>",
+    );
+    line.replace(
+        "hread ",
+        || re!(r"([Tt]hread(?: is)?) \d+(?:\.\d+)?(,| |$)"),
+        "$1 <n>$2",
+    );
     if is_command {
         return;
     }
     // Whether a frame shows its pc depends on the compiler.
     line.replace("0x", || re!(r"(?:\w+#)?0x[0-9a-f]+ in "), "");
     line.replace("0x", || re!(r"^0x[0-9a-f]+\t"), "");
-    line.replace("0x", || re!(r"(=|@| at |address )(?:\w+#)?0x0*[1-9a-f][0-9a-f]*"), "$1<addr>");
+    line.replace(
+        "0x",
+        || re!(r"(=|@| at |address )(?:\w+#)?0x0*[1-9a-f][0-9a-f]*"),
+        "$1<addr>",
+    );
     line.replace("0x", || re!(r"(?:\w+#)?0x[0-9a-f]{10,}"), "<addr>");
     line.replace("/", || re!(r#"(\) (?:at|from) |: file |in file "|program: |symbols from |^Line \d+ of ")[^"]*/"#), "$1");
     line.replace("/", || re!(r"( at )\.{0,2}/.*/([^/]+:\d+)$"), "$1$2");
@@ -154,12 +174,22 @@ fn mask_other(line: &mut Line) {
         && re!(r"^(?:[* ] +(?:[\d.]+|<n>|Id|Num) |Num +Type|\d+(?:\.\d+)? +(?:hw )?\w+point )")
             .is_match(&line.0)
     {
-        let (marker, cells) = line.0.split_at(if line.0.starts_with(['*', ' ']) { 2 } else { 0 });
+        let (marker, cells) = line
+            .0
+            .split_at(if line.0.starts_with(['*', ' ']) { 2 } else { 0 });
         line.0 = format!(
             "{marker}{}",
-            cells.split(' ').filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" ")
+            cells
+                .split(' ')
+                .filter(|cell| !cell.is_empty())
+                .collect::<Vec<_>>()
+                .join(" ")
         );
-        line.replace("Thread <host>", || re!(r"^([* ]) [\d.]+ (Thread <host>)"), "$1 <n> $2");
+        line.replace(
+            "Thread <host>",
+            || re!(r"^([* ]) [\d.]+ (Thread <host>)"),
+            "$1 <n> $2",
+        );
     }
 }
 
@@ -170,19 +200,33 @@ fn sort_waves(lines: &mut Vec<String>) {
     let is_hit = |line: &str| line.starts_with("Thread <n>") && line.contains(" has target ");
     for run in lines.chunk_by_mut(|a, b| (is_row(a) && is_row(b)) || (is_hit(a) && is_hit(b))) {
         run.sort_by_cached_key(|line| {
-            let place = line.split_once(" (").filter(|_| is_hit(line)).map(|(_, place)| place);
-            (natural_key(place.or(line.get(2..)).unwrap_or("")), line.clone())
+            let place = line
+                .split_once(" (")
+                .filter(|_| is_hit(line))
+                .map(|(_, place)| place);
+            (
+                natural_key(place.or(line.get(2..)).unwrap_or("")),
+                line.clone(),
+            )
         });
     }
 
     let is_heading = |line: &str| line.starts_with("Thread <n> (") && line.ends_with("):");
     let mut sorted = Vec::with_capacity(lines.len());
     for reply in lines.chunk_by(|_, next| !next.starts_with("(gdb) ")) {
-        let first = reply.iter().position(|line| is_heading(line)).unwrap_or(reply.len());
-        let mut sections: Vec<&[String]> =
-            reply[first..].chunk_by(|_, next| !is_heading(next)).collect();
+        let first = reply
+            .iter()
+            .position(|line| is_heading(line))
+            .unwrap_or(reply.len());
+        let mut sections: Vec<&[String]> = reply[first..]
+            .chunk_by(|_, next| !is_heading(next))
+            .collect();
         for section in &mut sections {
-            let blank = section.iter().rev().take_while(|line| line.is_empty()).count();
+            let blank = section
+                .iter()
+                .rev()
+                .take_while(|line| line.is_empty())
+                .count();
             *section = &section[..section.len() - blank];
         }
         sections.sort_by_cached_key(|section| (natural_key(&section.join("\n")), section.to_vec()));
@@ -194,9 +238,15 @@ fn sort_waves(lines: &mut Vec<String>) {
 
 /// Orders numbers by size rather than by their first digit.
 fn natural_key(text: &str) -> Vec<u8> {
-    let runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let runs = text
+        .as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     runs.flat_map(|run| {
-        let zeros = if run[0].is_ascii_digit() { 20_usize.saturating_sub(run.len()) } else { 0 };
+        let zeros = if run[0].is_ascii_digit() {
+            20_usize.saturating_sub(run.len())
+        } else {
+            0
+        };
         std::iter::repeat_n(b'0', zeros).chain(run.iter().copied())
     })
     .collect()

@@ -38,10 +38,18 @@ pub(crate) fn stops(text: &str, switch: impl Fn(&str) -> Option<Switch>) -> Vec<
                 _ => early_switch = Some((switched, early_switch.map_or(span.start, |(_, at)| at))),
             }
         } else if let Some(mut stop) = headline(&line, has_values) {
-            let (switched, start) = early_switch.take().unwrap_or((Switch::default(), span.start));
+            let (switched, start) = early_switch
+                .take()
+                .unwrap_or((Switch::default(), span.start));
             apply(switched, &mut stop);
-            is_open = !matches!(stop.reason, StopReason::Exited(_) | StopReason::ThreadExited);
-            reports.push(Report { stop, span: start..span.end });
+            is_open = !matches!(
+                stop.reason,
+                StopReason::Exited(_) | StopReason::ThreadExited
+            );
+            reports.push(Report {
+                stop,
+                span: start..span.end,
+            });
         } else if let Some(report) = open
             && absorb(&line, &mut report.stop)
         {
@@ -131,12 +139,20 @@ fn ending(line: &str) -> Option<Stop> {
         return Some(blank(StopReason::ThreadExited));
     }
     if let Some(signal) = line.strip_prefix("Program terminated with signal ") {
-        return Some(blank(StopReason::Exited(Exit::Signal(signal.split(',').next()?.into()))));
+        return Some(blank(StopReason::Exited(Exit::Signal(
+            signal.split(',').next()?.into(),
+        ))));
     }
     let found = re!(r"^\[Inferior (\d+) \(.*\) exited (?:normally|with code ([0-7]+))\]$")
         .captures(line)?;
-    let code = found.get(2).map_or(Ok(0), |octal| i32::from_str_radix(octal.as_str(), 8)).ok()?;
-    Some(Stop { inferior: found[1].parse().ok(), ..blank(StopReason::Exited(Exit::Code(code))) })
+    let code = found
+        .get(2)
+        .map_or(Ok(0), |octal| i32::from_str_radix(octal.as_str(), 8))
+        .ok()?;
+    Some(Stop {
+        inferior: found[1].parse().ok(),
+        ..blank(StopReason::Exited(Exit::Code(code)))
+    })
 }
 
 fn hit(text: &str, may_be_watchpoint: bool) -> Option<Stop> {
@@ -154,7 +170,9 @@ fn hit(text: &str, may_be_watchpoint: bool) -> Option<Stop> {
     );
     let found = banner.captures(text)?;
     let mut stop = blank(StopReason::Breakpoint(found[1].parse().ok()?));
-    stop.lanes = found.get(2).map_or(Some(Vec::new()), |list| lane_list(list.as_str()))?;
+    stop.lanes = found
+        .get(2)
+        .map_or(Some(Vec::new()), |list| lane_list(list.as_str()))?;
     absorb(&text[found[0].len()..], &mut stop);
     Some(stop)
 }
@@ -198,7 +216,10 @@ mod tests {
     use super::*;
 
     fn reasons(text: &str) -> Vec<StopReason> {
-        stops(text, |_| None).into_iter().map(|report| report.stop.reason).collect()
+        stops(text, |_| None)
+            .into_iter()
+            .map(|report| report.stop.reason)
+            .collect()
     }
 
     #[test]
@@ -206,7 +227,10 @@ mod tests {
         let text = "[Inferior 2 (process 9) exited with code 012]\n\
                     Program terminated with signal SIGKILL, Killed.\nCommand aborted, thread exited.\n";
         let exits = [Exit::Code(10), Exit::Signal("SIGKILL".into())].map(StopReason::Exited);
-        assert_eq!(reasons(text), [&exits[..], &[StopReason::ThreadExited]].concat());
+        assert_eq!(
+            reasons(text),
+            [&exits[..], &[StopReason::ThreadExited]].concat()
+        );
     }
 
     #[test]
@@ -219,9 +243,17 @@ mod tests {
     #[test]
     fn a_report_ends_at_its_source_line() {
         let text = "\nThread 2.7 \"k\" hit Breakpoint 3.1, with lanes [0-2 8], k (n=1) at k.cpp:5\n5\t  n++;\n$1 = 4\n";
-        let [Report { stop, span }] = &stops(text, |_| None)[..] else { panic!() };
-        assert_eq!((stop.thread.unwrap().inferior(), &stop.lanes[..]), (2, &[0, 1, 2, 8][..]));
-        assert_eq!((stop.function(), stop.line, &text[span.end..]), ("k", Some(5), "$1 = 4\n"));
+        let [Report { stop, span }] = &stops(text, |_| None)[..] else {
+            panic!()
+        };
+        assert_eq!(
+            (stop.thread.unwrap().inferior(), &stop.lanes[..]),
+            (2, &[0, 1, 2, 8][..])
+        );
+        assert_eq!(
+            (stop.function(), stop.line, &text[span.end..]),
+            ("k", Some(5), "$1 = 4\n")
+        );
     }
 
     #[test]

@@ -28,11 +28,16 @@ pub(crate) fn table<T>(
     let Some(columns) = lines.find_map(|line| columns(line, titles)) else {
         let is_empty = |line: &str| line.starts_with("No ") && !line.starts_with("No thread sel");
         let table = || Error::unexpected(format!("a table of {}", titles.join(", ")), text);
-        return if text.lines().any(is_empty) { Ok(Vec::new()) } else { Err(table()) };
+        return if text.lines().any(is_empty) {
+            Ok(Vec::new())
+        } else {
+            Err(table())
+        };
     };
     lines
         .filter(|line| {
-            line.trim_start_matches(['*', ' ']).starts_with(|c: char| c.is_ascii_digit())
+            line.trim_start_matches(['*', ' '])
+                .starts_with(|c: char| c.is_ascii_digit())
         })
         .filter(|line| line.starts_with(['*', ' ']))
         .map(|line| {
@@ -44,8 +49,10 @@ pub(crate) fn table<T>(
 fn columns<'a>(header: &str, titles: &[&'a str]) -> Option<Vec<(&'a str, usize)>> {
     let (mut columns, mut rest) = (Vec::new(), header.trim_start());
     while !rest.is_empty() {
-        let title =
-            titles.iter().filter(|title| rest.starts_with(**title)).max_by_key(|t| t.len())?;
+        let title = titles
+            .iter()
+            .filter(|title| rest.starts_with(**title))
+            .max_by_key(|t| t.len())?;
         columns.push((*title, header.len() - rest.len()));
         rest = rest[title.len()..].trim_start();
     }
@@ -57,16 +64,24 @@ fn row(line: &str, columns: &[(&str, usize)]) -> Row {
     let bytes = line.as_bytes();
     let (mut cells, mut start, mut shift) = (BTreeMap::new(), 1, 0);
     for (place, (title, _)) in columns.iter().enumerate() {
-        let planned = columns.get(place + 1).map_or(bytes.len(), |(_, at)| at + shift);
+        let planned = columns
+            .get(place + 1)
+            .map_or(bytes.len(), |(_, at)| at + shift);
         let mut end = planned.clamp(start, bytes.len());
         while end < bytes.len() && bytes[end - 1] != b' ' {
             end += 1;
             shift += 1;
         }
-        cells.insert((*title).into(), String::from_utf8_lossy(&bytes[start..end]).trim().into());
+        cells.insert(
+            (*title).into(),
+            String::from_utf8_lossy(&bytes[start..end]).trim().into(),
+        );
         start = end;
     }
-    Row { starred: line.starts_with('*'), cells }
+    Row {
+        starred: line.starts_with('*'),
+        cells,
+    }
 }
 
 #[cfg(test)]

@@ -46,10 +46,16 @@ pub(super) fn listen(cx: &Cx, heard: &mut Vec<Heard>) -> Result<()> {
             say!("`record` cannot keep such a command; add it to the case afterwards.");
             continue;
         }
-        let answered =
-            if command.is_empty() { None } else { converse(&mut gdb, &command, &ctrl_c)? };
+        let answered = if command.is_empty() {
+            None
+        } else {
+            converse(&mut gdb, &command, &ctrl_c)?
+        };
         let output = gdb.program_output()?;
-        print!("{}", &output[std::mem::replace(&mut output_shown, output.len())..]);
+        print!(
+            "{}",
+            &output[std::mem::replace(&mut output_shown, output.len())..]
+        );
         let Some(reply) = answered else { continue };
 
         let reported = || {
@@ -64,10 +70,14 @@ pub(super) fn listen(cx: &Cx, heard: &mut Vec<Heard>) -> Result<()> {
         } else {
             None
         };
-        let is_mistake =
-            ["Undefined ", "No symbol ", "A syntax error", "The program is not being run"]
-                .iter()
-                .any(|start| reply.starts_with(start));
+        let is_mistake = [
+            "Undefined ",
+            "No symbol ",
+            "A syntax error",
+            "The program is not being run",
+        ]
+        .iter()
+        .any(|start| reply.starts_with(start));
         if is_mistake
             || (matches!(verb, "b" | "break" | "tbreak") && parse::breakpoint(&reply).is_err())
         {
@@ -78,7 +88,13 @@ pub(super) fn listen(cx: &Cx, heard: &mut Vec<Heard>) -> Result<()> {
             .iter()
             .find(|thread| thread.current)
             .and_then(|thread| thread.wave?.group.zip(thread.wave?.index));
-        heard.push(Heard { command, reply, stop, wave, wave_count: waves.len() });
+        heard.push(Heard {
+            command,
+            reply,
+            stop,
+            wave,
+            wave_count: waves.len(),
+        });
     }
     Ok(())
 }
@@ -93,8 +109,14 @@ fn converse(gdb: &mut Debugger, command: &str, ctrl_c: &AtomicBool) -> Result<Op
             print!("{reply}");
             return Ok(Some(whole).filter(|_| !was_declined));
         }
-        line = prompt(&reply)?
-            .unwrap_or_else(|| if ending == Ending::Question { "n" } else { "end" }.into());
+        line = prompt(&reply)?.unwrap_or_else(|| {
+            if ending == Ending::Question {
+                "n"
+            } else {
+                "end"
+            }
+            .into()
+        });
         was_declined = !line.starts_with(['y', 'Y']);
     }
 }
@@ -103,6 +125,8 @@ fn prompt(text: &str) -> Result<Option<String>> {
     print!("{text}");
     std::io::stdout().flush().cannot("write standard output")?;
     let mut line = String::new();
-    let count = std::io::stdin().read_line(&mut line).cannot("read standard input")?;
+    let count = std::io::stdin()
+        .read_line(&mut line)
+        .cannot("read standard input")?;
     Ok((count > 0).then(|| line.trim().into()))
 }

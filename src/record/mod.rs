@@ -55,7 +55,9 @@ pub(crate) fn record(name: &str, is_taken: bool, file: &Path, mut setup: CaseSet
         setup,
     };
     let source = files::read_text(file)?;
-    let is_in_place = file.canonicalize().is_ok_and(|file| file == recording.program);
+    let is_in_place = file
+        .canonicalize()
+        .is_ok_and(|file| file == recording.program);
     if is_taken
         || recording.module.exists()
         || recording.snapshots.exists()
@@ -65,7 +67,10 @@ pub(crate) fn record(name: &str, is_taken: bool, file: &Path, mut setup: CaseSet
             "there is a case, a program or a snapshot called {name} already"
         )));
     }
-    registered(&files::read_text(&recording.registry)?, &recording.module_name)?;
+    registered(
+        &files::read_text(&recording.registry)?,
+        &recording.module_name,
+    )?;
 
     let outcome = recording.make(&source);
     if outcome.is_err() {
@@ -92,13 +97,20 @@ impl Recording {
         let unhurried = self.case.time_limit(Duration::from_secs(1 << 20));
         let mut heard = Vec::new();
         let listened = listen::listen(
-            &Cx::new(&unhurried, self.setup.clone(), EventWriter::new(std::io::sink())),
+            &Cx::new(
+                &unhurried,
+                self.setup.clone(),
+                EventWriter::new(std::io::sink()),
+            ),
             &mut heard,
         );
         let typed = self.setup.out_dir.join("typed.gdb");
         files::replace(
             &typed,
-            heard.iter().flat_map(|line| [&line.command, "\n"]).collect::<String>(),
+            heard
+                .iter()
+                .flat_map(|line| [&line.command, "\n"])
+                .collect::<String>(),
         )?;
         let keep = |error: Error| {
             Error::Setup(format!(
@@ -120,7 +132,10 @@ impl Recording {
             .zip(&story.steps)
             .filter(|(line, step)| matches!(step, Step::Send(_)) && !line.reply.is_empty())
         {
-            say!("No snapshot of `{}`: its reply varies from run to run.", line.command);
+            say!(
+                "No snapshot of `{}`: its reply varies from run to run.",
+                line.command
+            );
         }
 
         files::replace(&self.module, step::module(name, &story.steps))?;
@@ -144,17 +159,29 @@ impl Recording {
     fn play(&self, steps: &mut [Step], update: UpdateMode) -> Result<()> {
         let log = self.setup.out_dir.join(crate::run::EVENTS_FILE);
         let events = EventWriter::new(File::create(&log).cannot_at("write", &log)?);
-        Cx::new(&self.case, CaseSetup { update, ..self.setup.clone() }, events).execute(|cx| {
+        Cx::new(
+            &self.case,
+            CaseSetup {
+                update,
+                ..self.setup.clone()
+            },
+            events,
+        )
+        .execute(|cx| {
             let mut gdb = cx.debug()?;
             steps.iter().try_for_each(|step| step.perform(cx, &mut gdb))
         });
         let mut failures: Vec<Check> = Vec::new();
-        for event in
-            files::read_text(&log)?.lines().filter_map(|line| serde_json::from_str(line).ok())
+        for event in files::read_text(&log)?
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
         {
             match event {
                 CaseEvent::Check(check) if check.verdict.is_unexpected() => failures.push(check),
-                CaseEvent::Snapshot { file, state: SnapshotState::Pending } => {
+                CaseEvent::Snapshot {
+                    file,
+                    state: SnapshotState::Pending,
+                } => {
                     let baseline = self.setup.suite.snapshots.join(file);
                     files::remove(&pending_path(&baseline))
                         .and_then(|()| files::remove(&baseline))?;
@@ -189,10 +216,14 @@ fn registered(registry: &str, module: &str) -> Result<String> {
     let is_declaration: fn(&str) -> bool = |line| line.starts_with("mod ") && line.ends_with(';');
     for (new, is_sibling) in [
         (format!("mod {module};"), is_declaration),
-        (format!("    {module}::CASE,"), |line| line.ends_with("::CASE,")),
+        (format!("    {module}::CASE,"), |line| {
+            line.ends_with("::CASE,")
+        }),
     ] {
         let name = |line: &str| line.split([';', ':']).next().unwrap_or("").to_owned();
-        let next = lines.iter().position(|line| is_sibling(line) && name(line) > name(&new));
+        let next = lines
+            .iter()
+            .position(|line| is_sibling(line) && name(line) > name(&new));
         let at = next.or_else(|| Some(lines.iter().rposition(|line| is_sibling(line))? + 1));
         let at = at.ok_or_else(|| {
             Error::Setup(

@@ -44,7 +44,12 @@ fn lists_lanes(command: &str) -> bool {
 impl Step {
     pub fn perform(&self, cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         match self {
-            Self::Break { place, condition, wave, once } => {
+            Self::Break {
+                place,
+                condition,
+                wave,
+                once,
+            } => {
                 let location = match place {
                     Place::AsTyped(typed) => Location::from(typed.as_str()),
                     Place::Marker(text) => marker(text),
@@ -58,13 +63,27 @@ impl Step {
                     (Some(only), None) => gdb.break_if(location, &only)?,
                     (None, Some(only)) => gdb.break_if(location, only)?,
                 };
-                if *once { gdb.quietly(&format!("enable delete {}", point.number)) } else { Ok(()) }
+                if *once {
+                    gdb.quietly(&format!("enable delete {}", point.number))
+                } else {
+                    Ok(())
+                }
             }
-            Self::Resume { name, command, marker } => {
+            Self::Resume {
+                name,
+                command,
+                marker,
+            } => {
                 let stop = gdb.resume(command)?;
-                marker.as_ref().map_or(Ok(()), |marker| gdb.check_at(name, &stop, marker))
+                marker
+                    .as_ref()
+                    .map_or(Ok(()), |marker| gdb.check_at(name, &stop, marker))
             }
-            Self::Exit { name, command, code } => {
+            Self::Exit {
+                name,
+                command,
+                code,
+            } => {
                 cx.check_eq(
                     name,
                     gdb.resume(command)?.reason,
@@ -72,9 +91,10 @@ impl Step {
                 );
                 Ok(())
             }
-            Self::Interrupt(command) => {
-                gdb.in_background(command).and_then(|_| gdb.interrupt()).map(drop)
-            }
+            Self::Interrupt(command) => gdb
+                .in_background(command)
+                .and_then(|_| gdb.interrupt())
+                .map(drop),
             Self::SelectWave(group, index) => gdb.select_wave(*group, *index).map(drop),
             Self::Snapshot { name, command } => {
                 let text = gdb.transcript(&[command])?;
@@ -91,7 +111,12 @@ impl Step {
 
     pub fn rust(&self) -> String {
         match self {
-            Self::Break { place, condition, wave, once } => {
+            Self::Break {
+                place,
+                condition,
+                wave,
+                once,
+            } => {
                 let location = match place {
                     Place::AsTyped(typed) => format!("{typed:?}"),
                     Place::Marker(text) => format!("marker({text:?})"),
@@ -114,13 +139,21 @@ impl Step {
                     false => call,
                 }
             }
-            Self::Resume { name, command, marker: Some(marker) } => {
+            Self::Resume {
+                name,
+                command,
+                marker: Some(marker),
+            } => {
                 format!(
                     "let stop = gdb.resume({command:?})?;\n    gdb.check_at({name:?}, &stop, {marker:?})?;"
                 )
             }
             Self::Resume { command, .. } => format!("gdb.resume({command:?})?;"),
-            Self::Exit { name, command, code } => {
+            Self::Exit {
+                name,
+                command,
+                code,
+            } => {
                 format!(
                     "let stop = gdb.resume({command:?})?;\n    cx.check_eq({name:?}, stop.reason, StopReason::Exited(Exit::Code({code})));"
                 )
@@ -130,7 +163,11 @@ impl Step {
             }
             Self::SelectWave(group, index) => format!("gdb.select_wave({group:?}, {index})?;"),
             Self::Snapshot { name, command } => {
-                let verb = if lists_lanes(command) { "snapshot_by_wave_size" } else { "snapshot" };
+                let verb = if lists_lanes(command) {
+                    "snapshot_by_wave_size"
+                } else {
+                    "snapshot"
+                };
                 format!("cx.{verb}({name:?}, &gdb.transcript(&[{command:?}])?);")
             }
             Self::Send(command) => format!("gdb.command_agreeing({command:?})?;"),
@@ -140,9 +177,19 @@ impl Step {
 
 /// The whole module.
 pub(super) fn module(name: &str, steps: &[Step]) -> String {
-    let body: String = steps.iter().map(|step| format!("    {}\n", step.rust())).collect();
-    let has_marker =
-        steps.iter().any(|step| matches!(step, Step::Break { place: Place::Marker(_), .. }));
+    let body: String = steps
+        .iter()
+        .map(|step| format!("    {}\n", step.rust()))
+        .collect();
+    let has_marker = steps.iter().any(|step| {
+        matches!(
+            step,
+            Step::Break {
+                place: Place::Marker(_),
+                ..
+            }
+        )
+    });
     let has_exit = steps.iter().any(|step| matches!(step, Step::Exit { .. }));
     let imports = [
         ("Case", true),
@@ -152,8 +199,11 @@ pub(super) fn module(name: &str, steps: &[Step]) -> String {
         ("StopReason", has_exit),
         ("marker", has_marker),
     ];
-    let imports: Vec<&str> =
-        imports.iter().filter(|(_, is_used)| *is_used).map(|(name, _)| *name).collect();
+    let imports: Vec<&str> = imports
+        .iter()
+        .filter(|(_, is_used)| *is_used)
+        .map(|(name, _)| *name)
+        .collect();
     format!(
         "//! Recorded from a debugging session on `programs/{name}.cpp`.\n\nuse gdbcases::{{{}}};\n\n\
          pub const CASE: Case = Case::new({name:?}, run).summary(\"A recorded session\");\n\n\

@@ -36,7 +36,10 @@ impl Story {
 
     fn add(&mut self, line: &Heard, number: usize, all: &[Heard]) {
         let command = &line.command;
-        let name = format!("step {number}: {}", crate::text::head(command, 48).trim_end());
+        let name = format!(
+            "step {number}: {}",
+            crate::text::head(command, 48).trim_end()
+        );
         let step = if let Some(found) =
             re!(r"^(?:b|br|break|(tb|tbreak)) +(.*?)(?: +if +(.*))?$").captures(command)
         {
@@ -56,8 +59,9 @@ impl Story {
                 self.is_wave_uncertain = waves_that_hit(point, all).len() > 1;
             }
             self.resumption(name, command, stop)
-        } else if let Some((group, index)) =
-            line.wave.filter(|_| re!(r"^t(?:hread)? +[\d.]+$").is_match(command))
+        } else if let Some((group, index)) = line
+            .wave
+            .filter(|_| re!(r"^t(?:hread)? +[\d.]+$").is_match(command))
         {
             Step::SelectWave(group, index)
         } else {
@@ -65,7 +69,10 @@ impl Story {
                 re!(r"^(?:i(?:nfo)? +th|thread +(?:apply|find))").is_match(command);
             match line.reply.is_empty() || shows_other_waves || self.is_wave_uncertain {
                 true => Step::Send(command.clone()),
-                false => Step::Snapshot { name, command: command.clone() },
+                false => Step::Snapshot {
+                    name,
+                    command: command.clone(),
+                },
             }
         };
         self.steps.push(step);
@@ -73,17 +80,29 @@ impl Story {
 
     fn resumption(&mut self, name: String, command: &str, stop: &Stop) -> Step {
         if let Some(frame) = &stop.frame {
-            self.is_in_own_file =
-                frame.file.as_ref().is_some_and(|file| file.ends_with(&self.file));
+            self.is_in_own_file = frame
+                .file
+                .as_ref()
+                .is_some_and(|file| file.ends_with(&self.file));
         }
         let command = command.to_owned();
         match &stop.reason {
             StopReason::Signal(signal) if signal == "SIGINT" => Step::Interrupt(command),
-            StopReason::Exited(Exit::Code(code)) => Step::Exit { name, command, code: *code },
+            StopReason::Exited(Exit::Code(code)) => Step::Exit {
+                name,
+                command,
+                code: *code,
+            },
             _ => {
-                let marker =
-                    stop.line.filter(|_| self.is_in_own_file).and_then(|line| self.marker(line));
-                Step::Resume { name, command, marker }
+                let marker = stop
+                    .line
+                    .filter(|_| self.is_in_own_file)
+                    .and_then(|line| self.marker(line));
+                Step::Resume {
+                    name,
+                    command,
+                    marker,
+                }
             }
         }
     }
@@ -98,11 +117,18 @@ impl Story {
 
     /// The line's own comment if no other line has it, else a new one.
     fn marker(&mut self, line: u32) -> Option<String> {
-        let comment =
-            |text: &str| text.rsplit_once("//").map(|(_, comment)| comment.trim().to_owned());
+        let comment = |text: &str| {
+            text.rsplit_once("//")
+                .map(|(_, comment)| comment.trim().to_owned())
+        };
         let comments: Vec<Option<String>> = self.source.iter().map(|text| comment(text)).collect();
-        let uses =
-            |wanted: &str| comments.iter().flatten().filter(|comment| *comment == wanted).count();
+        let uses = |wanted: &str| {
+            comments
+                .iter()
+                .flatten()
+                .filter(|comment| *comment == wanted)
+                .count()
+        };
         let text = self
             .source
             .get_mut((line as usize).checked_sub(1)?)
@@ -110,7 +136,9 @@ impl Story {
         if let Some(own) = comment(text).filter(|own| !own.is_empty() && uses(own) == 1) {
             return Some(own);
         }
-        let fresh = (1..).map(|number| format!("stop {number}")).find(|fresh| uses(fresh) == 0)?;
+        let fresh = (1..)
+            .map(|number| format!("stop {number}"))
+            .find(|fresh| uses(fresh) == 0)?;
         *text += &format!(" // {fresh}");
         Some(fresh)
     }
@@ -119,8 +147,12 @@ impl Story {
 /// Empty if the kernel had one wave, which needs no choosing.
 fn waves_that_hit(breakpoint: u32, all: &[Heard]) -> BTreeSet<WavePlace> {
     let hits = all.iter().filter(|line| {
-        line.stop.as_ref().is_some_and(|stop| stop.reason == StopReason::Breakpoint(breakpoint))
+        line.stop
+            .as_ref()
+            .is_some_and(|stop| stop.reason == StopReason::Breakpoint(breakpoint))
     });
     let has_choice = hits.clone().any(|line| line.wave_count > 1);
-    hits.filter(|_| has_choice).filter_map(|line| line.wave).collect()
+    hits.filter(|_| has_choice)
+        .filter_map(|line| line.wave)
+        .collect()
 }

@@ -38,8 +38,11 @@ fn painted(status: Status, width: usize) -> String {
 impl Console {
     pub fn new(cases: usize, is_quiet: bool, shows_progress: bool) -> Self {
         let is_live = shows_progress && std::io::stdout().is_terminal();
-        let target =
-            if is_live { ProgressDrawTarget::stdout() } else { ProgressDrawTarget::hidden() };
+        let target = if is_live {
+            ProgressDrawTarget::stdout()
+        } else {
+            ProgressDrawTarget::hidden()
+        };
         let progress = ProgressBar::with_draw_target(Some(cases as u64), target);
         if is_live
             && let Ok(style) =
@@ -48,7 +51,11 @@ impl Console {
             progress.set_style(style);
             progress.enable_steady_tick(std::time::Duration::from_millis(500));
         }
-        Self { progress, running: Vec::new(), is_quiet }
+        Self {
+            progress,
+            running: Vec::new(),
+            is_quiet,
+        }
     }
 
     pub fn observe(&mut self, event: &RunEvent) {
@@ -79,29 +86,59 @@ fn tally(counter: impl Fn(Verdict) -> usize) -> String {
         .into_iter()
         .map(|verdict| (counter(verdict), verdict))
         .filter(|(count, _)| *count > 0);
-    counts.map(|(count, verdict)| format!("{count} {verdict}")).collect::<Vec<_>>().join(", ")
+    counts
+        .map(|(count, verdict)| format!("{count} {verdict}"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn case_line(case: &CaseResult) -> String {
     let mut details = match case.status {
-        Status::Unsupported => {
-            one_line(case.checks().first().and_then(|check| check.remark.as_deref()).unwrap_or(""))
-        }
-        _ => tally(|verdict| case.checks().iter().filter(|check| check.verdict == verdict).count()),
+        Status::Unsupported => one_line(
+            case.checks()
+                .first()
+                .and_then(|check| check.remark.as_deref())
+                .unwrap_or(""),
+        ),
+        _ => tally(|verdict| {
+            case.checks()
+                .iter()
+                .filter(|check| check.verdict == verdict)
+                .count()
+        }),
     };
     if case.attempts.len() > 1 && case.status != Status::Unsupported {
-        let failed = case.attempts.iter().filter(|attempt| attempt.has_failed()).count();
+        let failed = case
+            .attempts
+            .iter()
+            .filter(|attempt| attempt.has_failed())
+            .count();
         details += &format!("; {failed} of {} runs failed", case.attempts.len());
     }
-    format!("{} {:<34} {:>6.2} s  {details}", painted(case.status, 11), case.name, case.seconds())
+    format!(
+        "{} {:<34} {:>6.2} s  {details}",
+        painted(case.status, 11),
+        case.name,
+        case.seconds()
+    )
 }
 
 fn print_failures(case: &CaseResult, out: &Path) {
     let bold = Style::new().bold();
-    say(&format!("\n{} {bold}{}{bold:#}", painted(case.status, 0), one_line(&case.name)));
-    let Some(attempt) = case.attempts.iter().rfind(|attempt| attempt.has_failed()) else { return };
+    say(&format!(
+        "\n{} {bold}{}{bold:#}",
+        painted(case.status, 0),
+        one_line(&case.name)
+    ));
+    let Some(attempt) = case.attempts.iter().rfind(|attempt| attempt.has_failed()) else {
+        return;
+    };
     for check in attempt.failures().take(MOST_FAILURES_SHOWN) {
-        say(&format!("  {bold}{}: {}{bold:#}", check.verdict, title(check)));
+        say(&format!(
+            "  {bold}{}: {}{bold:#}",
+            check.verdict,
+            title(check)
+        ));
         for line in explain(check).lines() {
             let style = match line.get(..5) {
                 Some("    +") => AnsiColor::Green.on_default(),
@@ -111,8 +148,15 @@ fn print_failures(case: &CaseResult, out: &Path) {
             say(&format!("{style}{line}{style:#}"));
         }
     }
-    if let more @ 1.. = attempt.failures().count().saturating_sub(MOST_FAILURES_SHOWN) {
-        say(&format!("  and {more} more, in {}", out.join("gdb.log").display()));
+    if let more @ 1.. = attempt
+        .failures()
+        .count()
+        .saturating_sub(MOST_FAILURES_SHOWN)
+    {
+        say(&format!(
+            "  and {more} more, in {}",
+            out.join("gdb.log").display()
+        ));
     }
     say(&format!("  rerun: {}", one_line(&case.rerun)));
 }
@@ -120,7 +164,11 @@ fn print_failures(case: &CaseResult, out: &Path) {
 pub(crate) fn print_summary(results: &RunResults, out: &Path) {
     let yellow = AnsiColor::Yellow.on_default();
     let warn = |text: &str| say(&format!("{yellow}warning:{yellow:#} {}", printable(text)));
-    for (case, attempt) in results.cases.iter().filter_map(|case| Some((case, case.decisive()?))) {
+    for (case, attempt) in results
+        .cases
+        .iter()
+        .filter_map(|case| Some((case, case.decisive()?)))
+    {
         attempt
             .duplicate_names
             .iter()
@@ -132,14 +180,22 @@ pub(crate) fn print_summary(results: &RunResults, out: &Path) {
     }
     results.warnings.iter().for_each(|warning| warn(warning));
     for status in [Status::Flaky, Status::Failed] {
-        results.with_status(status).for_each(|case| print_failures(case, out));
+        results
+            .with_status(status)
+            .for_each(|case| print_failures(case, out));
     }
     if let Some(why) = &results.stopped {
         say(&format!("\nThe run stopped: {}", printable(why.trim_end())));
-        let names: Vec<&str> =
-            results.with_status(Status::NotRun).map(|case| case.name.as_str()).collect();
+        let names: Vec<&str> = results
+            .with_status(Status::NotRun)
+            .map(|case| case.name.as_str())
+            .collect();
         if !names.is_empty() {
-            say(&format!("{}: {}", painted(Status::NotRun, 0), one_line(&names.join(", "))));
+            say(&format!(
+                "{}: {}",
+                painted(Status::NotRun, 0),
+                one_line(&names.join(", "))
+            ));
         }
     }
 
@@ -157,9 +213,19 @@ pub(crate) fn print_summary(results: &RunResults, out: &Path) {
         .filter(|(count, _)| *count > 0)
         .map(|(count, word)| format!("{count} {word}"))
         .collect();
-    let (cases, target) = (count(results.cases.len(), "case"), one_line(&results.target.name));
-    say(&format!("\n{cases} on {target} in {:.1} s: {}", results.seconds, counts.join(", ")));
-    say(&format!("Checks: {}", tally(|verdict| results.count(verdict))));
+    let (cases, target) = (
+        count(results.cases.len(), "case"),
+        one_line(&results.target.name),
+    );
+    say(&format!(
+        "\n{cases} on {target} in {:.1} s: {}",
+        results.seconds,
+        counts.join(", ")
+    ));
+    say(&format!(
+        "Checks: {}",
+        tally(|verdict| results.count(verdict))
+    ));
     let attempts = results.cases.iter().flat_map(|case| &case.attempts);
     let states: BTreeMap<_, _> = attempts.flat_map(|attempt| &attempt.snapshots).collect();
     for (state, news) in [
@@ -180,7 +246,8 @@ pub(crate) fn print_summary(results: &RunResults, out: &Path) {
 pub(crate) fn timing(results: &RunResults) -> String {
     let mut cases: Vec<&CaseResult> = results.cases.iter().collect();
     cases.sort_by(|a, b| b.seconds().total_cmp(&a.seconds()));
-    let lines =
-        cases.iter().map(|case| format!("{:>8.2} s  gdb.rocm/{}.exp\n", case.seconds(), case.name));
+    let lines = cases
+        .iter()
+        .map(|case| format!("{:>8.2} s  gdb.rocm/{}.exp\n", case.seconds(), case.name));
     format!("Times on {}\n{}", results.target, lines.collect::<String>())
 }

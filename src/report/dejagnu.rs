@@ -20,10 +20,22 @@ pub(super) fn write(
         .ok()
         .filter(|user| !user.is_empty())
         .unwrap_or_else(|| "unknown".into());
-    let started = results.started.parse::<jiff::Timestamp>().unwrap_or_default();
+    let started = results
+        .started
+        .parse::<jiff::Timestamp>()
+        .unwrap_or_default();
     let date = |time: jiff::Timestamp| time.strftime("%a %b %e %H:%M:%S %Y").to_string();
-    writeln!(file, "Test run by {} on {}", one_line(&user).replace(' ', "_"), date(started))?;
-    writeln!(file, "Native configuration is {}-pc-linux-gnu\n", std::env::consts::ARCH)?;
+    writeln!(
+        file,
+        "Test run by {} on {}",
+        one_line(&user).replace(' ', "_"),
+        date(started)
+    )?;
+    writeln!(
+        file,
+        "Native configuration is {}-pc-linux-gnu\n",
+        std::env::consts::ARCH
+    )?;
     writeln!(
         file,
         "\t\t=== gdb tests ===\n\nSchedule of variations:\n    unix\n\nRunning target unix"
@@ -44,11 +56,25 @@ pub(super) fn write(
     writeln!(file, "\n\t\t=== gdb Summary ===\n")?;
     let decisive = || results.cases.iter().filter_map(CaseResult::decisive);
     let names = [
-        ("paths in test names\t", decisive().map(|attempt| attempt.names_with_paths.len()).sum()),
-        ("duplicate test names\t", decisive().map(|attempt| attempt.duplicate_names.len()).sum()),
+        (
+            "paths in test names\t",
+            decisive()
+                .map(|attempt| attempt.names_with_paths.len())
+                .sum(),
+        ),
+        (
+            "duplicate test names\t",
+            decisive()
+                .map(|attempt| attempt.duplicate_names.len())
+                .sum(),
+        ),
     ];
     let verdicts = Verdict::ALL.map(|verdict| (row_title(verdict), results.count(verdict)));
-    for (row, count) in verdicts.into_iter().chain(names).filter(|(_, count)| *count > 0) {
+    for (row, count) in verdicts
+        .into_iter()
+        .chain(names)
+        .filter(|(_, count)| *count > 0)
+    {
         writeln!(file, "# of {row}{count}")?;
     }
     if logs.is_some() {
@@ -80,11 +106,14 @@ fn write_case(case: &CaseResult, logs: Option<&Path>, file: &mut dyn Write) -> i
     let script = format!("gdb.rocm/{}.exp", one_line(&case.name));
     let result = |check: &Check| format!("{}: {script}: {}\n", check.verdict, title(check));
     writeln!(file, "Running {script} ...")?;
-    let Some(decisive) = case.decisive() else { return Ok(()) };
+    let Some(decisive) = case.decisive() else {
+        return Ok(());
+    };
     match logs {
-        None => {
-            decisive.checks.iter().try_for_each(|check| file.write_all(result(check).as_bytes()))?
-        }
+        None => decisive
+            .checks
+            .iter()
+            .try_for_each(|check| file.write_all(result(check).as_bytes()))?,
         Some(out) => {
             for (attempt, number) in case.attempts.iter().zip(1..) {
                 if case.attempts.len() > 1 {
@@ -94,18 +123,26 @@ fn write_case(case: &CaseResult, logs: Option<&Path>, file: &mut dyn Write) -> i
             }
         }
     }
-    for (label, names) in
-        [("DUPLICATE", &decisive.duplicate_names), ("PATH", &decisive.names_with_paths)]
-    {
+    for (label, names) in [
+        ("DUPLICATE", &decisive.duplicate_names),
+        ("PATH", &decisive.names_with_paths),
+    ] {
         names
             .iter()
             .try_for_each(|name| writeln!(file, "{label}: {script}: {}", one_line(name)))?;
     }
     if case.status == Status::Flaky {
-        writeln!(file, "WARNING: {script} is FLAKY: it failed, and then passed")?;
+        writeln!(
+            file,
+            "WARNING: {script} is FLAKY: it failed, and then passed"
+        )?;
     }
     if logs.is_some() {
-        writeln!(file, "testcase {script} completed in {:.0} seconds", case.seconds())?;
+        writeln!(
+            file,
+            "testcase {script} completed in {:.0} seconds",
+            case.seconds()
+        )?;
     }
     Ok(())
 }
@@ -118,15 +155,20 @@ fn write_log(
     result: &dyn Fn(&Check) -> String,
     file: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut log = Margins { file, open_line: None };
+    let mut log = Margins {
+        file,
+        open_line: None,
+    };
     for event in events_of(attempt, out) {
         match event {
-            CaseEvent::Dialogue { speaker: Speaker::Program, text } => {
-                log.write("| ", &printable(&text))?
-            }
-            CaseEvent::Dialogue { speaker: Speaker::Driver, text } => {
-                log.write("> ", &printable(&text))?
-            }
+            CaseEvent::Dialogue {
+                speaker: Speaker::Program,
+                text,
+            } => log.write("| ", &printable(&text))?,
+            CaseEvent::Dialogue {
+                speaker: Speaker::Driver,
+                text,
+            } => log.write("> ", &printable(&text))?,
             CaseEvent::Dialogue { text, .. } => log.write("  ", &printable(&text))?,
             CaseEvent::Check(check) => {
                 log.write(if counts { "" } else { "> " }, &result(&check))?;
@@ -158,7 +200,9 @@ impl Margins<'_> {
     }
 
     fn end_line(&mut self) -> io::Result<()> {
-        self.open_line.take().map_or(Ok(()), |_| self.file.write_all(b"\n"))
+        self.open_line
+            .take()
+            .map_or(Ok(()), |_| self.file.write_all(b"\n"))
     }
 }
 
@@ -166,9 +210,13 @@ impl Margins<'_> {
 pub(crate) fn read_summary(text: &str) -> Vec<(String, Verdict)> {
     let result = |line: &str| {
         let (label, name) = line.trim_end().split_once(": ")?;
-        let verdict = Verdict::ALL.into_iter().find(|verdict| verdict.label() == label)?;
+        let verdict = Verdict::ALL
+            .into_iter()
+            .find(|verdict| verdict.label() == label)?;
         let mut name = name;
-        while let Some((before, _)) = name.strip_suffix(')').and_then(|name| name.rsplit_once(" ("))
+        while let Some((before, _)) = name
+            .strip_suffix(')')
+            .and_then(|name| name.rsplit_once(" ("))
         {
             name = before;
         }

@@ -30,7 +30,11 @@ fn label(check: &Check) -> String {
         verdict if verdict.is_unexpected() => "bad",
         _ => "odd",
     };
-    format!("<span class='label {tone}'>{}</span> {}", check.verdict, escape(&title(check)))
+    format!(
+        "<span class='label {tone}'>{}</span> {}",
+        check.verdict,
+        escape(&title(check))
+    )
 }
 
 fn explanation(check: &Check) -> String {
@@ -45,7 +49,10 @@ fn explanation(check: &Check) -> String {
         };
         format!("<span class='{tone}'>{}</span>\n", escape(line))
     };
-    format!("<pre>{}</pre>", explain(check).lines().map(line).collect::<String>())
+    format!(
+        "<pre>{}</pre>",
+        explain(check).lines().map(line).collect::<String>()
+    )
 }
 
 pub(super) fn write(results: &RunResults, out: &Path, file: &mut dyn Write) -> io::Result<()> {
@@ -53,7 +60,12 @@ pub(super) fn write(results: &RunResults, out: &Path, file: &mut dyn Write) -> i
     cases.sort_by_key(|case| case.status);
     let target = escape(&results.target.name);
     let tally = cases.chunk_by(|a, b| a.status == b.status).map(|same| {
-        format!("<b class='{}'>{} {}</b>", tone(same[0].status), same.len(), same[0].status.label())
+        format!(
+            "<b class='{}'>{} {}</b>",
+            tone(same[0].status),
+            same.len(),
+            same[0].status.label()
+        )
     });
     writeln!(
         file,
@@ -77,8 +89,10 @@ pub(super) fn write(results: &RunResults, out: &Path, file: &mut dyn Write) -> i
         writeln!(file, "<pre class=odd>{}</pre>", escape(&note))?;
     }
 
-    let failed: Vec<_> =
-        cases.iter().filter(|case| matches!(case.status, Status::Failed | Status::Flaky)).collect();
+    let failed: Vec<_> = cases
+        .iter()
+        .filter(|case| matches!(case.status, Status::Failed | Status::Flaky))
+        .collect();
     if !failed.is_empty() {
         writeln!(file, "<h2>Failures</h2>")?;
     }
@@ -102,12 +116,24 @@ pub(super) fn write(results: &RunResults, out: &Path, file: &mut dyn Write) -> i
     }
 
     write_timeline(results, file)?;
-    let legend =
-        [('A', "active"), ('I', "inactive"), ('U', "unused"), ('R', "running"), ('H', "hit")];
-    let legend: String =
-        legend.iter().map(|(letter, word)| format!(" <i class={letter}></i> {word}")).collect();
-    writeln!(file, "<h2>Cases</h2><p class=strip><small>Lanes:{legend}</small></p>")?;
-    cases.iter().try_for_each(|case| write_case(case, out, file))
+    let legend = [
+        ('A', "active"),
+        ('I', "inactive"),
+        ('U', "unused"),
+        ('R', "running"),
+        ('H', "hit"),
+    ];
+    let legend: String = legend
+        .iter()
+        .map(|(letter, word)| format!(" <i class={letter}></i> {word}"))
+        .collect();
+    writeln!(
+        file,
+        "<h2>Cases</h2><p class=strip><small>Lanes:{legend}</small></p>"
+    )?;
+    cases
+        .iter()
+        .try_for_each(|case| write_case(case, out, file))
 }
 
 fn write_timeline(results: &RunResults, file: &mut dyn Write) -> io::Result<()> {
@@ -120,16 +146,30 @@ fn write_timeline(results: &RunResults, file: &mut dyn Write) -> io::Result<()> 
             let mut bar = |is_gpu: bool, row: String, start: f64, seconds: f64| {
                 *rows.entry((is_gpu, row.len(), row)).or_default() += &format!(
                     "<a class={} href='#{name}' title='{name}, {seconds:.2} s' style='left:{:.2}%;width:{:.2}%'>{name}</a>",
-                    tone(if was_fine { Status::Passed } else { case.status }),
+                    tone(if was_fine {
+                        Status::Passed
+                    } else {
+                        case.status
+                    }),
                     percent(start),
                     percent(seconds),
                     name = escape(&case.name),
                 );
             };
-            bar(false, format!("worker {}", attempt.worker + 1), attempt.start, attempt.seconds);
+            bar(
+                false,
+                format!("worker {}", attempt.worker + 1),
+                attempt.start,
+                attempt.seconds,
+            );
             for lease in &attempt.leases {
                 lease.devices.iter().for_each(|id| {
-                    bar(true, format!("GPU {id}"), lease.start, lease.end - lease.start)
+                    bar(
+                        true,
+                        format!("GPU {id}"),
+                        lease.start,
+                        lease.end - lease.start,
+                    )
                 });
             }
         }
@@ -148,7 +188,11 @@ fn write_case(case: &CaseResult, out: &Path, file: &mut dyn Write) -> io::Result
     writeln!(
         file,
         "<details id='{name}'{}><summary><span class='label {}'>{}</span> {name} <small>{}, {:.2} s</small></summary>",
-        if case.status == Status::Failed { " open" } else { "" },
+        if case.status == Status::Failed {
+            " open"
+        } else {
+            ""
+        },
         tone(case.status),
         case.status.label(),
         count(case.checks().len(), "check"),
@@ -157,7 +201,9 @@ fn write_case(case: &CaseResult, out: &Path, file: &mut dyn Write) -> io::Result
     )?;
     for (attempt, number) in case.attempts.iter().zip(1..) {
         if !attempt.has_failed()
-            && !case.decisive().is_some_and(|decisive| std::ptr::eq(decisive, attempt))
+            && !case
+                .decisive()
+                .is_some_and(|decisive| std::ptr::eq(decisive, attempt))
         {
             continue;
         }
@@ -170,8 +216,11 @@ fn write_case(case: &CaseResult, out: &Path, file: &mut dyn Write) -> io::Result
                 CaseEvent::Dialogue { speaker, text } => piece.add(speaker, text),
                 CaseEvent::Lanes { caption, states } => piece.draw(&caption, &states),
                 CaseEvent::Check(check) => {
-                    let why =
-                        if check.failure.is_some() { explanation(&check) } else { String::new() };
+                    let why = if check.failure.is_some() {
+                        explanation(&check)
+                    } else {
+                        String::new()
+                    };
                     writeln!(
                         file,
                         "<div class=check><div>{}{why}</div><div>{}</div></div>",
@@ -202,7 +251,10 @@ impl Piece {
         self.bytes += text.len();
         self.speeches.push_back((speaker, text));
         while self.bytes > LONGEST_PIECE {
-            self.bytes -= self.speeches.pop_front().map_or(self.bytes, |(_, text)| text.len());
+            self.bytes -= self
+                .speeches
+                .pop_front()
+                .map_or(self.bytes, |(_, text)| text.len());
             self.is_cut = true;
         }
     }
@@ -211,12 +263,18 @@ impl Piece {
         let cell = |(lane, state): (usize, char)| {
             format!(
                 "<i class={} title={lane}></i>",
-                if state.is_ascii_uppercase() { state } else { 'x' }
+                if state.is_ascii_uppercase() {
+                    state
+                } else {
+                    'x'
+                }
             )
         };
         let cells: String = states.chars().enumerate().map(cell).collect();
-        self.strips +=
-            &format!("<div class=strip>{cells} <small>{}</small></div>", escape(caption));
+        self.strips += &format!(
+            "<div class=strip>{cells} <small>{}</small></div>",
+            escape(caption)
+        );
     }
 
     /// Each prompt is shown with the command that was typed at it.
@@ -227,7 +285,15 @@ impl Piece {
             Speaker::Program => format!("<span class=program>{}</span>", escape(text)),
             Speaker::Driver => format!("<span class=driver>{}</span>", escape(text)),
         });
-        let cut = if self.is_cut { "[the start is in gdb.log]\n" } else { "" };
-        format!("<pre>{cut}{}</pre>{}", speeches.collect::<String>(), self.strips)
+        let cut = if self.is_cut {
+            "[the start is in gdb.log]\n"
+        } else {
+            ""
+        };
+        format!(
+            "<pre>{cut}{}</pre>{}",
+            speeches.collect::<String>(),
+            self.strips
+        )
     }
 }

@@ -18,13 +18,17 @@ pub(super) fn write(results: &RunResults, file: &mut dyn Write) -> io::Result<()
         suite.set_time(Duration::try_from_secs_f64(case.seconds()).unwrap_or_default());
         suite.add_property(("target", results.target.name.as_str()));
         suite.add_test_cases(
-            case.checks().iter().map(|check| test(case, &check.name, status(case, check))),
+            case.checks()
+                .iter()
+                .map(|check| test(case, &check.name, status(case, check))),
         );
         if case.status == Status::Flaky {
             let mut status = TestCaseStatus::success();
             for check in case.attempts.iter().flat_map(|attempt| attempt.failures()) {
                 let mut rerun = TestRerun::new(NonSuccessKind::Failure);
-                rerun.set_message(title(check)).set_description(explain(check));
+                rerun
+                    .set_message(title(check))
+                    .set_description(explain(check));
                 status.add_rerun(rerun);
             }
             suite.add_test_case(test(case, "FLAKY", status));

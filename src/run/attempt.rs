@@ -61,9 +61,15 @@ pub(super) fn run(
 
     let mut command = Command::new(std::env::current_exe().cannot("find this program")?);
     command
-        .env(SETUP_VARIABLE, serde_json::to_string(&order).cannot("pass a case its settings")?)
+        .env(
+            SETUP_VARIABLE,
+            serde_json::to_string(&order).cannot("pass a case its settings")?,
+        )
         .arg(&order.case);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(create(MESSAGES_FILE)?);
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(create(MESSAGES_FILE)?);
     if !order.setup.interactive {
         // A signal to our whole group must leave the supervisor alive to clean up.
         command.process_group(0);
@@ -71,7 +77,10 @@ pub(super) fn run(
     let log = BufWriter::new(create(EVENTS_FILE)?);
     let start = Instant::now();
     let mut supervisor = command.spawn().cannot("start a case's process")?;
-    let attempt = Attempt { start: (start - control.began).as_secs_f64(), ..attempt };
+    let attempt = Attempt {
+        start: (start - control.began).as_secs_f64(),
+        ..attempt
+    };
     let mut intake = Intake {
         attempt,
         log,
@@ -81,7 +90,11 @@ pub(super) fn run(
         is_finished: false,
     };
 
-    let limit = if order.setup.interactive { Duration::from_secs(1 << 28) } else { limit };
+    let limit = if order.setup.interactive {
+        Duration::from_secs(1 << 28)
+    } else {
+        limit
+    };
     let evidence_time = order.setup.limits.scale(ATTEMPT_LIMIT).max(ATTEMPT_LIMIT) * 6;
     let outcome = intake.follow(&mut supervisor, start + limit, evidence_time, control);
     if let Ok(Outcome::TimedOut) = outcome {
@@ -100,9 +113,11 @@ pub(super) fn run(
     let was_cut_short = matches!(outcome, Outcome::Stopped) && !intake.is_finished;
     if !intake.is_finished && !was_cut_short {
         let (verdict, remark, actual) = match outcome {
-            Outcome::TimedOut => {
-                (Verdict::Fail, Some("timeout".into()), format!("no end after {limit:.1?}"))
-            }
+            Outcome::TimedOut => (
+                Verdict::Fail,
+                Some("timeout".into()),
+                format!("no end after {limit:.1?}"),
+            ),
             _ => (Verdict::Unresolved, None, tail(&messages, 4096).into()),
         };
         let failure = Some(Failure {
@@ -120,9 +135,15 @@ pub(super) fn run(
     intake.release_lease();
     intake.log.flush().cannot_at("write in", &folder)?;
 
-    let mut attempt = Attempt { seconds: start.elapsed().as_secs_f64(), ..intake.attempt };
+    let mut attempt = Attempt {
+        seconds: start.elapsed().as_secs_f64(),
+        ..intake.attempt
+    };
     let setup = &order.setup;
-    note_bad_names(&mut attempt, &[out, &setup.suite.programs, setup.cache.folder()]);
+    note_bad_names(
+        &mut attempt,
+        &[out, &setup.suite.programs, setup.cache.folder()],
+    );
     Ok((attempt, was_cut_short))
 }
 
@@ -141,12 +162,18 @@ impl Intake {
         control: RunControl,
     ) -> Result<Outcome> {
         let watched = Watched::new(supervisor.id())?;
-        let Some(pipe) = &mut supervisor.stdout else { return Ok(Outcome::Ended) };
+        let Some(pipe) = &mut supervisor.stdout else {
+            return Ok(Outcome::Ended);
+        };
         let (mut buffer, mut unread) = (vec![0; 64 << 10], Vec::new());
         loop {
             // The case keeps its own time. This limit is for one that is stuck outside the driver,
             // and leaves it time to gather evidence from a debugger.
-            let grace = if self.is_holding { evidence_time } else { Duration::from_secs(1) };
+            let grace = if self.is_holding {
+                evidence_time
+            } else {
+                Duration::from_secs(1)
+            };
             let deadline = match self.awaiting_lease {
                 Some(_) => system::never(),
                 None => end + Duration::from_secs_f64(self.attempt.seconds_awaiting_lease) + grace,
@@ -186,7 +213,10 @@ impl Intake {
     }
 
     fn say(&mut self, text: String) -> Result<()> {
-        self.add(CaseEvent::Dialogue { speaker: Speaker::Driver, text })
+        self.add(CaseEvent::Dialogue {
+            speaker: Speaker::Driver,
+            text,
+        })
     }
 
     fn add(&mut self, event: CaseEvent) -> Result<()> {
@@ -194,16 +224,28 @@ impl Intake {
         self.log.write_all(b"\n").cannot("write a case's log")?;
         match event {
             CaseEvent::Check(check) => self.attempt.checks.push(check),
-            CaseEvent::Built { program, cached, seconds } => {
-                self.attempt.builds.push(Build { program, cached, seconds })
-            }
+            CaseEvent::Built {
+                program,
+                cached,
+                seconds,
+            } => self.attempt.builds.push(Build {
+                program,
+                cached,
+                seconds,
+            }),
             CaseEvent::LeaseAwaited => self.awaiting_lease = Some(Instant::now()),
             CaseEvent::LeaseAcquired { devices } => {
-                let (waited, now) =
-                    (self.awaiting_lease.take(), self.began.elapsed().as_secs_f64());
+                let (waited, now) = (
+                    self.awaiting_lease.take(),
+                    self.began.elapsed().as_secs_f64(),
+                );
                 self.attempt.seconds_awaiting_lease +=
                     waited.map_or(0.0, |since| since.elapsed().as_secs_f64());
-                self.attempt.leases.push(LeaseSpan { devices, start: now, end: now });
+                self.attempt.leases.push(LeaseSpan {
+                    devices,
+                    start: now,
+                    end: now,
+                });
                 self.is_holding = true;
             }
             CaseEvent::LeaseReleased => self.release_lease(),
@@ -229,7 +271,10 @@ fn note_bad_names(attempt: &mut Attempt, folders: &[&Path]) {
         if !seen.insert(name) && !attempt.duplicate_names.contains(name) {
             attempt.duplicate_names.push(name.clone());
         }
-        if folders.iter().any(|folder| name.contains(&*folder.to_string_lossy())) {
+        if folders
+            .iter()
+            .any(|folder| name.contains(&*folder.to_string_lossy()))
+        {
             attempt.names_with_paths.push(name.clone());
         }
     }

@@ -15,15 +15,27 @@ pub(super) struct History {
 impl History {
     /// It only orders the work, so a missing or damaged file is an empty history.
     pub fn read(setup: &CaseSetup) -> Self {
-        let path = setup.cache.folder().join(format!("times-{}.json", setup.target.name()));
-        let seconds =
-            files::read_text(&path).ok().and_then(|text| serde_json::from_str(&text).ok());
-        Self { path, seconds: seconds.unwrap_or_default() }
+        let path = setup
+            .cache
+            .folder()
+            .join(format!("times-{}.json", setup.target.name()));
+        let seconds = files::read_text(&path)
+            .ok()
+            .and_then(|text| serde_json::from_str(&text).ok());
+        Self {
+            path,
+            seconds: seconds.unwrap_or_default(),
+        }
     }
 
     /// A case that has never run may be the longest.
     pub fn order(&self, cases: &mut [Case]) {
-        let seconds = |case: &Case| self.seconds.get(case.name).copied().unwrap_or(f64::INFINITY);
+        let seconds = |case: &Case| {
+            self.seconds
+                .get(case.name)
+                .copied()
+                .unwrap_or(f64::INFINITY)
+        };
         cases.sort_by(|a, b| seconds(b).total_cmp(&seconds(a)));
     }
 

@@ -46,11 +46,17 @@ impl Lease {
             let _ = fs::set_permissions(folder, Permissions::from_mode(0o1777));
         }
         // Whoever holds the turnstile is next, so one that needs many GPUs is not starved.
-        let names: Vec<&str> =
-            pool.devices.iter().map(|device| device.lock_name.as_str()).collect();
+        let names: Vec<&str> = pool
+            .devices
+            .iter()
+            .map(|device| device.lock_name.as_str())
+            .collect();
         let turnstile = open(
             folder,
-            &format!("next-{}", &blake3::hash(names.join(" ").as_bytes()).to_hex()[..16]),
+            &format!(
+                "next-{}",
+                &blake3::hash(names.join(" ").as_bytes()).to_hex()[..16]
+            ),
         )?;
         turnstile.lock()?;
         let machine = open(folder, "machine")?;
@@ -60,7 +66,10 @@ impl Lease {
             machine.lock_shared()?
         }
         if !pool.contended {
-            return Ok(Self { devices: pool.devices[..wanted].to_vec(), _locks: vec![machine] });
+            return Ok(Self {
+                devices: pool.devices[..wanted].to_vec(),
+                _locks: vec![machine],
+            });
         }
 
         loop {
@@ -69,7 +78,10 @@ impl Lease {
                 if devices.len() == wanted {
                     break;
                 }
-                let lock = open(folder, &format!("gpu-{}", device.lock_name.replace('/', "_")))?;
+                let lock = open(
+                    folder,
+                    &format!("gpu-{}", device.lock_name.replace('/', "_")),
+                )?;
                 match lock.try_lock() {
                     Ok(()) => {
                         devices.push(device.clone());
@@ -81,7 +93,10 @@ impl Lease {
             }
             if devices.len() == wanted {
                 locks.push(machine);
-                return Ok(Self { devices, _locks: locks });
+                return Ok(Self {
+                    devices,
+                    _locks: locks,
+                });
             }
             // All or none: runners that see overlapping sets of GPUs cannot deadlock.
             drop(locks);
@@ -100,10 +115,13 @@ fn folder() -> PathBuf {
 fn open(folder: &Path, name: &str) -> io::Result<File> {
     let path = folder.join(name);
     match File::create_new(&path) {
-        Ok(file) => file.set_permissions(Permissions::from_mode(0o644)).map(|()| file),
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-            File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
-        }
+        Ok(file) => file
+            .set_permissions(Permissions::from_mode(0o644))
+            .map(|()| file),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => File::options()
+            .read(true)
+            .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
+            .open(path),
         Err(error) => Err(error),
     }
 }

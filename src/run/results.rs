@@ -100,8 +100,12 @@ pub(crate) struct Build {
 
 impl TargetInfo {
     pub fn of(target: &Target) -> Self {
-        let mut architectures: Vec<&str> =
-            target.pool.devices.iter().map(|device| &*device.architecture).collect();
+        let mut architectures: Vec<&str> = target
+            .pool
+            .devices
+            .iter()
+            .map(|device| &*device.architecture)
+            .collect();
         architectures.sort_unstable();
         architectures.dedup();
         Self {
@@ -109,7 +113,10 @@ impl TargetInfo {
             debugger: target.debugger.version.clone(),
             architecture: architectures.join(","),
             wave_size: target.pool.devices[0].wave_size,
-            emulator: target.emulator.as_ref().map(|emulator| emulator.profile.clone()),
+            emulator: target
+                .emulator
+                .as_ref()
+                .map(|emulator| emulator.profile.clone()),
         }
     }
 }
@@ -144,7 +151,9 @@ impl Status {
 
 impl Attempt {
     pub fn failures(&self) -> impl Iterator<Item = &Check> {
-        self.checks.iter().filter(|check| check.verdict.is_unexpected())
+        self.checks
+            .iter()
+            .filter(|check| check.verdict.is_unexpected())
     }
 
     pub fn has_failed(&self) -> bool {
@@ -156,7 +165,9 @@ impl CaseResult {
     /// The attempt that the status rests on.
     pub fn decisive(&self) -> Option<&Attempt> {
         let failed = self.attempts.iter().rfind(|attempt| attempt.has_failed());
-        failed.filter(|_| self.status != Status::Flaky).or(self.attempts.last())
+        failed
+            .filter(|_| self.status != Status::Flaky)
+            .or(self.attempts.last())
     }
 
     pub fn checks(&self) -> &[Check] {
@@ -179,7 +190,10 @@ impl RunResults {
         let broken = |error: serde_json::Error| {
             Error::Setup(format!("{} holds no results: {error}", path.display()))
         };
-        match serde_json::from_str::<Version>(&text).map_err(broken)?.format {
+        match serde_json::from_str::<Version>(&text)
+            .map_err(broken)?
+            .format
+        {
             FORMAT => serde_json::from_str(&text).map_err(broken),
             other => Err(Error::Setup(format!(
                 "{} has format {other}, and this release reads up to {FORMAT}",
@@ -205,7 +219,10 @@ impl RunResults {
         if self.stopped.is_some() || self.with_status(Status::Failed).next().is_some() {
             return 1;
         }
-        if Verdict::ALL.iter().any(|&verdict| verdict.was_tested() && self.count(verdict) > 0) {
+        if Verdict::ALL
+            .iter()
+            .any(|&verdict| verdict.was_tested() && self.count(verdict) > 0)
+        {
             0
         } else {
             2

@@ -65,13 +65,24 @@ pub(crate) fn run(mut plan: Plan, observe: &mut dyn FnMut(&RunEvent)) -> Result<
     let history = History::read(&plan.setup);
     history.order(&mut plan.cases);
     let started = jiff::Timestamp::now().to_string();
-    let control = RunControl { began: Instant::now(), stop: stop.as_fd() };
-    let run = Run { plan: &plan, control, stopper: &stopper, fault: OnceLock::new() };
+    let control = RunControl {
+        began: Instant::now(),
+        stop: stop.as_fd(),
+    };
+    let run = Run {
+        plan: &plan,
+        control,
+        stopper: &stopper,
+        fault: OnceLock::new(),
+    };
 
     run.check_sanity(
         "before the first case",
         0,
-        &plan.setup.target.pool.devices[..1].iter().map(|device| device.id.clone()).collect(),
+        &plan.setup.target.pool.devices[..1]
+            .iter()
+            .map(|device| device.id.clone())
+            .collect(),
     );
     let (next, mut cases) = (AtomicUsize::new(0), Vec::new());
     std::thread::scope(|scope| {
@@ -122,15 +133,18 @@ impl Run<'_> {
 
     fn work_on(&self, case: &Case, worker: usize, send: &dyn Fn(RunEvent)) {
         let mut attempts = Vec::new();
-        let status = self.attempt_case(case, worker, &mut attempts, send).unwrap_or_else(|error| {
-            self.stop(error.to_string());
-            Status::NotRun
-        });
+        let status = self
+            .attempt_case(case, worker, &mut attempts, send)
+            .unwrap_or_else(|error| {
+                self.stop(error.to_string());
+                Status::NotRun
+            });
         if status == Status::NotRun {
             attempts.extend(attempts.is_empty().then(Attempt::default));
             let remark = Some("the run stopped".into());
             attempts.last_mut().into_iter().for_each(|last| {
-                last.checks.push(Check::new("not run", Verdict::Unresolved, remark.clone()))
+                last.checks
+                    .push(Check::new("not run", Verdict::Unresolved, remark.clone()))
             });
         }
         let used = attempts
@@ -156,9 +170,16 @@ impl Run<'_> {
     ) -> Result<Status> {
         let plan = self.plan;
         let is_ignored = plan.ignored.contains(case.name);
-        let retries = if is_ignored && !plan.retry_ignored { 0 } else { plan.retries };
-        let mut order =
-            WorkOrder { case: case.name.into(), sanity_program: None, setup: plan.setup.clone() };
+        let retries = if is_ignored && !plan.retry_ignored {
+            0
+        } else {
+            plan.retries
+        };
+        let mut order = WorkOrder {
+            case: case.name.into(),
+            sanity_program: None,
+            setup: plan.setup.clone(),
+        };
         let folder = Path::new("outputs").join(case.name);
         files::remove(&plan.setup.out_dir.join(&folder))?;
         let mut has_failed_for_good = false;
@@ -180,7 +201,9 @@ impl Run<'_> {
                     self.attempt(order.clone(), limit, worker, folder)?;
                 let (has_failed, timed_out) = (
                     attempt.has_failed(),
-                    attempt.failures().any(|check| check.remark.as_deref() == Some("timeout")),
+                    attempt
+                        .failures()
+                        .any(|check| check.remark.as_deref() == Some("timeout")),
                 );
                 attempts.push(attempt);
                 if was_cut_short {
@@ -195,8 +218,12 @@ impl Run<'_> {
                 }
             }
         }
-        let was_tested =
-            |attempt: &Attempt| attempt.checks.iter().any(|check| check.verdict.was_tested());
+        let was_tested = |attempt: &Attempt| {
+            attempt
+                .checks
+                .iter()
+                .any(|check| check.verdict.was_tested())
+        };
         Ok(match has_failed_for_good {
             true if is_ignored => Status::Ignored,
             true => Status::Failed,
@@ -213,7 +240,11 @@ impl Run<'_> {
         worker: usize,
         folder: PathBuf,
     ) -> Result<(Attempt, bool)> {
-        let blank = Attempt { folder, worker, ..Attempt::default() };
+        let blank = Attempt {
+            folder,
+            worker,
+            ..Attempt::default()
+        };
         let result = attempt::run(order, limit, blank, &self.plan.setup.out_dir, self.control)?;
         if result.0.has_failed() {
             // A failure here comes again at the end of the run, where it is reported.
@@ -224,7 +255,9 @@ impl Run<'_> {
 
     /// Runs the known-good program on each of `devices`, and stops the run if it fails.
     fn check_sanity(&self, when: &str, worker: usize, devices: &BTreeSet<String>) {
-        let Some((program, limit)) = &self.plan.sanity else { return };
+        let Some((program, limit)) = &self.plan.sanity else {
+            return;
+        };
         for id in devices.iter().take_while(|_| !self.control.is_stopping()) {
             let mut setup = self.plan.setup.clone();
             setup.target.pool.devices.retain(|device| device.id == *id);
@@ -254,7 +287,10 @@ impl Run<'_> {
     fn clean_emulator(&self) -> Option<String> {
         let target = &self.plan.setup.target;
         let cleaned = tools::output_of(
-            target.environment.command(&target.emulator.as_ref()?.mirage).arg("cleanup"),
+            target
+                .environment
+                .command(&target.emulator.as_ref()?.mirage)
+                .arg("cleanup"),
         );
         cleaned.err().map(|error| error.to_string())
     }

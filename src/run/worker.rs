@@ -38,10 +38,13 @@ pub(crate) fn serve(cases: &[Case]) -> Option<Result<u8>> {
     let order =
         serde_json::from_str(&std::env::var(SETUP_VARIABLE).ok()?).cannot("read a work order");
     let is_inside = std::env::args_os().any(|argument| argument == INSIDE_EMULATOR);
-    Some(
-        order
-            .and_then(|order| if is_inside { work(order, cases) } else { supervise(order, cases) }),
-    )
+    Some(order.and_then(|order| {
+        if is_inside {
+            work(order, cases)
+        } else {
+            supervise(order, cases)
+        }
+    }))
 }
 
 fn supervise(order: WorkOrder, cases: &[Case]) -> Result<u8> {
@@ -58,7 +61,12 @@ fn supervise(order: WorkOrder, cases: &[Case]) -> Result<u8> {
                 std::env::vars_os()
                     .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GDBCASES_")),
             );
-            mirage.arg(INSIDE_EMULATOR).stdin(Stdio::null()).spawn().cannot("start mirage")?.id()
+            mirage
+                .arg(INSIDE_EMULATOR)
+                .stdin(Stdio::null())
+                .spawn()
+                .cannot("start mirage")?
+                .id()
         }
         // SAFETY: this process has one thread, so its child may do anything.
         None => match unsafe { libc::fork() } {
@@ -77,9 +85,10 @@ fn supervise(order: WorkOrder, cases: &[Case]) -> Result<u8> {
     }
     let (watched, pid) = (Watched::new(child)?, Pid::from_raw(child.cast_signed()));
     // Standard input is a pipe that the runner never writes to, so it wakes us only by closing.
-    let has_ended =
-        system::wait_to_read(&[watched.as_fd(), stdin().as_fd(), signals.as_fd()], system::never())
-            [0];
+    let has_ended = system::wait_to_read(
+        &[watched.as_fd(), stdin().as_fd(), signals.as_fd()],
+        system::never(),
+    )[0];
     if let Some(pid) = pid.filter(|_| is_emulated && !has_ended) {
         let _ = process::kill_process(pid, Signal::TERM);
         watched.wait_until(Instant::now() + EMULATOR_GRACE);
@@ -102,13 +111,21 @@ fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
         unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
     // Events alone go to the runner's pipe, whatever the case prints.
-    let events =
-        File::from(std::io::stdout().as_fd().try_clone_to_owned().cannot("keep the event pipe")?);
+    let events = File::from(
+        std::io::stdout()
+            .as_fd()
+            .try_clone_to_owned()
+            .cannot("keep the event pipe")?,
+    );
     rustix::stdio::dup2_stdout(std::io::stderr()).cannot("redirect the case's output")?;
     rustix::stdio::dup2_stdin(File::open("/dev/null").cannot("open /dev/null")?)
         .cannot("close the case's input")?;
 
-    let WorkOrder { case, sanity_program, setup } = order;
+    let WorkOrder {
+        case,
+        sanity_program,
+        setup,
+    } = order;
     if let Some(program) = sanity_program {
         let sanity = Case::new("sanity-check", |_| Ok(()));
         Cx::new(&sanity, setup, EventWriter::new(events)).execute(|cx| {

@@ -55,8 +55,10 @@ impl CaseSnapshots {
         let pending = pending_path(&self.suite.pending.join(&file));
         let baseline = SnapshotFile::read(&self.suite.snapshots.join(&file))?;
         let is_first = !self.seen.contains_key(&file);
-        let (first_text, is_disputed) =
-            self.seen.entry(file.clone()).or_insert_with(|| (text.into(), false));
+        let (first_text, is_disputed) = self
+            .seen
+            .entry(file.clone())
+            .or_insert_with(|| (text.into(), false));
         *is_disputed |= first_text != text;
         let is_disputed = *is_disputed;
 
@@ -66,8 +68,12 @@ impl CaseSnapshots {
             architecture: device.architecture.clone(),
             device: device.name.clone(),
         };
-        let matches = baseline.as_ref().is_some_and(|baseline| baseline.has_text(text));
-        let was_simulated = baseline.as_ref().map(|baseline| baseline.origin.is_simulated());
+        let matches = baseline
+            .as_ref()
+            .is_some_and(|baseline| baseline.has_text(text));
+        let was_simulated = baseline
+            .as_ref()
+            .map(|baseline| baseline.origin.is_simulated());
         // Under --update, hardware also puts its name to a baseline that it confirms.
         let confirms =
             self.update != UpdateMode::Off && was_simulated == Some(true) && !origin.is_simulated();
@@ -75,7 +81,11 @@ impl CaseSnapshots {
             if is_first && pending.exists() {
                 files::remove(&pending)?;
             }
-            return Ok(Comparison { file, failure: None, may_update: false });
+            return Ok(Comparison {
+                file,
+                failure: None,
+                may_update: false,
+            });
         }
 
         let is_outranked = was_simulated == Some(false) && origin.is_simulated();
@@ -95,9 +105,13 @@ impl CaseSnapshots {
                 "If this output is right, accept it with `rocgdb-tests review` or --update.".into()
             }
         };
-        let written =
-            SnapshotFile { case: self.case.clone(), origin, is_held: false, text: text.into() }
-                .write(&pending);
+        let written = SnapshotFile {
+            case: self.case.clone(),
+            origin,
+            is_held: false,
+            text: text.into(),
+        }
+        .write(&pending);
         advice += &match &written {
             Ok(()) => format!("\nThe new text is in {}", pending.display()),
             Err(error) => format!("\nThe new text is not saved: {error}"),
@@ -122,31 +136,50 @@ impl CaseSnapshots {
             advice: Some(advice),
             ..Failure::default()
         });
-        Ok(Comparison { file, failure, may_update: may_update && written.is_ok() && !is_disputed })
+        Ok(Comparison {
+            file,
+            failure,
+            may_update: may_update && written.is_ok() && !is_disputed,
+        })
     }
 
     /// Makes the pending text the baseline. False if this run gave it two texts.
     pub fn accept(&self, file: &Path) -> Result<bool> {
-        if self.seen.get(file).is_some_and(|(_, is_disputed)| *is_disputed) {
+        if self
+            .seen
+            .get(file)
+            .is_some_and(|(_, is_disputed)| *is_disputed)
+        {
             return Ok(false);
         }
-        Pending::read(&self.suite, file)?.map(|pending| pending.accept()).transpose()?;
+        Pending::read(&self.suite, file)?
+            .map(|pending| pending.accept())
+            .transpose()?;
         Ok(true)
     }
 
     /// Marks what this run left pending, so that a bulk `accept` passes it by.
     pub fn hold_pending(&self) -> Result<()> {
-        for path in self.seen.keys().map(|file| pending_path(&self.suite.pending.join(file))) {
+        for path in self
+            .seen
+            .keys()
+            .map(|file| pending_path(&self.suite.pending.join(file)))
+        {
             if let Some(pending) = SnapshotFile::read(&path)? {
-                SnapshotFile { is_held: true, ..pending }.write(&path)?;
+                SnapshotFile {
+                    is_held: true,
+                    ..pending
+                }
+                .write(&path)?;
             }
         }
         Ok(())
     }
 
     fn file_for(&self, name: &str, wave_size: Option<u32>) -> Result<PathBuf> {
-        let words =
-            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let words = name
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
         let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
         if slug.is_empty() {
             return Err(Error::Setup(format!(

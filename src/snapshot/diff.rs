@@ -12,13 +12,24 @@ const LIMIT: Duration = Duration::from_secs(2);
 const CONTEXT_LINES: usize = 3;
 
 fn with_newline(text: &str) -> String {
-    if text.trim_end().is_empty() { String::new() } else { format!("{}\n", text.trim_end()) }
+    if text.trim_end().is_empty() {
+        String::new()
+    } else {
+        format!("{}\n", text.trim_end())
+    }
 }
 
 pub(crate) fn unified(old: &str, new: &str) -> String {
     let (old, new) = (with_newline(old), with_newline(new));
     let diff = TextDiff::configure().timeout(LIMIT).diff_lines(&old, &new);
-    abridge(&diff.unified_diff().context_radius(CONTEXT_LINES).to_string(), 64 << 10).into()
+    abridge(
+        &diff
+            .unified_diff()
+            .context_radius(CONTEXT_LINES)
+            .to_string(),
+        64 << 10,
+    )
+    .into()
 }
 
 /// For a terminal, with the words that changed standing out.
@@ -27,7 +38,10 @@ pub(crate) fn coloured(old: &str, new: &str) -> String {
     let diff = TextDiff::configure().timeout(LIMIT).diff_lines(&old, &new);
     let hunks = diff.grouped_ops(CONTEXT_LINES).into_iter().map(|hunk| {
         let mut text = String::new();
-        for change in hunk.iter().flat_map(|operation| diff.iter_inline_changes(operation)) {
+        for change in hunk
+            .iter()
+            .flat_map(|operation| diff.iter_inline_changes(operation))
+        {
             let (sign, line) = match change.tag() {
                 ChangeTag::Delete => ('-', AnsiColor::Red.on_default()),
                 ChangeTag::Insert => ('+', AnsiColor::Green.on_default()),
@@ -36,7 +50,10 @@ pub(crate) fn coloured(old: &str, new: &str) -> String {
             text += &format!("{line}{sign}{line:#}");
             for (has_changed, words) in change.iter_strings_lossy() {
                 let style = if has_changed { line.invert() } else { line };
-                text += &format!("{style}{}{style:#}", printable(words.trim_end_matches('\n')));
+                text += &format!(
+                    "{style}{}{style:#}",
+                    printable(words.trim_end_matches('\n'))
+                );
             }
             text.push('\n');
         }
@@ -50,7 +67,10 @@ pub(crate) fn coloured(old: &str, new: &str) -> String {
 pub(crate) fn replacements(old: &str, new: &str) -> BTreeSet<(String, String)> {
     let (old, new) = (with_newline(old), with_newline(new));
     let [old, new] = [&old, &new].map(|text| {
-        crate::text::re!(r"\w+|[^\w]").find_iter(text).map(|word| word.as_str()).collect::<Vec<_>>()
+        crate::text::re!(r"\w+|[^\w]")
+            .find_iter(text)
+            .map(|word| word.as_str())
+            .collect::<Vec<_>>()
     });
     let diff = TextDiff::configure().timeout(LIMIT).diff_slices(&old, &new);
     let changes = diff
@@ -58,5 +78,7 @@ pub(crate) fn replacements(old: &str, new: &str) -> BTreeSet<(String, String)> {
         .iter()
         .map(|operation| operation.as_tag_tuple())
         .filter(|(tag, ..)| *tag != DiffTag::Equal);
-    changes.map(|(_, was, is)| (old[was].concat(), new[is].concat())).collect()
+    changes
+        .map(|(_, was, is)| (old[was].concat(), new[is].concat()))
+        .collect()
 }

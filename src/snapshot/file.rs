@@ -24,7 +24,11 @@ impl Origin {
 
 impl std::fmt::Display for Origin {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} ({}, {}; {})", self.target, self.architecture, self.device, self.debugger)
+        write!(
+            f,
+            "{} ({}, {}; {})",
+            self.target, self.architecture, self.device, self.debugger
+        )
     }
 }
 
@@ -60,9 +64,15 @@ impl SnapshotFile {
                 "this is a conflict marker; resolve the merge, or delete the file and record it again",
             ));
         }
-        let header = whole.strip_prefix("---\n").and_then(|rest| Some(rest.split_once("\n---")?.0));
-        let header = header
-            .ok_or_else(|| refuse(1, "a snapshot starts with a header between two lines of ---"))?;
+        let header = whole
+            .strip_prefix("---\n")
+            .and_then(|rest| Some(rest.split_once("\n---")?.0));
+        let header = header.ok_or_else(|| {
+            refuse(
+                1,
+                "a snapshot starts with a header between two lines of ---",
+            )
+        })?;
 
         // insta reads only files, and takes no byte order mark.
         let copy = tempfile::NamedTempFile::new();
@@ -90,12 +100,22 @@ impl SnapshotFile {
             architecture: field("architecture"),
             device: field("device"),
         };
-        Ok(Some(Self { case: field("case"), origin, is_held: !field("held").is_empty(), text }))
+        Ok(Some(Self {
+            case: field("case"),
+            origin,
+            is_held: !field("held").is_empty(),
+            text,
+        }))
     }
 
     /// Replaces `path` whole or not at all.
     pub fn write(&self, path: &Path) -> Result<()> {
-        let Origin { target, debugger, architecture, device } = &self.origin;
+        let Origin {
+            target,
+            debugger,
+            architecture,
+            device,
+        } = &self.origin;
         let fields = [
             ("case", &*self.case),
             ("target", target),
@@ -103,7 +123,9 @@ impl SnapshotFile {
             ("architecture", architecture),
             ("device", device),
         ];
-        let info = fields.into_iter().chain(self.is_held.then_some(("held", HELD)));
+        let info = fields
+            .into_iter()
+            .chain(self.is_held.then_some(("held", HELD)));
         // A JSON string is valid YAML.
         let info: String = info
             .map(|(name, value)| format!("  {name}: {}\n", serde_json::Value::from(value)))
@@ -111,7 +133,10 @@ impl SnapshotFile {
         let source = format!("cases/{}.rs", self.case.replace('-', "_"));
         files::replace(
             path,
-            format!("---\nsource: {source}\ninfo:\n{info}---\n{}\n", self.text.trim_end()),
+            format!(
+                "---\nsource: {source}\ninfo:\n{info}---\n{}\n",
+                self.text.trim_end()
+            ),
         )
     }
 

@@ -27,10 +27,17 @@ pub(crate) enum UpdateMode {
 /// The files under `folder` whose names end in `ending`, as baselines relative to it.
 fn baselines_in(folder: &Path, ending: &str) -> Vec<PathBuf> {
     let relative = |path: PathBuf| {
-        let stem = path.strip_prefix(folder).ok()?.to_str()?.strip_suffix(ending)?;
+        let stem = path
+            .strip_prefix(folder)
+            .ok()?
+            .to_str()?
+            .strip_suffix(ending)?;
         Some(format!("{stem}.snap").into())
     };
-    files::list(folder).into_iter().filter_map(relative).collect()
+    files::list(folder)
+        .into_iter()
+        .filter_map(relative)
+        .collect()
 }
 
 pub(crate) fn baselines(suite: &Suite) -> Vec<PathBuf> {
@@ -43,16 +50,26 @@ pub(crate) fn pending_files(suite: &Suite) -> Vec<PathBuf> {
 }
 
 pub(crate) fn case_of(file: &Path) -> String {
-    file.iter().next().unwrap_or_default().to_string_lossy().into()
+    file.iter()
+        .next()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
 }
 
 /// Whether a run on `target` would compare with `file`, if its case asked for it.
 pub(crate) fn applies_to(file: &Path, target: &Target) -> bool {
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-    let (sizes, dialects): (Vec<&str>, Vec<&str>) =
-        stem.split('@').skip(1).partition(|suffix| suffix.starts_with("wave"));
+    let (sizes, dialects): (Vec<&str>, Vec<&str>) = stem
+        .split('@')
+        .skip(1)
+        .partition(|suffix| suffix.starts_with("wave"));
     let has_size = |size: &&str| {
-        target.pool.devices.iter().all(|device| *size == format!("wave{}", device.wave_size))
+        target
+            .pool
+            .devices
+            .iter()
+            .all(|device| *size == format!("wave{}", device.wave_size))
     };
     sizes.iter().all(has_size) && dialects.first().copied() == target.backend().snapshot_suffix()
 }
@@ -69,9 +86,13 @@ pub(crate) struct Pending {
 
 impl Pending {
     pub fn read(suite: &Suite, file: &Path) -> Result<Option<Self>> {
-        let (baseline, path) =
-            (suite.snapshots.join(file), pending_path(&suite.pending.join(file)));
-        let Some(new) = SnapshotFile::read(&path)? else { return Ok(None) };
+        let (baseline, path) = (
+            suite.snapshots.join(file),
+            pending_path(&suite.pending.join(file)),
+        );
+        let Some(new) = SnapshotFile::read(&path)? else {
+            return Ok(None);
+        };
         Ok(Some(Self {
             file: file.into(),
             new,
@@ -87,11 +108,18 @@ impl Pending {
 
     pub fn overwrites_hardware(&self) -> bool {
         self.new.origin.is_simulated()
-            && self.old.as_ref().is_some_and(|old| !old.origin.is_simulated())
+            && self
+                .old
+                .as_ref()
+                .is_some_and(|old| !old.origin.is_simulated())
     }
 
     pub fn accept(&self) -> Result<()> {
-        SnapshotFile { is_held: false, ..self.new.clone() }.write(&self.baseline)?;
+        SnapshotFile {
+            is_held: false,
+            ..self.new.clone()
+        }
+        .write(&self.baseline)?;
         self.reject()
     }
 

@@ -21,19 +21,30 @@ use crate::Exit;
 
 /// Sleeps until one of `files` is ready, and says which are. At `deadline`, none is.
 pub(crate) fn wait_for(files: &[(BorrowedFd, PollFlags)], deadline: Instant) -> Vec<bool> {
-    let mut polled: Vec<PollFd> =
-        files.iter().map(|(file, wanted)| PollFd::new(file, *wanted)).collect();
+    let mut polled: Vec<PollFd> = files
+        .iter()
+        .map(|(file, wanted)| PollFd::new(file, *wanted))
+        .collect();
     loop {
         let limit = Timespec::try_from(deadline.saturating_duration_since(Instant::now())).ok();
         if poll(&mut polled, limit.as_ref()) != Err(rustix::io::Errno::INTR) {
-            return polled.iter().map(|file| !file.revents().is_empty()).collect();
+            return polled
+                .iter()
+                .map(|file| !file.revents().is_empty())
+                .collect();
         }
     }
 }
 
 /// [`wait_for`], for reading.
 pub(crate) fn wait_to_read(files: &[BorrowedFd], deadline: Instant) -> Vec<bool> {
-    wait_for(&files.iter().map(|&file| (file, PollFlags::IN)).collect::<Vec<_>>(), deadline)
+    wait_for(
+        &files
+            .iter()
+            .map(|&file| (file, PollFlags::IN))
+            .collect::<Vec<_>>(),
+        deadline,
+    )
 }
 
 /// A deadline for waits that only an event ends.

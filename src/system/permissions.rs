@@ -3,7 +3,12 @@
 use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};
 
 fn setting(name: &str) -> Option<String> {
-    Some(std::fs::read_to_string(format!("/proc/sys/kernel/{name}")).ok()?.trim().into())
+    Some(
+        std::fs::read_to_string(format!("/proc/sys/kernel/{name}"))
+            .ok()?
+            .trim()
+            .into(),
+    )
 }
 
 /// Yama's level, where there is Yama.
@@ -35,6 +40,9 @@ pub(crate) fn allow_cores(allowed: bool) {
     // Moving within the hard limit cannot fail.
     let _ = setrlimit(
         Resource::Core,
-        Rlimit { current: if allowed { maximum } else { Some(0) }, maximum },
+        Rlimit {
+            current: if allowed { maximum } else { Some(0) },
+            maximum,
+        },
     );
 }

@@ -22,15 +22,21 @@ pub(crate) struct Watched(OwnedFd);
 
 impl Watched {
     pub fn new(child: u32) -> Result<Self> {
-        let pid = pid(child).ok_or(rustix::io::Errno::SRCH).cannot("watch a process")?;
+        let pid = pid(child)
+            .ok_or(rustix::io::Errno::SRCH)
+            .cannot("watch a process")?;
         if let Ok(file) = process::pidfd_open(pid, PidfdFlags::empty()) {
             return Ok(Self(file));
         }
         // Before Linux 5.3, and in some sandboxes.
         let (reader, writer) = std::io::pipe().cannot("create a pipe")?;
         std::thread::spawn(move || {
-            let wait =
-                || process::waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+            let wait = || {
+                process::waitid(
+                    WaitId::Pid(pid),
+                    WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
+                )
+            };
             let _ = rustix::io::retry_on_intr(wait);
             drop(writer);
         });
@@ -65,7 +71,10 @@ fn parents() -> Vec<(u32, u32)> {
         let number = entry.file_name().to_str()?.parse().ok()?;
         let stat = fs::read(entry.path().join("stat")).ok()?;
         let stat = String::from_utf8_lossy(&stat);
-        Some((number, stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?))
+        Some((
+            number,
+            stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?,
+        ))
     };
     entries.filter_map(parent).collect()
 }
@@ -73,7 +82,11 @@ fn parents() -> Vec<(u32, u32)> {
 fn descendants(root: u32) -> Vec<u32> {
     let (all, mut found, mut next) = (parents(), vec![root], 0);
     while let Some(&parent) = found.get(next).filter(|_| next <= all.len()) {
-        found.extend(all.iter().filter(|(_, of)| *of == parent).map(|(child, _)| child));
+        found.extend(
+            all.iter()
+                .filter(|(_, of)| *of == parent)
+                .map(|(child, _)| child),
+        );
         next += 1;
     }
     found.split_off(1)
@@ -99,11 +112,15 @@ pub(crate) fn kill_descendants() {
             Ok(None) => {}
             Err(_) => return,
         }
-        let own = parents().into_iter().filter(|(_, parent)| *parent == std::process::id());
+        let own = parents()
+            .into_iter()
+            .filter(|(_, parent)| *parent == std::process::id());
         let children: Vec<u32> = own.map(|(child, _)| child).collect();
         children.iter().copied().for_each(kill);
-        let watched: Vec<Watched> =
-            children.iter().filter_map(|&child| Watched::new(child).ok()).collect();
+        let watched: Vec<Watched> = children
+            .iter()
+            .filter_map(|&child| Watched::new(child).ok())
+            .collect();
         super::wait_to_read(
             &watched.iter().map(AsFd::as_fd).collect::<Vec<_>>(),
             deadline.min(Instant::now() + Duration::from_millis(50)),
@@ -121,7 +138,11 @@ pub(crate) fn describe_descendants(root: u32) -> String {
     }
     drop(sender);
     let deadline = Instant::now() + DESCRIBE_LIMIT;
-    let next = || receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
+    let next = || {
+        receiver
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            .ok()
+    };
     let mut parts: Vec<(u32, String)> = std::iter::from_fn(next).collect();
     parts.sort_by_key(|(number, _)| *number);
     parts.into_iter().map(|(_, part)| part).collect()
@@ -133,14 +154,23 @@ fn describe(number: u32, report: &dyn Fn(String)) {
         Err(error) => format!("({error})"),
     };
     let status = read("status");
-    let state = status.lines().find_map(|line| line.strip_prefix("State:\t")).unwrap_or("gone");
+    let state = status
+        .lines()
+        .find_map(|line| line.strip_prefix("State:\t"))
+        .unwrap_or("gone");
     let mut text = format!("--- process {number}, {}: {state}\n", read("comm"));
-    for task in
-        fs::read_dir(format!("/proc/{number}/task")).into_iter().flatten().flatten().take(64)
+    for task in fs::read_dir(format!("/proc/{number}/task"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .take(64)
     {
         let task = task.file_name().to_string_lossy().into_owned();
         let [place, stack] = ["wchan", "stack"].map(|name| read(&format!("task/{task}/{name}")));
-        let _ = writeln!(text, "kernel stack of thread {task}, waiting in {place}:\n{stack}");
+        let _ = writeln!(
+            text,
+            "kernel stack of thread {task}, waiting in {place}:\n{stack}"
+        );
     }
     report(text);
     report(format!(

@@ -23,14 +23,24 @@ impl Pty {
         let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC)?;
         pty::unlockpt(&master)?;
         rustix::io::ioctl_fionbio(&master, true)?;
-        let path = PathBuf::from(pty::ptsname(&master, Vec::new())?.to_string_lossy().into_owned());
+        let path = PathBuf::from(
+            pty::ptsname(&master, Vec::new())?
+                .to_string_lossy()
+                .into_owned(),
+        );
         let slave = rustix::fs::open(
             &path,
             OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
             Mode::empty(),
         )?;
-        change_modes(&slave, |modes| modes.output_modes.remove(OutputModes::OPOST))?;
-        Ok(Self { master, slave, path })
+        change_modes(&slave, |modes| {
+            modes.output_modes.remove(OutputModes::OPOST)
+        })?;
+        Ok(Self {
+            master,
+            slave,
+            path,
+        })
     }
 }
 

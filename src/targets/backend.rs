@@ -122,5 +122,8 @@ impl TargetOptions {
 }
 
 fn wave_size(text: &str) -> Result<u32, &'static str> {
-    text.parse().ok().filter(|size| [32, 64].contains(size)).ok_or("a wave has 32 or 64 lanes")
+    text.parse()
+        .ok()
+        .filter(|size| [32, 64].contains(size))
+        .ok_or("a wave has 32 or 64 lanes")
 }

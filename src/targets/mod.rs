@@ -19,7 +19,10 @@ use crate::{Error, Result};
 pub(crate) const BACKENDS: &[&dyn Backend] = &[&rocm::Rocm, &cuda::Cuda, &sim::Sim];
 
 pub(crate) fn named(name: &str) -> Option<&'static dyn Backend> {
-    BACKENDS.iter().copied().find(|backend| backend.name() == name)
+    BACKENDS
+        .iter()
+        .copied()
+        .find(|backend| backend.name() == name)
 }
 
 fn choices() -> clap::builder::PossibleValuesParser {
@@ -43,5 +46,8 @@ pub(crate) fn choose(
         }
         refusals.push(format!("{}: {}", backend.name(), claim.reason));
     }
-    Err(Error::Setup(format!("no target can run here\n{}", refusals.join("\n"))))
+    Err(Error::Setup(format!(
+        "no target can run here\n{}",
+        refusals.join("\n")
+    )))
 }

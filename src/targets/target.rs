@@ -99,7 +99,9 @@ impl Emulator {
     /// Runs `program` on an emulated GPU that lasts as long as it does.
     pub fn command(&self, environment: &Environment, program: &Path) -> Command {
         let mut command = environment.command(&self.mirage);
-        command.args(["run", "--profile", &self.profile, "--"]).arg(program);
+        command
+            .args(["run", "--profile", &self.profile, "--"])
+            .arg(program);
         command
     }
 }
@@ -109,7 +111,14 @@ impl Emulator {
 pub(crate) struct Environment(pub BTreeMap<String, String>);
 
 /// What tools need in order to start, and cannot change a transcript.
-const INHERITED: &[&str] = &["PATH", "LD_LIBRARY_PATH", "HOME", "USER", "LOGNAME", "TMPDIR"];
+const INHERITED: &[&str] = &[
+    "PATH",
+    "LD_LIBRARY_PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "TMPDIR",
+];
 
 impl Environment {
     /// A fixed terminal and locale, plus the user's variables that are essential or whose names
@@ -148,14 +157,24 @@ impl Environment {
 
     /// Puts `folders` first in a search path.
     pub fn prepend(&mut self, name: &str, folders: impl IntoIterator<Item = PathBuf>) {
-        let folders = folders.into_iter().map(|folder| folder.to_string_lossy().into_owned());
-        let rest = self.get(name).filter(|rest| !rest.is_empty()).map(String::from);
+        let folders = folders
+            .into_iter()
+            .map(|folder| folder.to_string_lossy().into_owned());
+        let rest = self
+            .get(name)
+            .filter(|rest| !rest.is_empty())
+            .map(String::from);
         self.set(name, folders.chain(rest).collect::<Vec<_>>().join(":"));
     }
 
     /// The executable that `name` means here.
     pub fn find(&self, name: impl AsRef<OsStr>) -> Option<PathBuf> {
-        which::which_in(name, self.get("PATH"), std::env::current_dir().unwrap_or_default()).ok()
+        which::which_in(
+            name,
+            self.get("PATH"),
+            std::env::current_dir().unwrap_or_default(),
+        )
+        .ok()
     }
 
     /// A command that runs `program` in exactly this environment.

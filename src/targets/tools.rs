@@ -19,7 +19,10 @@ const PROBE_LIMIT: Duration = Duration::from_secs(120);
 /// The program that `origin` (a flag or a variable) names, by its path or on `PATH`.
 pub(super) fn named(environment: &Environment, name: &Path, origin: &str) -> Result<PathBuf> {
     let missing = || {
-        Error::Setup(format!("{origin} names {}, which is not an executable file", name.display()))
+        Error::Setup(format!(
+            "{origin} names {}, which is not an executable file",
+            name.display()
+        ))
     };
     files::absolute(&environment.find(name).ok_or_else(missing)?)
 }
@@ -40,12 +43,17 @@ pub(crate) fn output_of(command: &mut Command) -> Result<String> {
     }
     let status = child.wait().cannot(format!("wait for {line}"))?;
     let mut bytes = Vec::new();
-    file.rewind().and_then(|()| file.read_to_end(&mut bytes)).cannot("read a temporary file")?;
+    file.rewind()
+        .and_then(|()| file.read_to_end(&mut bytes))
+        .cannot("read a temporary file")?;
     let text = String::from_utf8_lossy(&bytes).into_owned();
     if status.success() {
         Ok(text)
     } else {
-        Err(Error::Setup(format!("{line} failed ({status}):\n{}", text.trim_end())))
+        Err(Error::Setup(format!(
+            "{line} failed ({status}):\n{}",
+            text.trim_end()
+        )))
     }
 }
 
@@ -56,12 +64,16 @@ pub(super) fn compiler_identity(
     cache: &Cache,
 ) -> Result<String> {
     let question = format!("version with {:?}", environment.get("PATH"));
-    let version: String = cache
-        .probe(program, &question, || output_of(environment.command(program).arg("--version")))?;
+    let version: String = cache.probe(program, &question, || {
+        output_of(environment.command(program).arg("--version"))
+    })?;
     let behind = version
         .lines()
         .filter_map(|line| Some(Path::new(line.strip_prefix("InstalledDir: ")?).join("clang")));
-    let stamps: Vec<_> = behind.chain([program.into()]).map(|file| stamp(&file).ok()).collect();
+    let stamps: Vec<_> = behind
+        .chain([program.into()])
+        .map(|file| stamp(&file).ok())
+        .collect();
     Ok(format!("{version}{stamps:?}"))
 }
 
@@ -103,7 +115,10 @@ pub(super) fn debugger(
         });
         let version = version.filter(|_| text.contains("started\n"));
         let version = version.ok_or_else(|| {
-            Error::Setup(format!("{} does not answer as a gdb does:\n{text}", program.display()))
+            Error::Setup(format!(
+                "{} does not answer as a gdb does:\n{text}",
+                program.display()
+            ))
         })?;
         let tool = DebuggerTool {
             program: program.clone(),
@@ -111,13 +126,17 @@ pub(super) fn debugger(
             version: version.into(),
             has_python: text.contains("has Python"),
         };
-        Ok(FoundDebugger { tool, has_lanes: !text.contains("Undefined info command") })
+        Ok(FoundDebugger {
+            tool,
+            has_lanes: !text.contains("Undefined info command"),
+        })
     };
     // A launcher script stays the same while the debugger behind it is rebuilt.
     let mut start = [0; 2];
-    let is_script =
-        std::fs::File::open(&program).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && &start == b"#!";
+    let is_script = std::fs::File::open(&program)
+        .and_then(|mut file| file.read_exact(&mut start))
+        .is_ok()
+        && &start == b"#!";
     if is_script {
         ask()
     } else {
@@ -132,9 +151,17 @@ pub(super) fn debugger(
 /// Builds the program that lists the visible GPUs.
 pub(super) fn device_lister(compiler: &Compiler, cache: &Cache) -> Result<PathBuf> {
     let text = include_str!("list_devices.cpp");
-    let source =
-        cache.entry("list-devices.cpp", text, |job| files::replace(&job.output, text))?.path;
-    let builder = Builder { cache, compiler, programs: Path::new(""), flags: &[] };
+    let source = cache
+        .entry("list-devices.cpp", text, |job| {
+            files::replace(&job.output, text)
+        })?
+        .path;
+    let builder = Builder {
+        cache,
+        compiler,
+        programs: Path::new(""),
+        flags: &[],
+    };
     Ok(builder.build(&Program::new(source))?.executable.path)
 }
 
@@ -142,7 +169,9 @@ pub(super) fn device_lister(compiler: &Compiler, cache: &Cache) -> Result<PathBu
 pub(super) fn list_devices(lister: &mut Command, visible: Option<&str>) -> Result<Vec<Device>> {
     let text =
         output_of(lister).map_err(|error| Error::Setup(format!("no usable GPU: {error}")))?;
-    let rows = text.lines().filter_map(|line| line.strip_prefix("device\t"));
+    let rows = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("device\t"));
     let devices = rows.enumerate().map(|(index, row)| {
         let [place, architecture, wave_size, atomics, name] =
             row.splitn(5, '\t').collect::<Vec<_>>()[..]
@@ -160,9 +189,14 @@ pub(super) fn list_devices(lister: &mut Command, visible: Option<&str>) -> Resul
             host_native_atomics: atomics == "1",
         })
     });
-    let devices = devices.collect::<Option<Vec<_>>>().filter(|devices| !devices.is_empty());
+    let devices = devices
+        .collect::<Option<Vec<_>>>()
+        .filter(|devices| !devices.is_empty());
     devices.ok_or_else(|| {
-        Error::Setup(format!("no usable GPU: the runtime lists none\n{}", text.trim_end()))
+        Error::Setup(format!(
+            "no usable GPU: the runtime lists none\n{}",
+            text.trim_end()
+        ))
     })
 }
 
@@ -170,7 +204,11 @@ pub(super) fn list_devices(lister: &mut Command, visible: Option<&str>) -> Resul
 pub(super) fn narrow(devices: Vec<Device>, variable: &str, list: &str) -> Result<Vec<Device>> {
     let mut chosen: Vec<Device> = Vec::new();
     for position in list.split(',') {
-        let device = position.trim().parse().ok().and_then(|position: usize| devices.get(position));
+        let device = position
+            .trim()
+            .parse()
+            .ok()
+            .and_then(|position: usize| devices.get(position));
         let device = device.ok_or_else(|| {
             Error::Setup(format!(
                 "{variable}={list} names a GPU that is not among the {} here",

@@ -48,7 +48,11 @@ pub fn rocgdb_tests(dir: &Path) -> Command {
 #[track_caller]
 pub fn expect_exit(mut command: impl BorrowMut<Command>, code: i32) -> String {
     let command = command.borrow_mut();
-    let Output { status, stdout, stderr } = command.output().unwrap();
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = command.output().unwrap();
     let text = String::from_utf8_lossy(&[stdout, stderr].concat()).into_owned();
     assert_eq!(status.code(), Some(code), "{command:?}\n{text}");
     text
@@ -72,7 +76,10 @@ pub fn assert_lacks(text: &str, part: &str) {
 
 #[track_caller]
 pub fn assert_matches(text: &str, pattern: &str) {
-    assert!(regex::Regex::new(pattern).unwrap().is_match(text), "/{pattern}/ is not in:\n{text}");
+    assert!(
+        regex::Regex::new(pattern).unwrap().is_match(text),
+        "/{pattern}/ is not in:\n{text}"
+    );
 }
 
 #[track_caller]
@@ -100,7 +107,14 @@ pub fn write_script(path: impl AsRef<Path>, body: &str) {
 
 /// Copies folders of this checkout into `dir`.
 pub fn copy_from_checkout(folders: &[&str], dir: &Path) {
-    expect_exit(Command::new("cp").arg("-r").args(folders).arg(dir).current_dir(CHECKOUT), 0);
+    expect_exit(
+        Command::new("cp")
+            .arg("-r")
+            .args(folders)
+            .arg(dir)
+            .current_dir(CHECKOUT),
+        0,
+    );
 }
 
 /// `results.json` in `out`.
@@ -123,5 +137,7 @@ pub fn without_rocm(command: &mut Command) -> &mut Command {
         "HCC_AMDGPU_TARGET",
         "GDBCASES_GDB",
     ];
-    variables.iter().fold(command, |command, name| command.env_remove(name))
+    variables
+        .iter()
+        .fold(command, |command, name| command.env_remove(name))
 }

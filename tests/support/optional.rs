@@ -12,8 +12,11 @@ pub fn optional<T>(found: Option<T>, missing: &str) -> Option<T> {
         );
         let thread = std::thread::current();
         // Written past the test harness, which hides what a passing test prints.
-        let _ =
-            writeln!(std::io::stderr(), "SKIPPED {}: {missing}", thread.name().unwrap_or("a test"));
+        let _ = writeln!(
+            std::io::stderr(),
+            "SKIPPED {}: {missing}",
+            thread.name().unwrap_or("a test")
+        );
     }
     found
 }

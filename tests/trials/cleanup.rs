@@ -35,7 +35,11 @@ fn nothing_outlives_a_case() {
         let lab = Lab::new();
         lab.write("ending", ending);
         lab.run("--tests children", code);
-        assert_eq!(pids(&lab).iter().find(|pid| is_alive(pid)), None, "{ending}");
+        assert_eq!(
+            pids(&lab).iter().find(|pid| is_alive(pid)),
+            None,
+            "{ending}"
+        );
     }
     assert_eq!(bystander.try_wait().unwrap(), None);
     bystander.kill().and_then(|()| bystander.wait()).unwrap();
@@ -58,7 +62,10 @@ fn nothing_outlives_a_runner_that_is_signalled() {
         }
         assert_eq!(pids(&lab).iter().find(|pid| is_alive(pid)), None);
         assert_eq!(ended.status.code(), Some(130));
-        assert_contains(&String::from_utf8_lossy(&ended.stdout), "NOT RUN: children, z-pass");
+        assert_contains(
+            &String::from_utf8_lossy(&ended.stdout),
+            "NOT RUN: children, z-pass",
+        );
         assert_contains(&lab.sum(), "UNRESOLVED: gdb.rocm/z-pass.exp: not run");
         assert_contains(&lab.sum(), "=== gdb Summary ===");
         roxmltree::Document::parse(&lab.read("out/junit.xml")).unwrap();
@@ -67,7 +74,10 @@ fn nothing_outlives_a_runner_that_is_signalled() {
 
 fn a_timeout_leaves_evidence() {
     let lab = Lab::new();
-    assert_contains(&lab.run("--tests children --default-timeout 4", 1), "run (timeout)");
+    assert_contains(
+        &lab.run("--tests children --default-timeout 4", 1),
+        "run (timeout)",
+    );
     let log = lab.read("out/gdb.log");
     assert_matches(
         &log,
@@ -78,23 +88,41 @@ fn a_timeout_leaves_evidence() {
 
 fn a_debugger_that_does_not_answer_still_times_out() {
     let lab = Lab::new();
-    lab.write("command", "python import os; print('so far', flush=True); os.kill(os.getpid(), 19)");
-    assert_contains(&lab.run("--tests given-command --default-timeout 4", 1), "got:      so far");
+    lab.write(
+        "command",
+        "python import os; print('so far', flush=True); os.kill(os.getpid(), 19)",
+    );
+    assert_contains(
+        &lab.run("--tests given-command --default-timeout 4", 1),
+        "got:      so far",
+    );
     assert_contains(&lab.read("out/gdb.log"), "The debugger does not answer");
 }
 
 fn a_case_that_is_stuck_or_dies_is_a_failure() {
     let lab = Lab::new();
-    assert_contains(&lab.run("--tests stuck dies no-check", 1), "was killed by SIGABRT");
-    assert_contains(&lab.sum(), "FAIL: gdb.rocm/stuck.exp: the case ends (timeout)");
+    assert_contains(
+        &lab.run("--tests stuck dies no-check", 1),
+        "was killed by SIGABRT",
+    );
+    assert_contains(
+        &lab.sum(),
+        "FAIL: gdb.rocm/stuck.exp: the case ends (timeout)",
+    );
     assert_contains(&lab.sum(), "UNRESOLVED: gdb.rocm/dies.exp: the case ends");
-    assert_contains(&lab.sum(), "UNRESOLVED: gdb.rocm/no-check.exp: the case makes a check");
+    assert_contains(
+        &lab.sum(),
+        "UNRESOLVED: gdb.rocm/no-check.exp: the case makes a check",
+    );
 }
 
 /// The program sleeps for 3 s, under a watchdog of 2 s.
 fn one_factor_scales_waits_and_watchdogs() {
     let lab = Lab::new();
-    assert_contains(&lab.run("--tests slow --default-timeout 1.5", 1), "Checks: 1 FAIL");
+    assert_contains(
+        &lab.run("--tests slow --default-timeout 1.5", 1),
+        "Checks: 1 FAIL",
+    );
     assert_contains(&lab.sum(), "(timeout)");
     assert_contains(&lab.run("--tests slow", 1), "SIGALRM");
     lab.run("--tests slow --default-timeout 1.5 --timeout-factor 5", 0);
@@ -126,7 +154,11 @@ fn cores_are_a_need() {
         .args(runner.get_args());
     expect_exit(
         limited
-            .envs(runner.get_envs().filter_map(|(name, value)| Some((name, value?))))
+            .envs(
+                runner
+                    .get_envs()
+                    .filter_map(|(name, value)| Some((name, value?))),
+            )
             .current_dir(lab.path("")),
         0,
     );

@@ -22,7 +22,13 @@ pub fn replay() -> ExitCode {
         println!("NVIDIA (R) cuda-gdb 13.0\nhas Python\nstarted");
         return ExitCode::SUCCESS;
     }
-    assert!(std::process::Command::new("stty").arg("-icanon").status().unwrap().success());
+    assert!(
+        std::process::Command::new("stty")
+            .arg("-icanon")
+            .status()
+            .unwrap()
+            .success()
+    );
     let dialogue = crate::support::read(&arguments[2]).replace("(gdb) ", "\x1f(gdb) ");
     let mut typed = std::io::stdin().lock().lines();
     for part in dialogue.split("»\n") {
@@ -37,13 +43,25 @@ pub fn replay() -> ExitCode {
 pub fn lanes_case(cx: &Cx) -> Result<()> {
     let mut gdb = cx.launch_bare().debug()?;
     let stop = gdb.run_to_wave("lane-info.cpp:18", [0, 0, 0], 2)?;
-    cx.check_eq("the stop", (stop.function(), &stop.lanes[..]), ("bar", &[0, 2, 4][..]));
+    cx.check_eq(
+        "the stop",
+        (stop.function(), &stop.lanes[..]),
+        ("bar", &[0, 2, 4][..]),
+    );
     cx.check_eq("used lanes", gdb.lane_numbers(Used)?, [0, 1, 2, 3, 4]);
     cx.snapshot("partial wave", &gdb.last_transcript());
     cx.check_eq("active lanes", gdb.lane_numbers(Active)?, [0, 2, 4]);
     cx.check_eq("inactive lanes", gdb.lane_numbers(Inactive)?, [1, 3]);
-    cx.check_eq("arguments", gdb.ints_on_lanes(Active, "item")?, [(0, 64), (2, 66), (4, 68)]);
-    cx.check_eq("locals", gdb.ints_on_lanes(Active, "tenfold")?, [(0, 640), (2, 660), (4, 680)]);
+    cx.check_eq(
+        "arguments",
+        gdb.ints_on_lanes(Active, "item")?,
+        [(0, 64), (2, 66), (4, 68)],
+    );
+    cx.check_eq(
+        "locals",
+        gdb.ints_on_lanes(Active, "tenfold")?,
+        [(0, 640), (2, 660), (4, 680)],
+    );
     let waves = gdb.waves()?;
     cx.check_eq(
         "warps",
@@ -53,14 +71,25 @@ pub fn lanes_case(cx: &Cx) -> Result<()> {
             .collect::<Vec<_>>(),
         [(0, false), (1, false), (2, true)],
     );
-    cx.check_eq("the stop's warp keeps its number", stop.thread, Some(waves[2].id));
+    cx.check_eq(
+        "the stop's warp keeps its number",
+        stop.thread,
+        Some(waves[2].id),
+    );
     Ok(())
 }
 
 pub fn attach_case(cx: &Cx) -> Result<()> {
     let dialogue = include_str!("../fixtures/cuda/attach.txt");
-    let pid =
-        dialogue.split_once("«attach ").unwrap().1.split('»').next().unwrap().parse().unwrap();
+    let pid = dialogue
+        .split_once("«attach ")
+        .unwrap()
+        .1
+        .split('»')
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap();
     let mut gdb = cx.launch_bare().debug()?;
     gdb.attach(pid)?;
     let rank = Rank::sample(&mut gdb, pid)?;
@@ -69,7 +98,11 @@ pub fn attach_case(cx: &Cx) -> Result<()> {
         .iter()
         .map(|(_, frames)| frames.iter().map(|frame| &*frame.function).collect())
         .collect();
-    cx.check_eq("each warp's stack", stacks, vec![vec!["barrier_all_wg", "exchange"]; 4]);
+    cx.check_eq(
+        "each warp's stack",
+        stacks,
+        vec![vec!["barrier_all_wg", "exchange"]; 4],
+    );
     Ok(())
 }
 
@@ -93,7 +126,9 @@ fn toolkit(lab: &Lab, dialogue: &str, lister: &str) {
 
 fn on_cuda(lab: &Lab, arguments: &str) -> std::process::Command {
     let mut command = lab.command(&format!("--cache-dir cache {arguments}"));
-    command.env("GDBCASES_TARGET", "cuda").env("CUDA_HOME", lab.path("cuda"));
+    command
+        .env("GDBCASES_TARGET", "cuda")
+        .env("CUDA_HOME", lab.path("cuda"));
     command
 }
 
@@ -106,8 +141,14 @@ fn the_dialect_reads_lanes() {
         "snapshots/replay-lanes/partial-wave@cuda.snap",
         include_str!("../../snapshots/lane-info/partial-wave@cuda.snap"),
     );
-    assert_contains(&expect_exit(on_cuda(&lab, "--tests replay-lanes"), 0), "Checks: 9 PASS");
-    assert_contains(&lab.read("out/outputs/replay-lanes/gdb.cmd"), "CUDA_VISIBLE_DEVICES=0 ");
+    assert_contains(
+        &expect_exit(on_cuda(&lab, "--tests replay-lanes"), 0),
+        "Checks: 9 PASS",
+    );
+    assert_contains(
+        &lab.read("out/outputs/replay-lanes/gdb.cmd"),
+        "CUDA_VISIBLE_DEVICES=0 ",
+    );
 }
 
 fn the_dialect_reads_an_attached_process() {
@@ -120,9 +161,10 @@ fn the_dialect_reads_an_attached_process() {
 }
 
 fn auto_needs_a_working_gpu() {
-    for (lister, picked) in
-        [(H100, "auto picks cuda"), ("echo no device; exit 1", "auto picks sim")]
-    {
+    for (lister, picked) in [
+        (H100, "auto picks cuda"),
+        ("echo no device; exit 1", "auto picks sim"),
+    ] {
         let lab = Lab::new();
         toolkit(&lab, "attach", lister);
         assert_contains(

@@ -38,12 +38,21 @@ fn read_size_does_not_matter() {
         lab.sum().lines().skip(1).collect::<Vec<_>>().join("\n")
     });
     assert_eq!([&verdicts[1], &verdicts[2]], [&verdicts[0]; 2]);
-    assert_contains(&verdicts[0], "PASS: gdb.rocm/conversation.exp: outer: inner: nested\n");
-    assert_contains(&verdicts[0], "UNTESTED: gdb.rocm/conversation.exp: left out (on purpose)\n");
+    assert_contains(
+        &verdicts[0],
+        "PASS: gdb.rocm/conversation.exp: outer: inner: nested\n",
+    );
+    assert_contains(
+        &verdicts[0],
+        "UNTESTED: gdb.rocm/conversation.exp: left out (on purpose)\n",
+    );
 }
 
 fn text_around_the_prompt_does_not_matter() {
-    assert_contains(&Lab::new().run("--tests prompt workers", 0), "Checks: 6 PASS");
+    assert_contains(
+        &Lab::new().run("--tests prompt workers", 0),
+        "Checks: 6 PASS",
+    );
 }
 
 fn a_missed_stop_is_one_failure() {
@@ -61,7 +70,11 @@ fn a_crashing_debugger_fails_its_case_alone() {
             "was killed by SIGKILL",
             "last words",
         ),
-        ("maint internal-error planted", "hit an internal error", "internal-error: planted"),
+        (
+            "maint internal-error planted",
+            "hit an internal error",
+            "internal-error: planted",
+        ),
         (
             r"echo warning: amd-dbgapi: unable to enable GPU debugging\n",
             "cannot debug the GPU",
@@ -94,7 +107,10 @@ fn a_failure_says_where_what_and_what_came() {
         ),
     );
     assert_contains(&text, " --filter given-command --target sim");
-    assert_contains(&lab.sum(), "PASS: gdb.rocm/given-command.exp: the case goes on");
+    assert_contains(
+        &lab.sum(),
+        "PASS: gdb.rocm/given-command.exp: the case goes on",
+    );
 }
 
 fn long_output_is_kept_and_endless_output_is_refused() {
@@ -110,7 +126,10 @@ fn long_output_is_kept_and_endless_output_is_refused() {
 fn the_users_settings_change_nothing() {
     let lab = Lab::new();
     lab.run("--tests parked --update", 0);
-    lab.write("home/.gdbinit", "set print frame-info short-location\nquit\n");
+    lab.write(
+        "home/.gdbinit",
+        "set print frame-info short-location\nquit\n",
+    );
     lab.write("home/.config/gdb/gdbearlyinit", "set style enabled on\n");
     lab.write("home/.inputrc", "\"i\": \"x\"\n");
     let mut command = lab.command("--tests parked conversation");
@@ -134,7 +153,9 @@ fn a_case_can_be_replayed_by_hand() {
     lab.write("command", r"echo yes, again\n");
     lab.run("--tests given-command", 0);
     let mut replay = std::process::Command::new("sh");
-    replay.args(["-c", "sh gdb.cmd < gdb.in"]).current_dir(lab.path("out/outputs/given-command"));
+    replay
+        .args(["-c", "sh gdb.cmd < gdb.in"])
+        .current_dir(lab.path("out/outputs/given-command"));
     let text = expect_exit(replay, 0);
     assert_contains(&text, "Temporary breakpoint 1, ready ()");
     assert_contains(&text, "yes, again");
@@ -142,17 +163,22 @@ fn a_case_can_be_replayed_by_hand() {
 
 fn the_user_takes_over_at_a_failure() {
     let lab = Lab::new();
-    assert_contains(&lab.run("--tests given-command --interactive", 2), "needs a terminal");
+    assert_contains(
+        &lab.run("--tests given-command --interactive", 2),
+        "needs a terminal",
+    );
     // A failed check, and an error that ends the case.
-    for (command, news) in
-        [("echo no", "FAIL: it prints yes"), ("break nowhere", "asks for nothing more")]
-    {
+    for (command, news) in [
+        ("echo no", "FAIL: it prints yes"),
+        ("break nowhere", "asks for nothing more"),
+    ] {
         lab.write("command", command);
         let mut user = on_terminal(lab.command("--tests given-command --interactive"));
         user.exp_string(news).unwrap();
         user.exp_string("The debugger is yours").unwrap();
         user.send_line("backtrace").unwrap();
-        user.exp_regex(r"(?s)backtrace.*#0  ready \(\).*#1 .* main ").unwrap();
+        user.exp_regex(r"(?s)backtrace.*#0  ready \(\).*#1 .* main ")
+            .unwrap();
         user.send_line("quit").unwrap();
         user.exp_string("Quit anyway?").unwrap();
         user.send_line("y").unwrap();

@@ -16,14 +16,19 @@ const fn case(name: &'static str, body: fn(&Cx) -> Result<()>) -> Case {
 
 pub const ALL: &[Case] = &[
     case("a-pass", passing),
-    case("b-wedges", |cx| std::fs::write(lab("wedged"), "").map_or(Ok(()), |()| using_a_gpu(cx))),
+    case("b-wedges", |cx| {
+        std::fs::write(lab("wedged"), "").map_or(Ok(()), |()| using_a_gpu(cx))
+    }),
     case("c-pass", using_a_gpu),
     case("z-pass", passing),
     case("alone", |cx| holding(cx, "alone")).gpus(Gpus::Machine),
     case("bad-names", bad_names),
-    case("broken-build", |cx| cx.build(&Program::new("broken.cpp")).map(drop)),
+    case("broken-build", |cx| {
+        cx.build(&Program::new("broken.cpp")).map(drop)
+    }),
     case("build-while-leased", |cx| {
-        cx.debug().and_then(|_gdb| cx.build(&Program::new(HEALTH)).map(drop))
+        cx.debug()
+            .and_then(|_gdb| cx.build(&Program::new(HEALTH)).map(drop))
     }),
     case("children", children),
     case("conversation", conversation),
@@ -65,7 +70,9 @@ fn given(name: &str) -> String {
 }
 
 fn launch(cx: &Cx, arguments: &str) -> Result<Launch> {
-    Ok(arguments.split_whitespace().fold(cx.launch(&cx.executable()?), Launch::arg))
+    Ok(arguments
+        .split_whitespace()
+        .fold(cx.launch(&cx.executable()?), Launch::arg))
 }
 
 fn debug(cx: &Cx, arguments: &str) -> Result<Debugger> {
@@ -78,14 +85,22 @@ fn passing(cx: &Cx) -> Result<()> {
 }
 
 fn using_a_gpu(cx: &Cx) -> Result<()> {
-    cx.check_eq("the program ends", launch(cx, "")?.spawn()?.wait()?, Exit::Code(0));
+    cx.check_eq(
+        "the program ends",
+        launch(cx, "")?.spawn()?.wait()?,
+        Exit::Code(0),
+    );
     Ok(())
 }
 
 fn bad_names(cx: &Cx) -> Result<()> {
     println!("PASS: printed by the case");
-    for name in ["twice", "twice", &format!("in {}", cx.folder().display()), "two\nFAIL: lines <b>"]
-    {
+    for name in [
+        "twice",
+        "twice",
+        &format!("in {}", cx.folder().display()),
+        "two\nFAIL: lines <b>",
+    ] {
         cx.check(name, true);
     }
     Ok(())
@@ -100,12 +115,17 @@ fn holding(cx: &Cx, name: &str) -> Result<()> {
     eventually("the release", || {
         lab(&format!("release-{name}")).exists() || lab("release-all").exists()
     });
-    let others = std::fs::read_dir(lab("")).unwrap().flatten().filter(|file| {
-        let other = file.file_name().to_string_lossy().into_owned();
-        let shares =
-            |gpus: String| gpus.split(',').any(|gpu| seen[5..].split(',').any(|own| own == gpu));
-        other.starts_with("holds-") && other != format!("holds-{name}") && shares(given(&other))
-    });
+    let others = std::fs::read_dir(lab(""))
+        .unwrap()
+        .flatten()
+        .filter(|file| {
+            let other = file.file_name().to_string_lossy().into_owned();
+            let shares = |gpus: String| {
+                gpus.split(',')
+                    .any(|gpu| seen[5..].split(',').any(|own| own == gpu))
+            };
+            other.starts_with("holds-") && other != format!("holds-{name}") && shares(given(&other))
+        });
     cx.check_eq(
         "no other case has its GPUs",
         others.map(|file| file.file_name()).collect::<Vec<_>>(),
@@ -120,8 +140,11 @@ fn children(cx: &Cx) -> Result<()> {
     gdb.in_foreground("run")?;
     gdb.wait_for_program_line("all have started")?;
     cx.check("they have started", true);
-    std::fs::write(lab("draft"), format!("{}pid {}\n", gdb.program_output()?, std::process::id()))
-        .unwrap();
+    std::fs::write(
+        lab("draft"),
+        format!("{}pid {}\n", gdb.program_output()?, std::process::id()),
+    )
+    .unwrap();
     std::fs::rename(lab("draft"), lab("pids")).unwrap();
     match given("ending").as_str() {
         "return" => Ok(()),
@@ -141,15 +164,26 @@ fn conversation(cx: &Cx) -> Result<()> {
     gdb.check("the prompt's own text", "show prompt", "gdb")?;
     gdb.check_reply("a tab and an accent", "echo a\tb é", "a\tb é")?;
     gdb.check_reply("invalid UTF-8", r"echo a\377b", "a\u{fffd}b")?;
-    gdb.check_reply("a long command", &format!("echo {}", "x".repeat(9000)), &"x".repeat(9000))?;
-    cx.check_that("two lines are refused", gdb.command("print 1\nprint 2"), Result::is_err);
+    gdb.check_reply(
+        "a long command",
+        &format!("echo {}", "x".repeat(9000)),
+        &"x".repeat(9000),
+    )?;
+    cx.check_that(
+        "two lines are refused",
+        gdb.command("print 1\nprint 2"),
+        Result::is_err,
+    );
     cx.check_that(
         "an unplanned question is an error",
         gdb.command("break nowhere"),
         Result::is_err,
     );
     gdb.check("it was answered no", "info breakpoints", "^No breakpoints")?;
-    cx.check("a planned one is answered", gdb.break_at("nowhere")?.pending);
+    cx.check(
+        "a planned one is answered",
+        gdb.break_at("nowhere")?.pending,
+    );
     gdb.block("define twice", &["print $arg0 * 2"])?;
     let groups = gdb.check("a definition works", "twice 21", r"= (\d+)")?;
     cx.check_eq(
@@ -157,7 +191,9 @@ fn conversation(cx: &Cx) -> Result<()> {
         groups.map(|groups| groups[1].clone()),
         Some("42".into()),
     );
-    cx.variant("outer", || cx.prefixed("inner", || gdb.check_reply("nested", "output 1", "1")));
+    cx.variant("outer", || {
+        cx.prefixed("inner", || gdb.check_reply("nested", "output 1", "1"))
+    });
     cx.untested("left out", "on purpose");
     Ok(())
 }
@@ -168,8 +204,9 @@ fn kernel_core(cx: &Cx, tag: i128) -> Result<()> {
         .unwrap()
         .flatten()
         .map(|file| file.file_name().into_string().unwrap());
-    let cores: Vec<String> =
-        names.filter(|name| !name.starts_with("events") && !name.starts_with("stderr")).collect();
+    let cores: Vec<String> = names
+        .filter(|name| !name.starts_with("events") && !name.starts_with("stderr"))
+        .collect();
     cx.check_eq("there is one core", cores.len(), 1);
     check_core(cx, &cores[0], tag)
 }
@@ -209,12 +246,17 @@ fn flood(cx: &Cx) -> Result<()> {
     cx.variant("program", || {
         let mut gdb = debug(cx, &format!("flood {mebibytes}"))?;
         gdb.run_to("ready")?;
-        cx.check_eq("all its output is kept", gdb.program_output()?.len(), mebibytes << 20);
+        cx.check_eq(
+            "all its output is kept",
+            gdb.program_output()?.len(),
+            mebibytes << 20,
+        );
         Ok(())
     });
     cx.variant("reply", || {
-        let reply =
-            cx.debug()?.command(&format!("shell head -c {mebibytes}M /dev/zero | tr '\\0' y"))?;
+        let reply = cx.debug()?.command(&format!(
+            "shell head -c {mebibytes}M /dev/zero | tr '\\0' y"
+        ))?;
         cx.check_eq("all of it is kept", reply.len(), mebibytes << 20);
         Ok(())
     });
@@ -231,8 +273,10 @@ fn given_command(cx: &Cx) -> Result<()> {
 
 fn known_failure(cx: &Cx) -> Result<()> {
     let architecture = given("architecture");
-    cx.xfail(&[&architecture], "the driver drops it").check("known", lab("mended").exists());
-    cx.kfail(&[&architecture], "bug 12").check("known bug", lab("mended").exists());
+    cx.xfail(&[&architecture], "the driver drops it")
+        .check("known", lab("mended").exists());
+    cx.kfail(&[&architecture], "bug 12")
+        .check("known bug", lab("mended").exists());
     passing(cx)
 }
 
@@ -257,12 +301,20 @@ fn prompt(cx: &Cx) -> Result<()> {
         gdb.resume("run")?.reason,
         StopReason::Exited(Exit::Signal("SIGABRT".into())),
     );
-    cx.check_eq("the next reply is the next command's", gdb.print_int("1 + 1")?, 2);
+    cx.check_eq(
+        "the next reply is the next command's",
+        gdb.print_int("1 + 1")?,
+        2,
+    );
     let output = gdb.program_output()?;
     cx.check_match(
         "its output is kept apart",
         &output,
-        if lab("fail").exists() { "^$never" } else { r"\A\(gdb\) " },
+        if lab("fail").exists() {
+            "^$never"
+        } else {
+            r"\A\(gdb\) "
+        },
     );
     Ok(())
 }
@@ -276,7 +328,10 @@ fn slow(cx: &Cx) -> Result<()> {
 
 /// A snapshot for each file `text-NAME`; one called `text-sized` is split by wave size.
 fn snap(cx: &Cx) -> Result<()> {
-    for name in ["one", "two"].into_iter().filter(|name| lab(&format!("text-{name}")).exists()) {
+    for name in ["one", "two"]
+        .into_iter()
+        .filter(|name| lab(&format!("text-{name}")).exists())
+    {
         cx.snapshot(name, &given(&format!("text-{name}")));
     }
     if lab("text-sized").exists() {
@@ -295,7 +350,11 @@ fn workers(cx: &Cx) -> Result<()> {
     let mut gdb = launch(cx, "workers")?.non_stop(true).debug()?;
     gdb.break_at("worker")?;
     gdb.in_background("run")?;
-    cx.check_eq("a command in between gets its own reply", gdb.command("output 5")?, "5");
+    cx.check_eq(
+        "a command in between gets its own reply",
+        gdb.command("output 5")?,
+        "5",
+    );
     let mut threads: Vec<String> = gdb
         .wait_for_stops(4)?
         .iter()
@@ -307,6 +366,10 @@ fn workers(cx: &Cx) -> Result<()> {
         threads,
         ["2 worker", "3 worker", "4 worker", "5 worker"],
     );
-    cx.check_eq("and no fifth", gdb.stop_within(Duration::from_millis(100))?, None);
+    cx.check_eq(
+        "and no fifth",
+        gdb.stop_within(Duration::from_millis(100))?,
+        None,
+    );
     Ok(())
 }

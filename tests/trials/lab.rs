@@ -37,7 +37,10 @@ impl Lab {
     }
 
     pub fn spawn(&self, arguments: &str) -> Child {
-        self.command(arguments).stdout(Stdio::piped()).spawn().unwrap()
+        self.command(arguments)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap()
     }
 
     #[track_caller]

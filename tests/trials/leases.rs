@@ -67,18 +67,27 @@ fn leases_hold_between_runners_and_die_with_their_holder() {
 fn a_case_can_have_several_gpus_or_the_machine() {
     let lab = Lab::new();
     let mut runner = lab.spawn("--tests pair alone hold-1 hold-2 --devices 3 -j4");
-    ["1", "2", "pair"].iter().for_each(|name| lab.write(&format!("release-{name}"), ""));
+    ["1", "2", "pair"]
+        .iter()
+        .for_each(|name| lab.write(&format!("release-{name}"), ""));
     lab.wait_for("holds-alone");
     assert_eq!(held(&lab), ["0,1,2"]);
     lab.write("release-all", "");
     assert!(runner.wait().unwrap().success());
-    assert_contains(&lab.run("--tests pair --devices 1", 2), "needs 2 GPUs, and has 1");
+    assert_contains(
+        &lab.run("--tests pair --devices 1", 2),
+        "needs 2 GPUs, and has 1",
+    );
 }
 
 fn leases_stay_within_the_visible_gpus() {
     let lab = Lab::new();
     lab.write("release-all", "");
-    expect_exit(lab.command("--tests pair --devices 4").env("ROCR_VISIBLE_DEVICES", "3,1"), 0);
+    expect_exit(
+        lab.command("--tests pair --devices 4")
+            .env("ROCR_VISIBLE_DEVICES", "3,1"),
+        0,
+    );
     assert_contains(&lab.read("out/gdb.log"), "| sees 3,1");
 }
 

@@ -30,11 +30,16 @@ macro_rules! tests {
 use tests;
 
 fn main() -> ExitCode {
-    if std::env::args().nth(1).is_some_and(|first| first == "--replay") {
+    if std::env::args()
+        .nth(1)
+        .is_some_and(|first| first == "--replay")
+    {
         return cuda::replay();
     }
     if std::env::var_os("FIXTURE_RUNNER").is_some() {
-        return gdbcases::Runner::new(fixtures::ALL).sanity_program(fixtures::HEALTH).main();
+        return gdbcases::Runner::new(fixtures::ALL)
+            .sanity_program(fixtures::HEALTH)
+            .main();
     }
     let all = [
         cleanup::TESTS,

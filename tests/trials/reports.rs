@@ -46,16 +46,29 @@ fn output_cannot_forge_a_result() {
     for file in ["out/gdb.sum", "out/gdb.log"] {
         let text = lab.read(file);
         let lines = text.split(['\n', '\r']).filter(|line| {
-            ["PASS", "FAIL", "Running gdb"].iter().any(|start| line.starts_with(start))
+            ["PASS", "FAIL", "Running gdb"]
+                .iter()
+                .any(|start| line.starts_with(start))
         });
         assert_eq!(lines.count(), 2 + 7, "{text}");
     }
     assert_contains(&lab.read("out/gdb.log"), "| PASS: forged");
     let xml = lab.read("out/junit.xml");
     let document = roxmltree::Document::parse(&xml).unwrap();
-    assert_eq!(document.descendants().filter(|node| node.has_tag_name("testcase")).count(), 7);
+    assert_eq!(
+        document
+            .descendants()
+            .filter(|node| node.has_tag_name("testcase"))
+            .count(),
+        7
+    );
     assert_contains(
-        document.descendants().find(|node| node.has_tag_name("failure")).unwrap().text().unwrap(),
+        document
+            .descendants()
+            .find(|node| node.has_tag_name("failure"))
+            .unwrap()
+            .text()
+            .unwrap(),
         "]]></x><script>",
     );
     assert_eq!(
@@ -66,26 +79,42 @@ fn output_cannot_forge_a_result() {
 
 fn bad_names_are_reported() {
     let lab = Lab::new();
-    assert_contains(&lab.run("--tests bad-names", 0), "DUPLICATE check name in bad-names: twice");
+    assert_contains(
+        &lab.run("--tests bad-names", 0),
+        "DUPLICATE check name in bad-names: twice",
+    );
     assert_matches(
         &lab.sum(),
         r"\nDUPLICATE: gdb.rocm/bad-names.exp: twice\nPATH: gdb.rocm/bad-names.exp: in /",
     );
-    assert_contains(&lab.sum(), "# of paths in test names\t1\n# of duplicate test names\t1\n");
+    assert_contains(
+        &lab.sum(),
+        "# of paths in test names\t1\n# of duplicate test names\t1\n",
+    );
 }
 
 fn gdbs_own_script_merges_ours_with_dejagnus() {
-    let (Some(source), Some(_)) = (gdb_source(), optional_tool("runtest")) else { return };
+    let (Some(source), Some(_)) = (gdb_source(), optional_tool("runtest")) else {
+        return;
+    };
     let lab = Lab::new();
     // DejaGnu cannot work in a folder whose name has a space.
     let plain = tempfile::tempdir().unwrap();
-    expect_exit(Testsuite::new(&source, plain.path()).runtest("gdb.base/echo.exp"), 0);
+    expect_exit(
+        Testsuite::new(&source, plain.path()).runtest("gdb.base/echo.exp"),
+        0,
+    );
     std::os::unix::fs::symlink(&plain, lab.path("theirs")).unwrap();
     lab.write("architecture", "*");
     lab.run("--tests prompt known-failure unsupported no-check", 1);
 
-    let Some(merged) = merged_by_gdb(&lab, &["out/gdb.sum", "theirs/gdb.sum"]) else { return };
-    let theirs = lab.read("theirs/gdb.sum").matches("\nPASS: gdb.base/echo.exp").count();
+    let Some(merged) = merged_by_gdb(&lab, &["out/gdb.sum", "theirs/gdb.sum"]) else {
+        return;
+    };
+    let theirs = lab
+        .read("theirs/gdb.sum")
+        .matches("\nPASS: gdb.base/echo.exp")
+        .count();
     assert!(theirs > 0);
     assert_eq!(merged.matches("\nPASS: ").count(), theirs + 4);
     assert_contains(
@@ -98,7 +127,10 @@ fn gdbs_own_script_merges_ours_with_dejagnus() {
     let log = merged_by_gdb(&lab, &["-L", "out/gdb.log", "theirs/gdb.log"]).unwrap();
     assert_contains(&log, "  print 1 + 1\n  $1 = 2\n");
     assert_contains(&log, "Running gdb.rocm/unsupported.exp");
-    assert_contains(&lab.run("compare theirs/gdb.sum theirs", 0), "No regression.");
+    assert_contains(
+        &lab.run("compare theirs/gdb.sum theirs", 0),
+        "No regression.",
+    );
 }
 
 fn compare_lists_what_changed() {
@@ -120,13 +152,24 @@ fn the_page_shows_failures_first_and_runs_no_script() {
     let lab = Lab::new();
     lab.write("text-one", "<img src=x onerror=alert(1)>");
     lab.run("--tests prompt bad-names snap-a --devices 2", 1);
-    let Some(chromium) = optional_tool("chromium") else { return };
+    let Some(chromium) = optional_tool("chromium") else {
+        return;
+    };
     let mut browser = Command::new(chromium);
     // In the C locale it cannot open a path with accents.
     browser.env("LC_ALL", "C.UTF-8");
-    browser.args(["--headless", "--disable-gpu", "--disable-background-networking", "--dump-dom"]);
+    browser.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-background-networking",
+        "--dump-dom",
+    ]);
     // Chromium won't start as root with its sandbox.
-    browser.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    browser.args(
+        rustix::process::geteuid()
+            .is_root()
+            .then_some("--no-sandbox"),
+    );
     browser
         .arg(format!("--user-data-dir={}", lab.path("browser").display()))
         .arg(lab.path("out/report.html"));
@@ -150,7 +193,10 @@ fn results_of_format_1_open() {
         lab.results(),
     );
     for (case, stored) in stored["cases"].as_array().unwrap().iter().enumerate() {
-        assert_eq!(merged["cases"][case]["attempts"][0]["checks"], stored["attempts"][0]["checks"]);
+        assert_eq!(
+            merged["cases"][case]["attempts"][0]["checks"],
+            stored["attempts"][0]["checks"]
+        );
     }
     lab.write("later/results.json", r#"{"format": 999}"#);
     assert_contains(&lab.run("merge later", 2), "has format 999");

@@ -29,15 +29,24 @@ fn nothing_tested_is_never_green() {
     assert_contains(&lab.run("--tests broken-build a-pass", 1), "undeclared");
     lab.write("text-one", "text");
     assert_contains(&lab.run("--tests snap-a", 1), "there is no such snapshot");
-    assert_contains(&lab.run("--tests a-pass --gdb /bin/false --bisect", 125), "/bin/false");
-    assert!(!lab.path("out/gdb.sum").exists(), "the last run's report could pass for this one's");
+    assert_contains(
+        &lab.run("--tests a-pass --gdb /bin/false --bisect", 125),
+        "/bin/false",
+    );
+    assert!(
+        !lab.path("out/gdb.sum").exists(),
+        "the last run's report could pass for this one's"
+    );
 }
 
 fn a_retry_that_passes_is_flaky() {
     let lab = Lab::new();
     lab.run("--tests flaky", 1);
     lab.write("runs", "");
-    assert_contains(&lab.run("--tests flaky --max-failed-retries 3", 0), "FLAKY       flaky");
+    assert_contains(
+        &lab.run("--tests flaky --max-failed-retries 3", 0),
+        "FLAKY       flaky",
+    );
     assert_eq!(
         (&lab.results()["cases"][0]["status"], lab.read("runs")),
         (&"flaky".into(), "xx".into())
@@ -48,7 +57,10 @@ fn a_retry_that_passes_is_flaky() {
     );
     assert_contains(&lab.read("out/junit.xml"), "<flakyFailure");
     lab.write("runs", "");
-    assert_contains(&lab.run("--tests flaky --repeat 3", 1), "1 of 3 runs failed");
+    assert_contains(
+        &lab.run("--tests flaky --repeat 3", 1),
+        "1 of 3 runs failed",
+    );
 }
 
 fn failed_reruns_the_failures() {
@@ -72,16 +84,25 @@ fn expected_failures_are_per_check_and_architecture() {
     assert_contains(&lab.run("--tests known-failure", 1), "2 FAIL");
     lab.write("architecture", "x86-64");
     lab.write("fail", "");
-    assert_contains(&lab.run("--tests known-failure", 1), "1 FAIL, 1 XFAIL, 1 KFAIL");
+    assert_contains(
+        &lab.run("--tests known-failure", 1),
+        "1 FAIL, 1 XFAIL, 1 KFAIL",
+    );
     std::fs::rename(lab.path("fail"), lab.path("mended")).unwrap();
-    assert_contains(&lab.run("--tests known-failure", 1), "1 PASS, 1 XPASS, 1 KPASS");
+    assert_contains(
+        &lab.run("--tests known-failure", 1),
+        "1 PASS, 1 XPASS, 1 KPASS",
+    );
 }
 
 fn the_ignore_list_excuses_whole_cases() {
     let lab = Lab::new();
     lab.write("list.json", "\u{feff}{\r\n\"Generic\": [\"gdb.rocm/a-pass.exp\"],\r\n\"LLVM\": [\"gdb.rocm/no-check.exp\"]\r\n}\r\n");
     let listed = "--tests gdb.rocm/a-pass.exp gdb.rocm/no-check.exp --ignore-list-file list.json --parallel -f 0.5";
-    let text = lab.run(&format!("{listed} --timing --output-ignore-list-file new.json"), 0);
+    let text = lab.run(
+        &format!("{listed} --timing --output-ignore-list-file new.json"),
+        0,
+    );
     assert_contains(&text, "1 passed, 1 failed but ignored");
     assert_contains(&text, "a-pass is on the ignore list, and passed");
     assert_contains(&lab.read("out/rocgdb_timing.log"), "gdb.rocm/a-pass.exp");
@@ -93,14 +114,29 @@ fn the_ignore_list_excuses_whole_cases() {
 fn a_broken_ignore_list_is_refused() {
     let lab = Lab::new();
     let broken = [
-        ("{\n\"Generic\": [\n\"a\",\n]}", "list.json:4: this is no ignore list: trailing comma"),
-        ("{\n\"Generic\": \"a\"}", "list.json:2: this is no ignore list: invalid type"),
-        ("{\n\n\"generic\": []}", "list.json:3: this is no ignore list: its keys are Generic"),
-        ("{\"GCC\": [],\n\"GCC\": []}", "list.json:2: this is no ignore list: \"GCC\" comes twice"),
+        (
+            "{\n\"Generic\": [\n\"a\",\n]}",
+            "list.json:4: this is no ignore list: trailing comma",
+        ),
+        (
+            "{\n\"Generic\": \"a\"}",
+            "list.json:2: this is no ignore list: invalid type",
+        ),
+        (
+            "{\n\n\"generic\": []}",
+            "list.json:3: this is no ignore list: its keys are Generic",
+        ),
+        (
+            "{\"GCC\": [],\n\"GCC\": []}",
+            "list.json:2: this is no ignore list: \"GCC\" comes twice",
+        ),
     ];
     for (text, message) in broken {
         lab.write("list.json", text);
-        assert_contains(&lab.run("--tests a-pass --ignore-list-file list.json", 2), message);
+        assert_contains(
+            &lab.run("--tests a-pass --ignore-list-file list.json", 2),
+            message,
+        );
     }
 }
 
@@ -111,7 +147,10 @@ fn shards_merge_only_when_whole() {
         lab.run(&format!("{cases} --shard {shard}/3 --out s{shard}"), code);
     }
     assert_contains(&lab.run("merge s1 s2 s3", 1), "4 cases on sim");
-    assert_contains(&lab.read("out/gdb.log"), "/misbehave\nPASS: gdb.rocm/c-pass.exp");
+    assert_contains(
+        &lab.read("out/gdb.log"),
+        "/misbehave\nPASS: gdb.rocm/c-pass.exp",
+    );
     assert_contains(&lab.run("merge s1 s3", 2), "shard 2/3 is missing");
     assert_contains(&lab.run("merge s1 s2 s3 s2", 2), "shard 2/3 is doubled");
     lab.run("--tests a-pass c-pass z-pass --shard 3/3 --out other", 0);
@@ -131,8 +170,14 @@ fn the_longest_case_starts_first() {
 fn an_unwritable_folder_is_named() {
     let lab = Lab::new();
     lab.write("file", "");
-    assert_contains(&lab.run("--tests a-pass --out file/out", 2), "cannot create file/out");
-    assert_contains(&lab.run("--tests a-pass --cache-dir file", 2), "cannot create the cache");
+    assert_contains(
+        &lab.run("--tests a-pass --out file/out", 2),
+        "cannot create file/out",
+    );
+    assert_contains(
+        &lab.run("--tests a-pass --cache-dir file", 2),
+        "cannot create the cache",
+    );
 }
 
 fn a_terminal_gets_a_progress_line() {
@@ -144,7 +189,10 @@ fn a_terminal_gets_a_progress_line() {
 
     let mut plain = lab.command("--tests a-pass");
     plain.env("TERM", "xterm").env("NO_COLOR", "1");
-    let text = rexpect::session::spawn_command(plain, Some(120_000)).unwrap().exp_eof().unwrap();
+    let text = rexpect::session::spawn_command(plain, Some(120_000))
+        .unwrap()
+        .exp_eof()
+        .unwrap();
     assert_contains(&text, "PASS  ");
     assert_lacks(&text, "\x1b[32m");
     assert_lacks(&lab.run("--tests a-pass", 0), "\x1b");

@@ -39,7 +39,10 @@ fn a_mismatch_fails_until_it_is_accepted() {
         ("INSTA_FORCE_UPDATE", "1"),
         ("CI", "true"),
     ]);
-    assert_contains(&expect_exit(inheriting, 1), "    -lane 1 is A\n    +lane 1 is I\n");
+    assert_contains(
+        &expect_exit(inheriting, 1),
+        "    -lane 1 is A\n    +lane 1 is I\n",
+    );
     assert_contains(&lab.read(ONE), "lane 1 is A");
     assert_contains(&lab.read(PENDING), "target: \"sim\"\n  debugger: \"GNU gdb");
 
@@ -66,7 +69,10 @@ fn a_failing_case_keeps_its_snapshots_pending() {
 
 fn hardware_is_the_authority() {
     let lab = changed();
-    lab.write(ONE, &lab.read(ONE).replace("target: \"sim\"", "target: rocm"));
+    lab.write(
+        ONE,
+        &lab.read(ONE).replace("target: \"sim\"", "target: rocm"),
+    );
     assert_contains(&lab.run("list --snapshots", 0), "snap-a/one.snap  rocm (");
     assert_contains(
         &lab.run("--tests snap-a --update", 1),
@@ -90,8 +96,10 @@ fn baselines_are_read_as_people_save_them() {
         lab.write(ONE, &text);
         lab.run("--tests snap-a", 0);
     }
-    let conflicted =
-        stored.replace("second line", "<<<<<<< ours\nsecond line\n=======\n>>>>>>> theirs");
+    let conflicted = stored.replace(
+        "second line",
+        "<<<<<<< ours\nsecond line\n=======\n>>>>>>> theirs",
+    );
     lab.write(ONE, &conflicted);
     assert_contains(
         &lab.run("--tests snap-a --update", 1),
@@ -99,7 +107,10 @@ fn baselines_are_read_as_people_save_them() {
     );
     assert_eq!(lab.read(ONE), conflicted);
     lab.write(ONE, "");
-    assert_contains(&lab.run("--tests snap-a", 1), "one.snap:1: a snapshot starts with a header");
+    assert_contains(
+        &lab.run("--tests snap-a", 1),
+        "one.snap:1: a snapshot starts with a header",
+    );
 }
 
 /// A limit on file sizes fails a write half-way, as a full disk does.
@@ -114,16 +125,27 @@ fn a_write_that_fails_costs_no_baseline() {
         .arg(accept.get_program())
         .args(accept.get_args());
     limited
-        .envs(accept.get_envs().filter_map(|(name, value)| Some((name, value?))))
+        .envs(
+            accept
+                .get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        )
         .current_dir(lab.path(""));
     assert_contains(&expect_exit(limited, 2), "File too large");
     assert_eq!(lab.read(ONE), before);
-    assert_eq!(std::fs::read_dir(lab.path("snapshots/snap-a")).unwrap().count(), 2);
+    assert_eq!(
+        std::fs::read_dir(lab.path("snapshots/snap-a"))
+            .unwrap()
+            .count(),
+        2
+    );
 }
 
 fn only_snapshots_that_could_have_been_used_are_unreferenced() {
     let lab = Lab::new();
-    ["text-one", "text-two", "text-sized"].iter().for_each(|name| lab.write(name, "text"));
+    ["text-one", "text-two", "text-sized"]
+        .iter()
+        .for_each(|name| lab.write(name, "text"));
     lab.run("--filter snap- --update --wave-size 32", 0);
     lab.run("--filter snap- --update", 0);
     lab.write("snapshots/snap-a/one@cuda.snap", &lab.read(ONE));
@@ -150,21 +172,37 @@ fn review_asks_once_for_a_repeated_change() {
     user.send_line("a").unwrap();
     user.exp_string("something").unwrap();
     user.send_line("r").unwrap();
-    assert_contains(&user.exp_eof().unwrap(), "2 accepted, 2 rejected, 0 still pending");
+    assert_contains(
+        &user.exp_eof().unwrap(),
+        "2 accepted, 2 rejected, 0 still pending",
+    );
     assert_contains(&lab.read("snapshots/snap-b/one.snap"), "lane 1 is I");
     assert!(!lab.path("snapshots/snap-b/two.snap").exists());
 }
 
 fn cargo_insta_sees_the_same_files() {
-    let Some(cargo_insta) = optional_tool("cargo-insta") else { return };
+    let Some(cargo_insta) = optional_tool("cargo-insta") else {
+        return;
+    };
     let lab = changed();
-    lab.write("Cargo.toml", "[package]\nname = \"stub\"\nedition = \"2024\"\n[workspace]\n");
+    lab.write(
+        "Cargo.toml",
+        "[package]\nname = \"stub\"\nedition = \"2024\"\n[workspace]\n",
+    );
     lab.write("src/lib.rs", "");
     lab.run("--filter snap-", 1);
     assert_contains(
-        &expect_exit(Command::new(cargo_insta).arg("accept").current_dir(lab.path("")), 0),
+        &expect_exit(
+            Command::new(cargo_insta)
+                .arg("accept")
+                .current_dir(lab.path("")),
+            0,
+        ),
         "one.snap",
     );
     lab.run("--filter snap-", 0);
-    assert_contains(&lab.run("list --snapshots", 0), "sim (x86-64, CPU simulator; GNU gdb");
+    assert_contains(
+        &lab.run("list --snapshots", 0),
+        "sim (x86-64, CPU simulator; GNU gdb",
+    );
 }

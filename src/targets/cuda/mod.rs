@@ -20,9 +20,16 @@ const VISIBLE: &str = "CUDA_VISIBLE_DEVICES";
 pub(crate) struct Cuda;
 
 fn environment() -> Environment {
-    let mut environment =
-        Environment::scrubbed(&[VISIBLE, "CUDA_DEVICE_ORDER", "CUDA_GDB_BINARIES", "NVCC_CCBIN"]);
-    let home = ["CUDA_HOME", "CUDA_PATH"].into_iter().find_map(std::env::var_os).map(PathBuf::from);
+    let mut environment = Environment::scrubbed(&[
+        VISIBLE,
+        "CUDA_DEVICE_ORDER",
+        "CUDA_GDB_BINARIES",
+        "NVCC_CCBIN",
+    ]);
+    let home = ["CUDA_HOME", "CUDA_PATH"]
+        .into_iter()
+        .find_map(std::env::var_os)
+        .map(PathBuf::from);
     let unlisted = Some("/usr/local/cuda".into()).filter(|_| environment.find("nvcc").is_none());
     environment.prepend("PATH", home.or(unlisted).map(|toolkit| toolkit.join("bin")));
     environment
@@ -30,7 +37,9 @@ fn environment() -> Environment {
 
 fn find(environment: &Environment, tool: &str) -> Result<PathBuf> {
     environment.find(tool).ok_or_else(|| {
-        Error::Setup(format!("there is no {tool}; install NVIDIA's CUDA toolkit, or set CUDA_HOME"))
+        Error::Setup(format!(
+            "there is no {tool}; install NVIDIA's CUDA toolkit, or set CUDA_HOME"
+        ))
     })
 }
 
@@ -47,12 +56,20 @@ impl Cuda {
             "-std=c++17".into(),
             format!("-I{}", cache.unpack("include", &HEADERS)?.display()),
         ];
-        Ok(Compiler { target: self.name().into(), program, flags, identity, environment })
+        Ok(Compiler {
+            target: self.name().into(),
+            program,
+            flags,
+            identity,
+            environment,
+        })
     }
 
     fn devices(&self, cache: &Cache) -> Result<Vec<Device>> {
-        let (environment, lister) =
-            (environment(), tools::device_lister(&self.nvcc(cache)?, cache)?);
+        let (environment, lister) = (
+            environment(),
+            tools::device_lister(&self.nvcc(cache)?, cache)?,
+        );
         tools::list_devices(&mut environment.command(lister), environment.get(VISIBLE))
     }
 
@@ -67,9 +84,13 @@ impl Cuda {
                 .strip_prefix("sm_")
                 .filter(|number| number.chars().all(|c| c.is_ascii_alphanumeric()));
             let number = number.ok_or_else(|| {
-                Error::Setup(format!("{name:?} is no NVIDIA architecture; they look like sm_90"))
+                Error::Setup(format!(
+                    "{name:?} is no NVIDIA architecture; they look like sm_90"
+                ))
             })?;
-            compiler.flags.push(format!("--generate-code=arch=compute_{number},code={name}"));
+            compiler
+                .flags
+                .push(format!("--generate-code=arch=compute_{number},code={name}"));
         }
         Ok(compiler)
     }
@@ -86,24 +107,37 @@ impl Backend for Cuda {
                 chosen: true,
                 reason: "there is no ROCgdb, and cuda-gdb has a working GPU".into(),
             },
-            Err(error) => Claim { chosen: false, reason: error.to_string() },
+            Err(error) => Claim {
+                chosen: false,
+                reason: error.to_string(),
+            },
         }
     }
 
     fn compiler(&self, options: &TargetOptions, cache: &Cache) -> Result<Compiler> {
         if options.offload_arch.is_empty() {
-            return self
-                .nvcc_for(self.devices(cache)?.iter().map(|device| &*device.architecture), cache);
+            return self.nvcc_for(
+                self.devices(cache)?
+                    .iter()
+                    .map(|device| &*device.architecture),
+                cache,
+            );
         }
         self.nvcc_for(options.offload_arch.iter().map(String::as_str), cache)
     }
 
     fn without_gpu(&self, options: &TargetOptions) -> TargetOptions {
-        TargetOptions { offload_arch: vec!["sm_90".into()], ..options.clone() }
+        TargetOptions {
+            offload_arch: vec!["sm_90".into()],
+            ..options.clone()
+        }
     }
 
     fn open(&self, options: &TargetOptions, cache: &Cache) -> Result<Target> {
-        options.refuse("cuda", &["--rocm-path", "--emulate", "--wave-size", "--devices"])?;
+        options.refuse(
+            "cuda",
+            &["--rocm-path", "--emulate", "--wave-size", "--devices"],
+        )?;
         let environment = environment();
         let program = match &options.gdb {
             Some(path) => tools::named(&environment, path, "--gdb")?,
@@ -122,25 +156,48 @@ impl Backend for Cuda {
             true => self.nvcc_for(devices.iter().map(|device| &*device.architecture), cache)?,
             false => self.compiler(options, cache)?,
         };
-        let pool = DevicePool { variable: VISIBLE.into(), devices, contended: true };
-        Ok(Target { compiler, debugger, environment, pool, emulator: None })
+        let pool = DevicePool {
+            variable: VISIBLE.into(),
+            devices,
+            contended: true,
+        };
+        Ok(Target {
+            compiler,
+            debugger,
+            environment,
+            pool,
+            emulator: None,
+        })
     }
 
     fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()> {
         let command = || {
             let mut command = compiler.command();
-            command.args(if request.debug_info { &["-g", "-G"][..] } else { &[] });
+            command.args(if request.debug_info {
+                &["-g", "-G"][..]
+            } else {
+                &[]
+            });
             command.args(request.relocatable_device_code.then_some("-rdc=true"));
             command
         };
         let compile = |source: &Path| {
             let mut command = command();
-            request.add_compile_flags(&mut command).args(["-c", "-x", "cu"]).arg(source);
+            request
+                .add_compile_flags(&mut command)
+                .args(["-c", "-x", "cu"])
+                .arg(source);
             command
         };
         let objects = job.compile_each(&request.sources, compile)?;
-        job.run(command().args(objects).args(&request.link_flags).arg("-o").arg(job.output.clone()))
-            .map(drop)
+        job.run(
+            command()
+                .args(objects)
+                .args(&request.link_flags)
+                .arg("-o")
+                .arg(job.output.clone()),
+        )
+        .map(drop)
     }
 
     fn lacks(&self, _: &Target, need: Need) -> Option<String> {

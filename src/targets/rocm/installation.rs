@@ -35,10 +35,15 @@ pub(super) fn variable(name: &str) -> Option<String> {
 /// What shows that the user means ROCm.
 pub(super) fn sign_of_rocm(options: &TargetOptions) -> Option<String> {
     let flags = ["--rocm-path", "--gdb", "--offload-arch", "--emulate"];
-    let flag = flags.iter().find(|flag| options.has(flag)).map(|flag| format!("{flag} was given"));
+    let flag = flags
+        .iter()
+        .find(|flag| options.has(flag))
+        .map(|flag| format!("{flag} was given"));
     let mut variables = ROOT_VARIABLES.iter().chain(&OTHER_VARIABLES);
     flag.or_else(|| {
-        variables.find(|name| variable(name).is_some()).map(|name| format!("{name} is set"))
+        variables
+            .find(|name| variable(name).is_some())
+            .map(|name| format!("{name} is set"))
     })
     .or_else(|| Some(format!("{} was found", installed_debugger()?.display())))
 }
@@ -51,20 +56,31 @@ fn installed_debugger() -> Option<PathBuf> {
     let usual = || {
         Some(PathBuf::from("/opt/rocm/bin/rocgdb")).filter(|file| file.symlink_metadata().is_ok())
     };
-    beside.or_else(|| which::which("rocgdb").ok()).or_else(usual)
+    beside
+        .or_else(|| which::which("rocgdb").ok())
+        .or_else(usual)
 }
 
 fn tree_of(debugger: &Path) -> Option<PathBuf> {
     let tree = debugger.canonicalize().ok()?.parent()?.parent()?.to_owned();
-    ["llvm/bin", "lib/llvm/bin"].iter().any(|folder| tree.join(folder).is_dir()).then_some(tree)
+    ["llvm/bin", "lib/llvm/bin"]
+        .iter()
+        .any(|folder| tree.join(folder).is_dir())
+        .then_some(tree)
 }
 
 impl Installation {
     pub fn find(options: &TargetOptions) -> Result<Self> {
-        let from_variable =
-            || ROOT_VARIABLES.iter().find_map(|name| Some((*name, variable(name)?.into())));
-        let named =
-            options.rocm_path.clone().map(|path| ("--rocm-path", path)).or_else(from_variable);
+        let from_variable = || {
+            ROOT_VARIABLES
+                .iter()
+                .find_map(|name| Some((*name, variable(name)?.into())))
+        };
+        let named = options
+            .rocm_path
+            .clone()
+            .map(|path| ("--rocm-path", path))
+            .or_else(from_variable);
         let root = match &named {
             Some((_, path)) if path.is_dir() => Some(files::absolute(path)?),
             Some((origin, path)) => {
@@ -89,10 +105,19 @@ impl Installation {
         }
         for sanitizer in SANITIZERS {
             let name = format!("{sanitizer}SAN_OPTIONS");
-            let leaks = if sanitizer == "A" { ":detect_leaks=0" } else { "" };
+            let leaks = if sanitizer == "A" {
+                ":detect_leaks=0"
+            } else {
+                ""
+            };
             // A later setting wins, and a report in a file stays out of the transcript.
-            let theirs = variable(&name).map(|theirs| format!(":{theirs}")).unwrap_or_default();
-            environment.set(&name, format!("halt_on_error=0:log_path=sanitizer{leaks}{theirs}"));
+            let theirs = variable(&name)
+                .map(|theirs| format!(":{theirs}"))
+                .unwrap_or_default();
+            environment.set(
+                &name,
+                format!("halt_on_error=0:log_path=sanitizer{leaks}{theirs}"),
+            );
         }
         if let Some(root) = &root {
             environment.set("ROCM_PATH", root.to_string_lossy());
@@ -100,12 +125,17 @@ impl Installation {
                 "PATH",
                 ["bin", "llvm/bin", "lib/llvm/bin"].map(|folder| root.join(folder)),
             );
-            let mut libraries =
-                ["lib", "llvm/lib", "lib/llvm/lib"].map(|folder| root.join(folder)).to_vec();
+            let mut libraries = ["lib", "llvm/lib", "lib/llvm/lib"]
+                .map(|folder| root.join(folder))
+                .to_vec();
             libraries.extend(folders_of_triples(&root.join("lib/llvm/lib")));
             environment.prepend("LD_LIBRARY_PATH", libraries);
         }
-        Ok(Self { root, is_named: named.is_some(), environment })
+        Ok(Self {
+            root,
+            is_named: named.is_some(),
+            environment,
+        })
     }
 }
 

@@ -32,7 +32,10 @@ impl Backend for Rocm {
 
     fn claim(&self, options: &TargetOptions, _: &Cache) -> Claim {
         match installation::sign_of_rocm(options) {
-            Some(reason) => Claim { chosen: true, reason },
+            Some(reason) => Claim {
+                chosen: true,
+                reason,
+            },
             None => Claim {
                 chosen: false,
                 reason: "there is no rocgdb, and no ROCm option or variable was given".into(),
@@ -47,16 +50,24 @@ impl Backend for Rocm {
         if architectures.is_empty() {
             let devices =
                 devices(&compiler, &installation.environment, None, cache).map_err(|error| {
-                    Error::Setup(format!("{error}\nTo build without a GPU, pass --offload-arch."))
+                    Error::Setup(format!(
+                        "{error}\nTo build without a GPU, pass --offload-arch."
+                    ))
                 })?;
-            architectures = devices.into_iter().map(|device| device.architecture).collect();
+            architectures = devices
+                .into_iter()
+                .map(|device| device.architecture)
+                .collect();
         }
         add_architectures(&mut compiler, architectures);
         Ok(compiler)
     }
 
     fn without_gpu(&self, options: &TargetOptions) -> TargetOptions {
-        TargetOptions { offload_arch: vec!["gfx90a".into()], ..options.clone() }
+        TargetOptions {
+            offload_arch: vec!["gfx90a".into()],
+            ..options.clone()
+        }
     }
 
     fn open(&self, options: &TargetOptions, cache: &Cache) -> Result<Target> {
@@ -74,13 +85,26 @@ impl Backend for Rocm {
         let mut environment = installation.environment;
         let devices = devices(&compiler, &environment, emulator.as_ref(), cache)?;
         if architectures.is_empty() {
-            architectures = devices.iter().map(|device| device.architecture.clone()).collect();
+            architectures = devices
+                .iter()
+                .map(|device| device.architecture.clone())
+                .collect();
             add_architectures(&mut compiler, architectures);
         }
         // A lease chooses among the devices that this left.
         environment.0.remove("HIP_VISIBLE_DEVICES");
-        let pool = DevicePool { variable: VISIBLE.into(), devices, contended: emulator.is_none() };
-        Ok(Target { compiler, debugger, environment, pool, emulator })
+        let pool = DevicePool {
+            variable: VISIBLE.into(),
+            devices,
+            contended: emulator.is_none(),
+        };
+        Ok(Target {
+            compiler,
+            debugger,
+            environment,
+            pool,
+            emulator,
+        })
     }
 
     fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()> {
@@ -94,18 +118,26 @@ impl Backend for Rocm {
         };
         let objects = job.compile_each(&request.sources, |source| {
             let mut command = command();
-            request.add_compile_flags(&mut command).args(["-c", "-x", "hip"]).arg(source);
+            request
+                .add_compile_flags(&mut command)
+                .args(["-c", "-x", "hip"])
+                .arg(source);
             command
         })?;
         let mut link = command();
         link.args(request.flags.iter().filter(|flag| flag.starts_with("-O")));
-        link.args(["--hip-link", "-x", "none"]).args(objects).args(&request.link_flags);
+        link.args(["--hip-link", "-x", "none"])
+            .args(objects)
+            .args(&request.link_flags);
         job.run(link.arg("-o").arg(job.output.clone())).map(drop)
     }
 
     fn lacks(&self, target: &Target, need: Need) -> Option<String> {
-        let mut architectures =
-            target.pool.devices.iter().map(|device| device.architecture.as_str());
+        let mut architectures = target
+            .pool
+            .devices
+            .iter()
+            .map(|device| device.architecture.as_str());
         let exclusive =
             architectures.find(|architecture| ONE_DEBUGGED_PROCESS.contains(architecture));
         exclusive
@@ -125,18 +157,22 @@ fn named_architectures(options: &TargetOptions) -> Result<Vec<String>> {
     }
     if let Some(list) = variable("HCC_AMDGPU_TARGET").filter(|_| names.is_empty()) {
         names.extend(
-            list.split(',').map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()),
+            list.split(',')
+                .map(|name| name.trim().to_owned())
+                .filter(|name| !name.is_empty()),
         );
     }
     // hipcc passes its arguments through a shell.
     let is_name = |name: &str| {
         name.starts_with("gfx")
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || ":+-".contains(c))
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || ":+-".contains(c))
     };
     match names.iter().find(|name| !is_name(name)) {
-        Some(odd) => {
-            Err(Error::Setup(format!("{odd:?} is no AMD GPU architecture; they look like gfx90a")))
-        }
+        Some(odd) => Err(Error::Setup(format!(
+            "{odd:?} is no AMD GPU architecture; they look like gfx90a"
+        ))),
         None => Ok(names),
     }
 }
@@ -144,7 +180,11 @@ fn named_architectures(options: &TargetOptions) -> Result<Vec<String>> {
 fn add_architectures(compiler: &mut Compiler, mut architectures: Vec<String>) {
     architectures.sort();
     architectures.dedup();
-    compiler.flags.extend(architectures.iter().map(|name| format!("--offload-arch={name}")));
+    compiler.flags.extend(
+        architectures
+            .iter()
+            .map(|name| format!("--offload-arch={name}")),
+    );
 }
 
 fn find_compiler(installation: &Installation, cache: &Cache) -> Result<Compiler> {
@@ -162,10 +202,13 @@ fn find_compiler(installation: &Installation, cache: &Cache) -> Result<Compiler>
             })?,
     };
     let identity = tools::compiler_identity(&program, &environment, cache)?;
-    let mut flags =
-        ["-std=gnu++17", "-Wno-unused-command-line-argument", "-fdiagnostics-color=never"]
-            .map(String::from)
-            .to_vec();
+    let mut flags = [
+        "-std=gnu++17",
+        "-Wno-unused-command-line-argument",
+        "-fdiagnostics-color=never",
+    ]
+    .map(String::from)
+    .to_vec();
     if cache.probe(&program, &format!("{SPILL_FLAG}{identity}"), || {
         takes_spill_flag(&program, &environment)
     })? {
@@ -174,7 +217,13 @@ fn find_compiler(installation: &Installation, cache: &Cache) -> Result<Compiler>
     if let Some(root) = installation.root.as_ref().filter(|_| installation.is_named) {
         flags.push(format!("--rocm-path={}", root.display()));
     }
-    Ok(Compiler { target: "rocm".into(), program, flags, identity, environment })
+    Ok(Compiler {
+        target: "rocm".into(),
+        program,
+        flags,
+        identity,
+        environment,
+    })
 }
 
 fn takes_spill_flag(compiler: &Path, environment: &Environment) -> Result<bool> {
@@ -196,22 +245,29 @@ fn find_debugger(
     cache: &Cache,
 ) -> Result<DebuggerTool> {
     let environment = &installation.environment;
-    let program: PathBuf =
-        match (&options.gdb, installation.root.as_ref().filter(|_| installation.is_named)) {
-            (Some(path), _) => tools::named(environment, path, "--gdb")?,
-            (None, Some(root)) => environment.find(root.join("bin/rocgdb")).ok_or_else(|| {
-                Error::Setup(format!("{} has no executable bin/rocgdb; pass --gdb", root.display()))
-            })?,
-            (None, None) => environment.find("rocgdb").ok_or_else(|| {
-                Error::Setup(
+    let program: PathBuf = match (
+        &options.gdb,
+        installation.root.as_ref().filter(|_| installation.is_named),
+    ) {
+        (Some(path), _) => tools::named(environment, path, "--gdb")?,
+        (None, Some(root)) => environment.find(root.join("bin/rocgdb")).ok_or_else(|| {
+            Error::Setup(format!(
+                "{} has no executable bin/rocgdb; pass --gdb",
+                root.display()
+            ))
+        })?,
+        (None, None) => environment.find("rocgdb").ok_or_else(|| {
+            Error::Setup(
                 "there is no rocgdb; pass --rocm-path or --gdb, or install ROCm's rocm-gdb package"
                     .into(),
             )
-            })?,
-        };
+        })?,
+    };
     let found = tools::debugger(program, environment, cache)?;
     if !found.has_lanes {
-        let DebuggerTool { program, version, .. } = found.tool;
+        let DebuggerTool {
+            program, version, ..
+        } = found.tool;
         return Err(Error::Setup(format!(
             "{} ({version}) is not ROCgdb: it has no `info lanes`. To run under a stock gdb, pass --target sim.",
             program.display()
@@ -231,12 +287,20 @@ fn devices(
         Some(emulator) => emulator.command(environment, &lister),
         None => environment.command(&lister),
     };
-    let mut devices =
-        tools::list_devices(command.env_remove("HIP_VISIBLE_DEVICES"), environment.get(VISIBLE))?;
+    let mut devices = tools::list_devices(
+        command.env_remove("HIP_VISIBLE_DEVICES"),
+        environment.get(VISIBLE),
+    )?;
     // The partitions of one card share its place on the bus.
-    let places: Vec<String> = devices.iter().map(|device| device.lock_name.clone()).collect();
+    let places: Vec<String> = devices
+        .iter()
+        .map(|device| device.lock_name.clone())
+        .collect();
     for (index, device) in devices.iter_mut().enumerate() {
-        let earlier = places[..index].iter().filter(|place| **place == device.lock_name).count();
+        let earlier = places[..index]
+            .iter()
+            .filter(|place| **place == device.lock_name)
+            .count();
         device.lock_name += &format!(".{earlier}");
     }
     match environment.get("HIP_VISIBLE_DEVICES") {

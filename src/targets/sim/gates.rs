@@ -29,10 +29,17 @@ pub(super) fn insert(assembly: &str, runtime_headers: &Path) -> String {
     let foreign: HashSet<&str> = lines
         .iter()
         .filter_map(|line| {
-            line.trim_start().strip_prefix(".file")?.trim_start().split_once([' ', '\t'])
+            line.trim_start()
+                .strip_prefix(".file")?
+                .trim_start()
+                .split_once([' ', '\t'])
         })
         .filter(|(_, names)| {
-            let quoted = names.split('"').skip(1).step_by(2).map(crate::parse::unescape);
+            let quoted = names
+                .split('"')
+                .skip(1)
+                .step_by(2)
+                .map(crate::parse::unescape);
             is_foreign(&quoted.collect::<std::path::PathBuf>())
         })
         .map(|(number, _)| number)
@@ -52,7 +59,11 @@ fn gate_function(lines: &[&str], foreign: &HashSet<&str>, gated: &mut String) {
     let is_launch_helper = LAUNCH_HELPERS.iter().any(|name| lines[0].contains(name));
     let is_main = lines[0].starts_with("main:");
     let uses_sse = lines.iter().any(|line| line.contains("%xmm"));
-    let park = if uses_sse { "\tcall hipsim_park_sse\n" } else { "\tcall hipsim_park\n" };
+    let park = if uses_sse {
+        "\tcall hipsim_park_sse\n"
+    } else {
+        "\tcall hipsim_park\n"
+    };
     let mut has_frame = false;
     // The row that the instructions belong to, and whether one has been written for it.
     let mut row = String::new();
@@ -102,7 +113,10 @@ fn gate_function(lines: &[&str], foreign: &HashSet<&str>, gated: &mut String) {
 
 /// gcc's `.L7:` or clang's `.LBB0_7:`.
 fn is_jump_target(word: &str) -> bool {
-    let name = word.strip_prefix(".L").and_then(|name| name.strip_suffix(':')).unwrap_or("");
+    let name = word
+        .strip_prefix(".L")
+        .and_then(|name| name.strip_suffix(':'))
+        .unwrap_or("");
     name.starts_with(|c: char| c.is_ascii_digit()) || (name.starts_with("BB") && name.contains('_'))
 }
 
@@ -115,6 +129,11 @@ mod tests {
         let assembly = "\t.file 1 \"/src/k.cpp\"\n\t.file 2 \"/usr/include/x.h\"\nk:\n\t.loc 1 3\n\tpush %rbp\n\
                         \t.cfi_def_cfa_register 6\n\t.loc 1 4\n\t.loc 1 4 discriminator 1\n.L2:\n\t.loc 1 4\n\
                         \t.loc 2 9\n\t.cfi_def_cfa 7, 8\n\t.loc 1 5\n";
-        assert_eq!(insert(assembly, Path::new("/sim")).matches("call hipsim_park").count(), 2);
+        assert_eq!(
+            insert(assembly, Path::new("/sim"))
+                .matches("call hipsim_park")
+                .count(),
+            2
+        );
     }
 }

@@ -12,7 +12,10 @@ struct Source<'a> {
 
 /// The error names the file and the line.
 pub(super) fn rewrite(text: &str) -> Result<String, String> {
-    let source = Source { text, tokens: tokenize(text) };
+    let source = Source {
+        text,
+        tokens: tokenize(text),
+    };
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
     // For each open brace, whether it is a function's or a class's rather than a namespace's.
     let mut braces = Vec::new();
@@ -41,7 +44,9 @@ pub(super) fn rewrite(text: &str) -> Result<String, String> {
 
 impl Source<'_> {
     fn word(&self, at: usize) -> &str {
-        self.tokens.get(at).map_or("", |token| &self.text[token.clone()])
+        self.tokens
+            .get(at)
+            .map_or("", |token| &self.text[token.clone()])
     }
 
     fn before(&self, at: usize) -> &str {
@@ -70,12 +75,16 @@ impl Source<'_> {
     fn shared(&self, at: usize, in_function: bool) -> Result<Vec<(Range<usize>, String)>, String> {
         let keyword = self.tokens[at].clone();
         let is_qualifier = |at: &usize| ["extern", "volatile", "const"].contains(&self.word(*at));
-        let mut nearby =
-            (0..at).rev().take_while(is_qualifier).chain((at + 1..).take_while(is_qualifier));
+        let mut nearby = (0..at)
+            .rev()
+            .take_while(is_qualifier)
+            .chain((at + 1..).take_while(is_qualifier));
         let Some(external) = nearby.find(|&at| self.word(at) == "extern") else {
             return Ok(vec![(keyword, "thread_local".into())]);
         };
-        let end = (at..self.tokens.len()).find(|&at| self.word(at) == ";").unwrap_or(at);
+        let end = (at..self.tokens.len())
+            .find(|&at| self.word(at) == ";")
+            .unwrap_or(at);
         let bracket = (at..end).find(|&at| self.spells(at, "[]")).ok_or_else(|| {
             self.error(
                 keyword.start,
@@ -85,10 +94,17 @@ impl Source<'_> {
         let (name, semicolon) = (self.tokens[bracket - 1].start, self.tokens[end].start);
         if !in_function {
             let label = r#" __asm__("hipsim_dynamic_shared")"#;
-            return Ok(vec![(keyword, "__thread".into()), (semicolon..semicolon, label.into())]);
+            return Ok(vec![
+                (keyword, "__thread".into()),
+                (semicolon..semicolon, label.into()),
+            ]);
         }
         let pointer = format!("*const {}", self.word(bracket - 1));
-        let pointer = if self.word(bracket + 2) == "[" { format!("({pointer})") } else { pointer };
+        let pointer = if self.word(bracket + 2) == "[" {
+            format!("({pointer})")
+        } else {
+            pointer
+        };
         Ok(vec![
             (self.tokens[external].clone(), String::new()),
             (keyword, String::new()),
@@ -104,8 +120,9 @@ impl Source<'_> {
             .kernel_start(open)
             .ok_or_else(|| self.error(here, "no kernel stands before <<<"))?;
         let mut depth = 0;
-        let close =
-            (open + 3..self.tokens.len()).take_while(|&at| self.word(at) != ";").find(|&at| {
+        let close = (open + 3..self.tokens.len())
+            .take_while(|&at| self.word(at) != ";")
+            .find(|&at| {
                 depth += i32::from(self.word(at) == "(") - i32::from(self.word(at) == ")");
                 depth == 0 && self.spells(at, ">>>(")
             });
@@ -117,8 +134,10 @@ impl Source<'_> {
             kernel.extend([if is_apart { " " } else { "" }, self.word(at)]);
         }
         let before_arguments = (first..open).take_while(|&at| self.word(at) != "<");
-        let name =
-            before_arguments.filter(|&at| self.is_name(at)).last().map_or("", |at| self.word(at));
+        let name = before_arguments
+            .filter(|&at| self.is_name(at))
+            .last()
+            .map_or("", |at| self.word(at));
         let lambdas = format!(
             "), [&](auto hipsim_tag) -> decltype(hipsim::address_of(hipsim_tag, {kernel})) \
              {{ return hipsim::address_of(hipsim_tag, {kernel}); }}, \
@@ -129,7 +148,10 @@ impl Source<'_> {
                 self.tokens[first].start..self.tokens[open + 2].end,
                 format!("hipsim::launch(\"{name}\", hipsim::Shape("),
             ),
-            (self.tokens[close].start..self.tokens[close + 2].end, lambdas),
+            (
+                self.tokens[close].start..self.tokens[close + 2].end,
+                lambdas,
+            ),
         ])
     }
 
@@ -195,7 +217,9 @@ fn tokenize(text: &str) -> Vec<Token> {
     let bytes = text.as_bytes();
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80;
     let run = |from: usize, within: &dyn Fn(u8) -> bool| {
-        (from..bytes.len()).find(|&at| !within(bytes[at])).unwrap_or(bytes.len())
+        (from..bytes.len())
+            .find(|&at| !within(bytes[at]))
+            .unwrap_or(bytes.len())
     };
     let (mut tokens, mut at) = (Vec::new(), 0);
     while let Some(&byte) = bytes.get(at) {
@@ -206,7 +230,9 @@ fn tokenize(text: &str) -> Vec<Token> {
             b'"' if at > 0 && bytes[at - 1] == b'R' => {
                 let delimiter = text[at + 1..].split('(').next().unwrap_or("");
                 let end = format!("){delimiter}\"");
-                text[at..].find(&end).map_or(bytes.len(), |found| at + found + end.len())
+                text[at..]
+                    .find(&end)
+                    .map_or(bytes.len(), |found| at + found + end.len())
             }
             b'"' | b'\'' => {
                 let mut end = at + 1;

@@ -35,7 +35,10 @@ impl Backend for Sim {
     }
 
     fn claim(&self, _: &TargetOptions, _: &Cache) -> Claim {
-        Claim { chosen: true, reason: "no GPU debugger was found or asked for".into() }
+        Claim {
+            chosen: true,
+            reason: "no GPU debugger was found or asked for".into(),
+        }
     }
 
     fn compiler(&self, options: &TargetOptions, cache: &Cache) -> Result<Compiler> {
@@ -46,19 +49,24 @@ impl Backend for Sim {
         let environment = Environment::scrubbed(&[]);
         let program = match std::env::var_os("GDBCASES_CXX").filter(|name| !name.is_empty()) {
             Some(name) => tools::named(&environment, name.as_ref(), "GDBCASES_CXX")?,
-            None => environment.find("g++").or_else(|| environment.find("clang++")).ok_or_else(
-                || {
+            None => environment
+                .find("g++")
+                .or_else(|| environment.find("clang++"))
+                .ok_or_else(|| {
                     Error::Setup(
                         "sim needs g++ or clang++; install one with: sudo apt-get install g++"
                             .into(),
                     )
-                },
-            )?,
+                })?,
         };
         let identity = tools::compiler_identity(&program, &environment, cache)?;
         Ok(Compiler {
             target: self.name().into(),
-            identity: format!("{identity}\n{}\n{}", unpack(cache)?.display(), build::fingerprint()),
+            identity: format!(
+                "{identity}\n{}\n{}",
+                unpack(cache)?.display(),
+                build::fingerprint()
+            ),
             program,
             flags: vec!["-std=gnu++17".into(), "-fdiagnostics-color=never".into()],
             environment,
@@ -86,12 +94,25 @@ impl Backend for Sim {
         if contended && let Ok(visible) = std::env::var(variable) {
             devices = tools::narrow(devices, variable, &visible)?;
         }
-        let pool = DevicePool { variable: variable.into(), devices, contended };
-        Ok(Target { compiler, debugger, environment, pool, emulator: None })
+        let pool = DevicePool {
+            variable: variable.into(),
+            devices,
+            contended,
+        };
+        Ok(Target {
+            compiler,
+            debugger,
+            environment,
+            pool,
+            emulator: None,
+        })
     }
 
     fn check_flags(&self, flags: &[String]) -> Result<()> {
-        match flags.iter().find(|flag| flag.starts_with("-O") && *flag != "-O0") {
+        match flags
+            .iter()
+            .find(|flag| flag.starts_with("-O") && *flag != "-O0")
+        {
             Some(flag) => Err(Error::Setup(format!(
                 "sim cannot run optimised code ({flag}): its lanes and frames would be wrong"
             ))),
@@ -158,8 +179,11 @@ fn debugger(
     let script = unpack(cache)?.join("gdb/start.py");
     // Reading the C library's debug information would double the time of a short case.
     let settings = ["-iex", "set debug-file-directory", "-ix"];
-    debugger
-        .arguments
-        .extend(settings.map(String::from).into_iter().chain([script.to_string_lossy().into()]));
+    debugger.arguments.extend(
+        settings
+            .map(String::from)
+            .into_iter()
+            .chain([script.to_string_lossy().into()]),
+    );
     Ok(debugger)
 }

@@ -33,9 +33,21 @@ fn is_noise(line: &str) -> bool {
 }
 
 fn mask(line: &mut Line) {
-    line.replace("CUDA kernel", || re!(r"kernel \d+, grid \d+"), "kernel <n>, grid <n>");
-    line.replace(", sm ", || re!(r"device \d+, sm \d+, warp \d+"), "device <n>, sm <n>, warp <n>");
-    line.replace("Device ", || re!(r"^Device \d+ SM \d+ Warp \d+"), "Device <n> SM <n> Warp <n>");
+    line.replace(
+        "CUDA kernel",
+        || re!(r"kernel \d+, grid \d+"),
+        "kernel <n>, grid <n>",
+    );
+    line.replace(
+        ", sm ",
+        || re!(r"device \d+, sm \d+, warp \d+"),
+        "device <n>, sm <n>, warp <n>",
+    );
+    line.replace(
+        "Device ",
+        || re!(r"^Device \d+ SM \d+ Warp \d+"),
+        "Device <n> SM <n> Warp <n>",
+    );
     line.replace("_INTERNAL_", || re!(r"_INTERNAL_\w+::"), "");
     line.replace("Ln ", || re!(r"^ +Ln +State +PC +"), "  Ln State PC ");
 }
@@ -50,13 +62,21 @@ fn warp_index([x, y, z]: Dim3, [width, height, _]: Dim3) -> u32 {
 
 /// `cuda lane N` may leave the warp when that lane has ended, so work-items are named in full.
 fn select(session: &mut Session, wave: WaveId, item: Dim3) -> Result<()> {
-    let (kernel, block) = (wave.dispatch.unwrap_or(0), triple(wave.group.unwrap_or_default()));
-    let reply = session
-        .ask_nothing(&format!("cuda kernel {kernel} block {block} thread {}", triple(item)))?;
+    let (kernel, block) = (
+        wave.dispatch.unwrap_or(0),
+        triple(wave.group.unwrap_or_default()),
+    );
+    let reply = session.ask_nothing(&format!(
+        "cuda kernel {kernel} block {block} thread {}",
+        triple(item)
+    ))?;
     match parse::focus(&reply) {
         Some(lane) if lane.work_item == Some(item) => Ok(()),
         None if reply.starts_with("CUDA focus unchanged.") => Ok(()),
-        _ => Err(Error::unexpected(format!("the focus on work-item {}", triple(item)), reply)),
+        _ => Err(Error::unexpected(
+            format!("the focus on work-item {}", triple(item)),
+            reply,
+        )),
     }
 }
 
@@ -68,12 +88,18 @@ fn selected_lane(session: &mut Session) -> Result<LaneId> {
 impl CudaGdb {
     fn number(&self, wave: WaveId, item: Dim3) -> ThreadId {
         let mut warps = self.warps.borrow_mut();
-        let place = warps.iter().position(|(known, _)| *known == wave).unwrap_or(warps.len());
+        let place = warps
+            .iter()
+            .position(|(known, _)| *known == wave)
+            .unwrap_or(warps.len());
         match warps.get_mut(place) {
             Some(known) => known.1 = item,
             None => warps.push((wave, item)),
         }
-        ThreadId { inferior: None, number: FIRST_WARP_NUMBER + place as u32 }
+        ThreadId {
+            inferior: None,
+            number: FIRST_WARP_NUMBER + place as u32,
+        }
     }
 
     /// The lanes of `lanes` on which the breakpoint's condition holds. cuda-gdb names only one.
@@ -86,12 +112,19 @@ impl CudaGdb {
                 .map(|lane| lane.index)
                 .collect());
         };
-        let replies =
-            self.on_lanes(session, LaneFilter::Active, &format!("print ({condition}) != 0"))?;
+        let replies = self.on_lanes(
+            session,
+            LaneFilter::Active,
+            &format!("print ({condition}) != 0"),
+        )?;
         let holds = |(lane, reply): &(LaneId, String)| {
             Ok((gdb::value(reply)?.int()? != 0).then_some(lane.index))
         };
-        replies.iter().map(holds).filter_map(Result::transpose).collect()
+        replies
+            .iter()
+            .map(holds)
+            .filter_map(Result::transpose)
+            .collect()
     }
 }
 
@@ -101,7 +134,10 @@ impl Dialect for CudaGdb {
     }
 
     fn switch(&self, line: &str) -> Option<Switch> {
-        line.starts_with("[Switching ").then(|| Switch { thread: None, lane: parse::focus(line) })
+        line.starts_with("[Switching ").then(|| Switch {
+            thread: None,
+            lane: parse::focus(line),
+        })
     }
 
     fn disables_gpu_debugging(&self, line: &str) -> bool {
@@ -194,10 +230,16 @@ impl Dialect for CudaGdb {
         let lanes = self.lanes(session, LaneFilter::Used)?;
         let lane = lanes.iter().find(|lane| lane.index == wanted);
         let lane = lane.ok_or_else(|| {
-            Error::unexpected(format!("a lane {wanted}"), format!("{} other lanes", lanes.len()))
+            Error::unexpected(
+                format!("a lane {wanted}"),
+                format!("{} other lanes", lanes.len()),
+            )
         })?;
         select(session, lane.id.wave, lane.id.work_item.unwrap_or_default())?;
-        Ok(Focus { inactive: lane.state != LaneState::Active, ..self.focus(session)? })
+        Ok(Focus {
+            inactive: lane.state != LaneState::Active,
+            ..self.focus(session)?
+        })
     }
 
     fn focus(&self, session: &mut Session) -> Result<Focus> {
@@ -211,17 +253,30 @@ impl Dialect for CudaGdb {
                 .captures(&reply)
                 .and_then(|found| gdb::thread_id(&found[1]));
             let thread = thread.ok_or_else(|| Error::unexpected("a selected thread", &reply))?;
-            return Ok(Focus { thread, lane: None, inactive: false, frame });
+            return Ok(Focus {
+                thread,
+                lane: None,
+                inactive: false,
+                frame,
+            });
         };
         let item = lane.work_item.unwrap_or_default();
-        lane.wave.index =
-            Some(warp_index(item, gdb::value(&session.ask_nothing("print blockDim")?)?.dim3()?));
-        Ok(Focus { thread: self.number(lane.wave, item), lane: Some(lane), inactive: false, frame })
+        lane.wave.index = Some(warp_index(
+            item,
+            gdb::value(&session.ask_nothing("print blockDim")?)?.dim3()?,
+        ));
+        Ok(Focus {
+            thread: self.number(lane.wave, item),
+            lane: Some(lane),
+            inactive: false,
+            frame,
+        })
     }
 
     fn lanes(&self, session: &mut Session, filter: LaneFilter) -> Result<Vec<Lane>> {
-        let wave =
-            parse::focus(&session.ask_nothing("thread")?).map(|lane| lane.wave).unwrap_or_default();
+        let wave = parse::focus(&session.ask_nothing("thread")?)
+            .map(|lane| lane.wave)
+            .unwrap_or_default();
         let mut lanes = parse::lanes(&session.query("info cuda lanes")?, wave)?;
         lanes.retain(|lane| match filter {
             LaneFilter::Active => lane.state == LaneState::Active,

@@ -24,12 +24,18 @@ pub(super) fn focus(line: &str) -> Option<LaneId> {
         group: dim3(&found[2]),
         ..WaveId::default()
     };
-    Some(LaneId { wave, index: found[5].parse().ok()?, work_item: dim3(&found[3]) })
+    Some(LaneId {
+        wave,
+        index: found[5].parse().ok()?,
+        work_item: dim3(&found[3]),
+    })
 }
 
 /// Takes the launch's shape off a kernel's name, and nvcc's private namespace off a built-in's.
 pub(super) fn tidy(frame: &mut Frame) {
-    frame.function = re!(r"<<<.*>>>$|^_INTERNAL_\w+::").replace_all(&frame.function, "").into();
+    frame.function = re!(r"<<<.*>>>$|^_INTERNAL_\w+::")
+        .replace_all(&frame.function, "")
+        .into();
 }
 
 /// Every line that starts as a row does must be one.
@@ -40,7 +46,9 @@ fn rows<T>(
 ) -> Result<Vec<T>> {
     let is_row = |line: &&str| {
         line.starts_with(['*', ' '])
-            && line[1..].trim_start().starts_with(|c: char| c.is_ascii_digit() || c == '(')
+            && line[1..]
+                .trim_start()
+                .starts_with(|c: char| c.is_ascii_digit() || c == '(')
     };
     let row = |line: &str| {
         let found = pattern
@@ -48,7 +56,11 @@ fn rows<T>(
             .and_then(|found| read(line.starts_with('*'), &found));
         found.ok_or_else(|| Error::unexpected("a readable row", line))
     };
-    let rows = text.lines().filter(is_row).map(row).collect::<Result<Vec<T>>>()?;
+    let rows = text
+        .lines()
+        .filter(is_row)
+        .map(row)
+        .collect::<Result<Vec<T>>>()?;
     if rows.is_empty() && !text.contains("No CUDA ") {
         Err(Error::unexpected("a table", text))
     } else {
@@ -58,16 +70,31 @@ fn rows<T>(
 
 /// From `info cuda lanes`, for `wave`. Lanes that have ended are not listed.
 pub(super) fn lanes(text: &str, wave: WaveId) -> Result<Vec<Lane>> {
-    rows(text, re!(r"^(\d+) +(\w+) +0x[0-9a-f]+ +(\([\d,]+\))"), |current, found| {
-        let index = found[1].parse().ok()?;
-        let state = match &found[2] {
-            "active" => LaneState::Active,
-            "divergent" => LaneState::Inactive,
-            _ => return None,
-        };
-        let id = LaneId { wave, index, work_item: dim3(&found[3]) };
-        Some(Lane { index, current, state, id, frame: None, frame_text: String::new() })
-    })
+    rows(
+        text,
+        re!(r"^(\d+) +(\w+) +0x[0-9a-f]+ +(\([\d,]+\))"),
+        |current, found| {
+            let index = found[1].parse().ok()?;
+            let state = match &found[2] {
+                "active" => LaneState::Active,
+                "divergent" => LaneState::Inactive,
+                _ => return None,
+            };
+            let id = LaneId {
+                wave,
+                index,
+                work_item: dim3(&found[3]),
+            };
+            Some(Lane {
+                index,
+                current,
+                state,
+                id,
+                frame: None,
+                frame_text: String::new(),
+            })
+        },
+    )
 }
 
 /// A row of `info cuda threads`, with coalescing off.
@@ -103,17 +130,22 @@ pub(super) fn work_items(text: &str) -> Result<Vec<WorkItem>> {
 }
 
 pub(super) fn devices(text: &str) -> Result<Vec<Agent>> {
-    rows(text, re!(r"^(\d+) +([0-9a-f:.]+) +(.*?) +[^ ]+ +(sm_\w+) "), |current, found| {
-        let (location, name, architecture) = (found[2].into(), found[3].into(), found[4].into());
-        Some(Agent {
-            id: found[1].parse().ok()?,
-            current,
-            debuggable: true,
-            architecture,
-            name,
-            location,
-        })
-    })
+    rows(
+        text,
+        re!(r"^(\d+) +([0-9a-f:.]+) +(.*?) +[^ ]+ +(sm_\w+) "),
+        |current, found| {
+            let (location, name, architecture) =
+                (found[2].into(), found[3].into(), found[4].into());
+            Some(Agent {
+                id: found[1].parse().ok()?,
+                current,
+                debuggable: true,
+                architecture,
+                name,
+                location,
+            })
+        },
+    )
 }
 
 pub(super) fn kernels(text: &str) -> Result<Vec<Dispatch>> {

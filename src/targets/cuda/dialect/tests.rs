@@ -9,7 +9,13 @@ const ASSERT: &str = include_str!("../../../../tests/fixtures/cuda/assert.txt");
 const AGENTS: &str = include_str!("../../../../tests/fixtures/cuda/agents.txt");
 
 fn reply<'a>(dialogue: &'a str, command: &str) -> &'a str {
-    dialogue.split_once(&format!("«{command}»\n")).unwrap().1.split("(gdb) ").next().unwrap()
+    dialogue
+        .split_once(&format!("«{command}»\n"))
+        .unwrap()
+        .1
+        .split("(gdb) ")
+        .next()
+        .unwrap()
 }
 
 #[test]
@@ -20,9 +26,17 @@ fn tables() {
         (5, LaneState::Inactive, Some([67, 0, 0]))
     );
     let items = parse::work_items(reply(LANE_INFO, "info cuda threads kernel 0")).unwrap();
-    assert_eq!((items.len(), items[64].current, items[64].frame.line), (69, true, Some(18)));
-    assert_eq!(parse::kernels(reply(LANE_INFO, "info cuda kernels")).unwrap()[0].grid, [69, 1, 1]);
-    let agent = parse::devices(reply(AGENTS, "info cuda devices")).unwrap().remove(0);
+    assert_eq!(
+        (items.len(), items[64].current, items[64].frame.line),
+        (69, true, Some(18))
+    );
+    assert_eq!(
+        parse::kernels(reply(LANE_INFO, "info cuda kernels")).unwrap()[0].grid,
+        [69, 1, 1]
+    );
+    let agent = parse::devices(reply(AGENTS, "info cuda devices"))
+        .unwrap()
+        .remove(0);
     assert_eq!(
         (&*agent.name, &*agent.architecture, agent.current),
         ("NVIDIA H100 80GB HBM3", "sm_90", true)
@@ -36,7 +50,10 @@ fn stops() {
     let seen: Vec<_> = reports
         .iter()
         .map(|report| {
-            (&report.stop.reason, report.stop.switched_to.and_then(|lane| lane.wave.group))
+            (
+                &report.stop.reason,
+                report.stop.switched_to.and_then(|lane| lane.wave.group),
+            )
         })
         .collect();
     let assertion = StopReason::Signal("CUDA_EXCEPTION_12".into());

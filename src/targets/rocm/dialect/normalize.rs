@@ -31,10 +31,22 @@ fn mask(line: &mut Line) {
         || re!(r"^([* ]) +[\d.]+ +((?:[AU] +)?AMDGPU (?:Wave|Thread|Dispatch|Queue|Agent) )"),
         "$1 <n> $2",
     );
-    line.replace("Dispatch ", || re!(r"^Dispatch \d+ has"), "Dispatch <n> has");
+    line.replace(
+        "Dispatch ",
+        || re!(r"^Dispatch \d+ has"),
+        "Dispatch <n> has",
+    );
     // The runtime chooses the fences, and a queue's indexes and size.
-    line.replace("AMDGPU Dispatch", || re!(r"\] +(?:B|A[as]|R[as])(?:\|[AR][as])* "), "] <fence> ");
-    line.replace("AMDGPU Queue", || re!(r"(<id> +\w+)(?: +\d+){1,3} "), "$1 <n> ");
+    line.replace(
+        "AMDGPU Dispatch",
+        || re!(r"\] +(?:B|A[as]|R[as])(?:\|[AR][as])* "),
+        "] <fence> ",
+    );
+    line.replace(
+        "AMDGPU Queue",
+        || re!(r"(<id> +\w+)(?: +\d+){1,3} "),
+        "$1 <n> ",
+    );
     // The digits that end a shortened kernel name are a hash, whose method is not documented.
     line.replace("-", || re!(r#""(\w{11})-[0-9a-f]{4}""#), r#""$1-<hash>""#);
     line.replace(

@@ -11,15 +11,27 @@ fn wave_in(numbers: &str, place: &str) -> WaveId {
     let mut next = || numbers.next().and_then(|number| number.parse::<u64>().ok());
     let mut small = || next().and_then(|number| u32::try_from(number).ok());
     let (agent, queue, dispatch) = (small(), small(), small());
-    let (cluster, group) =
-        place.split_once('/').map_or((None, place), |(cluster, group)| (dim3(cluster), group));
-    WaveId { agent, queue, dispatch, number: next(), cluster, group: dim3(group), index: None }
+    let (cluster, group) = place
+        .split_once('/')
+        .map_or((None, place), |(cluster, group)| (dim3(cluster), group));
+    WaveId {
+        agent,
+        queue,
+        dispatch,
+        number: next(),
+        cluster,
+        group: dim3(group),
+        index: None,
+    }
 }
 
 pub(crate) fn wave_id(text: &str) -> Option<WaveId> {
     let found =
         re!(r"AMDGPU (?:Wave|Thread) ([\d?:]+) (\([\d?,()/]+\))/([\d?]+)").captures(text)?;
-    Some(WaveId { index: found[3].parse().ok(), ..wave_in(&found[1], &found[2]) })
+    Some(WaveId {
+        index: found[3].parse().ok(),
+        ..wave_in(&found[1], &found[2])
+    })
 }
 
 pub(crate) fn lane_id(text: &str) -> Option<LaneId> {
@@ -33,9 +45,13 @@ pub(crate) fn lane_id(text: &str) -> Option<LaneId> {
 
 pub(crate) fn switch(line: &str) -> Option<Switch> {
     let rest = line.strip_prefix("[Switching to ")?;
-    let thread =
-        rest.strip_prefix("thread ").and_then(|rest| thread_id(rest.split([',', ' ']).next()?));
-    Some(Switch { thread, lane: lane_id(rest) })
+    let thread = rest
+        .strip_prefix("thread ")
+        .and_then(|rest| thread_id(rest.split([',', ' ']).next()?));
+    Some(Switch {
+        thread,
+        lane: lane_id(rest),
+    })
 }
 
 pub(crate) fn threads(text: &str) -> Result<Vec<Thread>> {
@@ -63,8 +79,16 @@ pub(crate) fn lanes(text: &str) -> Result<Vec<Lane>> {
 }
 
 pub(crate) fn agents(text: &str) -> Result<Vec<Agent>> {
-    let titles =
-        ["Id", "State", "Target Id", "Architecture", "Device Name", "Cores", "Threads", "Location"];
+    let titles = [
+        "Id",
+        "State",
+        "Target Id",
+        "Architecture",
+        "Device Name",
+        "Cores",
+        "Threads",
+        "Location",
+    ];
     table(text, &titles, |row| {
         Some(Agent {
             id: row.cell("Id").parse().ok()?,
@@ -83,22 +107,47 @@ fn agent_of(row: &Row) -> Option<u32> {
 }
 
 pub(crate) fn queues(text: &str) -> Result<Vec<Queue>> {
-    table(text, &["Id", "Target Id", "Type", "Read", "Write", "Size", "Address"], |row| {
-        Some(Queue {
-            id: row.cell("Id").parse().ok()?,
-            current: row.starred,
-            agent: agent_of(row)?,
-            kind: row.cell("Type").into(),
-            read: row.cell("Read").parse().ok(),
-            write: row.cell("Write").parse().ok(),
-            size: row.cell("Size").parse().ok()?,
-        })
-    })
+    table(
+        text,
+        &[
+            "Id",
+            "Target Id",
+            "Type",
+            "Read",
+            "Write",
+            "Size",
+            "Address",
+        ],
+        |row| {
+            Some(Queue {
+                id: row.cell("Id").parse().ok()?,
+                current: row.starred,
+                agent: agent_of(row)?,
+                kind: row.cell("Type").into(),
+                read: row.cell("Read").parse().ok(),
+                write: row.cell("Write").parse().ok(),
+                size: row.cell("Size").parse().ok()?,
+            })
+        },
+    )
 }
 
 pub(crate) fn dispatches(text: &str) -> Result<Vec<Dispatch>> {
-    let usual = ["Id", "Target Id", "Grid", "Cluster", "Workgroup", "Fence", "Kernel Function"];
-    let full = ["Address Spaces", "Kernel Descriptor", "Kernel Args", "Completion Signal"];
+    let usual = [
+        "Id",
+        "Target Id",
+        "Grid",
+        "Cluster",
+        "Workgroup",
+        "Fence",
+        "Kernel Function",
+    ];
+    let full = [
+        "Address Spaces",
+        "Kernel Descriptor",
+        "Kernel Args",
+        "Completion Signal",
+    ];
     table(text, &[&usual[..], &full].concat(), |row| {
         Some(Dispatch {
             id: row.cell("Id").parse().ok()?,
@@ -135,8 +184,9 @@ pub(crate) fn focus(text: &str) -> Result<Focus> {
 pub(crate) fn lane_sections(text: &str) -> Result<Vec<(LaneId, String)>> {
     let mut sections: Vec<(LaneId, String)> = Vec::new();
     for line in text.lines().filter(|line| !line.is_empty()) {
-        let heading =
-            line.strip_prefix("Lane ").and_then(|rest| rest.strip_suffix("):")?.split_once(" ("));
+        let heading = line
+            .strip_prefix("Lane ")
+            .and_then(|rest| rest.strip_suffix("):")?.split_once(" ("));
         match (heading, sections.last_mut()) {
             (Some((number, id)), _) => {
                 let id = lane_id(id).filter(|id| number.parse() == Ok(id.index));

@@ -10,15 +10,20 @@ use crate::optional::optional;
 
 /// By the number that starts each file's name.
 fn transcripts() -> Option<BTreeMap<u32, String>> {
-    let folder = optional(std::env::var_os("ROCGDB_TRANSCRIPTS"), "ROCGDB_TRANSCRIPTS is not set")?;
+    let folder = optional(
+        std::env::var_os("ROCGDB_TRANSCRIPTS"),
+        "ROCGDB_TRANSCRIPTS is not set",
+    )?;
     let read = |path: PathBuf| {
         Some((
             path.file_name()?.to_str()?.get(..2)?.parse().ok()?,
             crate::files::read_text(&path).unwrap(),
         ))
     };
-    let all: BTreeMap<u32, String> =
-        crate::files::list(folder.as_ref()).into_iter().filter_map(read).collect();
+    let all: BTreeMap<u32, String> = crate::files::list(folder.as_ref())
+        .into_iter()
+        .filter_map(read)
+        .collect();
     assert_eq!(all.len(), 28);
     Some(all)
 }
@@ -35,7 +40,10 @@ fn is_row(line: &str) -> bool {
 fn tables(text: &str) -> Vec<String> {
     let lines: Vec<&str> = text.lines().collect();
     let chunks = lines.chunk_by(|_, next| !is_header(next) && next.starts_with(['*', ' ']));
-    chunks.filter(|chunk| is_header(chunk[0])).map(|chunk| chunk.join("\n")).collect()
+    chunks
+        .filter(|chunk| is_header(chunk[0]))
+        .map(|chunk| chunk.join("\n"))
+        .collect()
 }
 
 fn triple(value: Option<Dim3>) -> String {
@@ -48,8 +56,13 @@ fn known(value: Option<impl ToString>) -> String {
 
 fn spell_lane(lane: LaneId) -> String {
     let wave = lane.wave;
-    let numbers =
-        [known(wave.agent), known(wave.queue), known(wave.dispatch), known(wave.number)].join(":");
+    let numbers = [
+        known(wave.agent),
+        known(wave.queue),
+        known(wave.dispatch),
+        known(wave.number),
+    ]
+    .join(":");
     format!(
         "AMDGPU Lane {numbers}/{} ({})[{}]",
         lane.index,
@@ -59,12 +72,29 @@ fn spell_lane(lane: LaneId) -> String {
 }
 
 fn spell_frame(frame: &Frame) -> String {
-    let address = frame.address.map(|pc| format!("{pc:#018x} in ")).unwrap_or_default();
-    let arguments: Vec<String> =
-        frame.arguments.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    let place = frame.file.as_ref().map(|file| format!(" at {file}:{}", known(frame.line)));
-    let place = place.or(frame.library.as_ref().map(|library| format!(" from {library}")));
-    format!("{address}{} ({}){}", frame.function, arguments.join(", "), place.unwrap_or_default())
+    let address = frame
+        .address
+        .map(|pc| format!("{pc:#018x} in "))
+        .unwrap_or_default();
+    let arguments: Vec<String> = frame
+        .arguments
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"))
+        .collect();
+    let place = frame
+        .file
+        .as_ref()
+        .map(|file| format!(" at {file}:{}", known(frame.line)));
+    let place = place.or(frame
+        .library
+        .as_ref()
+        .map(|library| format!(" from {library}")));
+    format!(
+        "{address}{} ({}){}",
+        frame.function,
+        arguments.join(", "),
+        place.unwrap_or_default()
+    )
 }
 
 /// Each row, written again from its parsed values alone. `..` stands for what is not parsed.
@@ -138,9 +168,18 @@ fn respelled(table: &str) -> Vec<String> {
     } else {
         let spell = |t: crate::Thread| {
             let id = t.wave.map_or("Thread 0x..)".into(), |w| {
-                let numbers =
-                    [known(w.agent), known(w.queue), known(w.dispatch), known(w.number)].join(":");
-                format!("AMDGPU Wave {numbers} ({})/{}", triple(w.group), known(w.index))
+                let numbers = [
+                    known(w.agent),
+                    known(w.queue),
+                    known(w.dispatch),
+                    known(w.number),
+                ]
+                .join(":");
+                format!(
+                    "AMDGPU Wave {numbers} ({})/{}",
+                    triple(w.group),
+                    known(w.index)
+                )
             });
             format!(
                 "{} {} {id} \"{}\" {}",
@@ -150,23 +189,38 @@ fn respelled(table: &str) -> Vec<String> {
                 spell_frame(&t.frame.unwrap())
             )
         };
-        parse::threads(table).unwrap().into_iter().map(spell).collect()
+        parse::threads(table)
+            .unwrap()
+            .into_iter()
+            .map(spell)
+            .collect()
     }
 }
 
 #[test]
 fn every_table_row_is_read_and_can_be_written_again() {
-    let Some(transcripts) = transcripts() else { return };
+    let Some(transcripts) = transcripts() else {
+        return;
+    };
     let squeezed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut total = 0;
     for (number, text) in &transcripts {
         let lines = crate::parse::unwrapped_lines(text);
-        let printed: Vec<String> =
-            lines.iter().filter(|(line, _)| is_row(line)).map(|(line, _)| squeezed(line)).collect();
-        let parsed: Vec<String> = tables(text).iter().flat_map(|table| respelled(table)).collect();
+        let printed: Vec<String> = lines
+            .iter()
+            .filter(|(line, _)| is_row(line))
+            .map(|(line, _)| squeezed(line))
+            .collect();
+        let parsed: Vec<String> = tables(text)
+            .iter()
+            .flat_map(|table| respelled(table))
+            .collect();
         assert_eq!(parsed.len(), printed.len(), "transcript {number}");
         for (parsed, printed) in parsed.iter().zip(&printed) {
-            let pattern = format!("^{}$", regex::escape(&squeezed(parsed)).replace(r"\.\.", ".*"));
+            let pattern = format!(
+                "^{}$",
+                regex::escape(&squeezed(parsed)).replace(r"\.\.", ".*")
+            );
             assert!(
                 regex::Regex::new(&pattern).unwrap().is_match(printed),
                 "transcript {number}:\n{parsed}\n{printed}"
@@ -181,7 +235,11 @@ fn spell_stop(stop: &Stop) -> String {
     let reason = match &stop.reason {
         StopReason::Breakpoint(number) => format!("breakpoint {number}"),
         StopReason::Signal(name) => name.clone(),
-        StopReason::Watchpoint { number, old: Some(old), new: Some(new) } => {
+        StopReason::Watchpoint {
+            number,
+            old: Some(old),
+            new: Some(new),
+        } => {
             format!("watchpoint {number} {old}>{new}")
         }
         StopReason::Exited(exit) => return exit.to_string(),
@@ -206,17 +264,25 @@ fn spell_stop(stop: &Stop) -> String {
 
 #[test]
 fn every_stop_banner_is_read() {
-    let Some(transcripts) = transcripts() else { return };
+    let Some(transcripts) = transcripts() else {
+        return;
+    };
     let expected: &[(u32, &str)] = &[
         (1, "6 breakpoint 1 lanes 0+64 (2,0,0)[0,0,0] vectorAdd:35"),
         (1, "26 breakpoint 1 lanes 0+64 (6,0,0)[0,0,0] vectorAdd:35"),
-        (1, "36 breakpoint 2 lanes 0+64 (2,0,0)[0,0,0] vectorAddStride:51"),
+        (
+            1,
+            "36 breakpoint 2 lanes 0+64 (2,0,0)[0,0,0] vectorAddStride:51",
+        ),
         (1, "exited with code 0"),
         (
             2,
             "6 breakpoint 1 lanes 0+32 (2,0,0)[0,0,0] __omp_offloading_37_2b4d86_main_l38_debug__:41",
         ),
-        (2, "8 breakpoint 1 lanes 0+32 __omp_offloading_37_2b4d86_main_l38_debug__:41"),
+        (
+            2,
+            "8 breakpoint 1 lanes 0+32 __omp_offloading_37_2b4d86_main_l38_debug__:41",
+        ),
         (
             2,
             "37 breakpoint 1 lanes 0+7 (31,0,0)[0,0,0] __omp_offloading_37_2b4d86_main_l38_debug__:41",
@@ -231,13 +297,25 @@ fn every_stop_banner_is_read() {
         (5, "7 watchpoint 3 0>1 add_one:15"),
         (5, "exited with code 0"),
         (6, "7 SIGSEGV (?,?,?)[?,?,?] bad_access:17"),
-        (16, "21 breakpoint 2 lanes 40+1 (3,0,0)[232,0,0] saxpy_kernel:7"),
-        (17, "7 breakpoint 1 lanes 0+1 (0,0,0)[0,0,0] do_an_addition:6"),
-        (18, "10 breakpoint 2 lanes 0+64 (0,0,0)[0,0,0] saxpy_kernel:19"),
+        (
+            16,
+            "21 breakpoint 2 lanes 40+1 (3,0,0)[232,0,0] saxpy_kernel:7",
+        ),
+        (
+            17,
+            "7 breakpoint 1 lanes 0+1 (0,0,0)[0,0,0] do_an_addition:6",
+        ),
+        (
+            18,
+            "10 breakpoint 2 lanes 0+64 (0,0,0)[0,0,0] saxpy_kernel:19",
+        ),
         (20, "6 SIGSEGV (31,0,0)[0,0,1] crux_p1sin:7"),
         (21, "6 SIGBUS (0,0,0)[0,0,0] jones_p1sin_device:317"),
         (22, "6 SIGSEGV (0,0,0)[32,0,0] fee_kernel:442"),
-        (23, "6 SIGSEGV (0,0,0)[224,0,0] Fortran::runtime::Descriptor::InlineElements:396"),
+        (
+            23,
+            "6 SIGSEGV (0,0,0)[224,0,0] Fortran::runtime::Descriptor::InlineElements:396",
+        ),
         (24, "6 SIGABRT :?"),
         (25, "6 SIGSEGV :?"),
         (28, "1 SIGSEGV main:39"),
@@ -246,40 +324,64 @@ fn every_stop_banner_is_read() {
     for (number, text) in &transcripts {
         let reports = Rocgdb.stops(text);
         let banners = text.lines().filter(|line| {
-            [" hit ", " received signal ", "[Inferior "].iter().any(|words| line.contains(words))
+            [" hit ", " received signal ", "[Inferior "]
+                .iter()
+                .any(|words| line.contains(words))
         });
         assert_eq!(
             reports.len(),
             banners.filter(|line| line.starts_with(['T', '['])).count(),
             "transcript {number}"
         );
-        found.extend(reports.iter().map(|report| (*number, spell_stop(&report.stop))));
+        found.extend(
+            reports
+                .iter()
+                .map(|report| (*number, spell_stop(&report.stop))),
+        );
     }
     assert_eq!(
-        found.iter().map(|(number, text)| (*number, text.as_str())).collect::<Vec<_>>(),
+        found
+            .iter()
+            .map(|(number, text)| (*number, text.as_str()))
+            .collect::<Vec<_>>(),
         expected
     );
 }
 
 #[test]
 fn the_other_replies_are_read() {
-    let Some(transcripts) = transcripts() else { return };
+    let Some(transcripts) = transcripts() else {
+        return;
+    };
     let switched = parse::focus(transcripts[&19].split_once("$4 = 0\n").unwrap().1).unwrap();
     assert_eq!(
-        (switched.thread.to_string(), switched.lane.unwrap().work_item),
+        (
+            switched.thread.to_string(),
+            switched.lane.unwrap().work_item
+        ),
         ("128".into(), Some([128, 0, 0]))
     );
     assert_eq!(switched.frame.unwrap().line, Some(19));
-    let inactive =
-        transcripts[&2].split("\n+").find(|reply| reply.contains("lane is inactive")).unwrap();
+    let inactive = transcripts[&2]
+        .split("\n+")
+        .find(|reply| reply.contains("lane is inactive"))
+        .unwrap();
     assert_eq!(
-        parse::focus(inactive).map(|focus| (focus.inactive, focus.frame.unwrap().line)).unwrap(),
+        parse::focus(inactive)
+            .map(|focus| (focus.inactive, focus.frame.unwrap().line))
+            .unwrap(),
         (true, Some(41))
     );
     assert!(crate::parse::breakpoint(&transcripts[&17]).unwrap().pending);
-    assert_eq!(crate::parse::breakpoint(&transcripts[&5]).unwrap().line, Some(27));
+    assert_eq!(
+        crate::parse::breakpoint(&transcripts[&5]).unwrap().line,
+        Some(27)
+    );
     let frames = crate::parse::backtrace(&transcripts[&23]).unwrap();
-    assert_eq!((frames.len(), frames[2].argument("from")), (4, Some("generic#0x0")));
+    assert_eq!(
+        (frames.len(), frames[2].argument("from")),
+        (4, Some("generic#0x0"))
+    );
     let disabled: Vec<u32> = transcripts
         .iter()
         .filter(|(_, text)| text.lines().any(|line| Rocgdb.disables_gpu_debugging(line)))
@@ -290,14 +392,20 @@ fn the_other_replies_are_read() {
 
 #[test]
 fn normalising_leaves_no_id_of_the_run() {
-    let Some(transcripts) = transcripts() else { return };
+    let Some(transcripts) = transcripts() else {
+        return;
+    };
     let varying = regex::Regex::new(
         r"AMDGPU \w+ [0-9]|LWP [0-9]|process [0-9]|Thread [0-9]|\$[0-9]+ =|\) at [^ ]*/",
     )
     .unwrap();
     for (number, text) in &transcripts {
         let normal = Rocgdb.normalize(text);
-        assert_eq!(normal.lines().find(|line| varying.is_match(line)), None, "transcript {number}");
+        assert_eq!(
+            normal.lines().find(|line| varying.is_match(line)),
+            None,
+            "transcript {number}"
+        );
         assert_eq!(
             normal.matches("AMDGPU Lane").count(),
             text.matches("AMDGPU Lane").count(),
