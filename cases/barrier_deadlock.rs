@@ -1,13 +1,16 @@
 //! Finds the rank that skipped a barrier, without being told, and lets the others through.
+//!
+//! ROCgdb has no test of this name.
 
 use std::collections::BTreeMap;
 
-use gdbcases::{Case, Cx, Error, Exit, Hang, Need, Process, Program, Rank, Result};
+use gdbcases::{Case, Cx, Debugger, Exit, Hang, Need, Process, Program, Rank, Required, Result};
 
 pub const CASE: Case = Case::new("barrier-deadlock", run)
     .summary("Attaches to deadlocked ranks, names the missing one, and releases them")
     .programs(|| vec![forking(), with_mpi(), with_rocshmem()])
-    .needs(&[Need::Attach]);
+    .needs(&[Need::Attach, Need::Lanes])
+    .independent_variants(3);
 
 const RANKS: u32 = 3;
 const ITEMS: u32 = 128;
@@ -25,31 +28,35 @@ fn with_rocshmem() -> Program {
 }
 
 fn run(cx: &Cx) -> Result<()> {
+    // The argument tells the program, and not the analysis, which rank skips.
     cx.variant("ranks=forked", || {
-        diagnose_and_release(cx, cx.launch(&cx.build(&forking())?).spawn()?, false)
+        let mut job = cx.launch(&cx.build(&forking())?).arg("1").spawn()?;
+        let look = look_at(cx, &mut job)?;
+        diagnose_and_release(cx, job, look)
     });
     cx.variant("ranks=mpirun", || {
-        diagnose_and_release(
-            cx,
-            cx.launch(&cx.build(&with_mpi())?).spawn_ranks(RANKS)?,
-            true,
-        )
+        let launch = cx.launch(&cx.build(&with_mpi())?).arg("2");
+        let mut job = launch.spawn_ranks(RANKS)?;
+        let look = look_at(cx, &mut job)?;
+        cx.check_eq(
+            "the launcher's ranks are read",
+            &look.launcher_ranks(),
+            &look.rank_of_pid,
+        );
+        diagnose_and_release(cx, job, look)
     });
     cx.variant("ranks=rocshmem", || {
         let mut job = cx.launch(&cx.build(&with_rocshmem())?).spawn_ranks(RANKS)?;
-        let (hang, ranks) = sample(cx, &mut job)?;
-        let wait = hang.groups.first().map(|group| group.wait_function());
-        cx.check_eq(
+        let look = look_at(cx, &mut job)?;
+        // The library may have inlined its entry point, or the debugger may not unwind as far.
+        cx.check_match(
             "the wait is rocSHMEM's barrier",
-            wait,
-            Some("rocshmem_barrier_all_wg"),
+            &look.hang.to_string(),
+            r"^Missing from rocshmem\S*(barrier|sync)\S*: ",
         );
         cx.check_eq(
             "the last rank is missing",
-            hang.missing()
-                .iter()
-                .map(|rank| ranks[&rank.pid])
-                .collect::<Vec<_>>(),
+            look.missing_ranks(),
             [RANKS - 1],
         );
         Ok(())
@@ -57,75 +64,41 @@ fn run(cx: &Cx) -> Result<()> {
     Ok(())
 }
 
-/// Also returns each process's rank.
-fn sample(cx: &Cx, job: &mut Process) -> Result<(Hang, BTreeMap<u32, u32>)> {
-    let mut ranks = BTreeMap::new();
-    for _ in 0..RANKS {
-        let line = job.wait_for_line(" waits in process ")?;
-        let numbers: Vec<u32> = line
-            .split_whitespace()
-            .filter_map(|word| word.parse().ok())
-            .collect();
-        let [rank, pid] = numbers[..] else {
-            return Err(Error::unexpected("a rank and a process id", line));
-        };
-        ranks.insert(pid, rank);
-    }
-    let mut samples = Vec::new();
-    for &pid in ranks.keys() {
-        let mut gdb = cx.launch_bare().debug()?;
-        gdb.attach(pid)?;
-        samples.push(Rank::sample(&mut gdb, pid)?);
-        gdb.detach()?;
-    }
-    Ok((Hang::new(samples), ranks))
-}
-
-fn diagnose_and_release(cx: &Cx, mut job: Process, has_launcher: bool) -> Result<()> {
-    let (hang, ranks) = sample(cx, &mut job)?;
-    let waves = (ITEMS / cx.wave_size()) as usize;
-    let groups: Vec<_> = hang
-        .groups
-        .iter()
-        .map(|group| (group.wait_function(), group.members.len()))
-        .collect();
+fn diagnose_and_release(cx: &Cx, mut job: Process, mut look: Look) -> Result<()> {
+    let waves_in_rank = (ITEMS / cx.wave_size()) as usize;
     cx.check_eq(
         "the waves wait in two places",
-        groups,
         [
-            ("barrier_all_wg", waves * (RANKS as usize - 1)),
-            ("collect_results", waves),
+            look.waves_in("barrier_all_wg"),
+            look.waves_in("collect_results"),
         ],
+        [waves_in_rank * (RANKS as usize - 1), waves_in_rank],
     );
-    if has_launcher {
-        cx.check(
-            "the launcher's ranks are read",
-            hang.ranks
-                .iter()
-                .all(|rank| rank.number == Some(ranks[&rank.pid])),
-        );
-    }
-    let [missing] = hang.missing()[..] else {
-        return Err(Error::unexpected("one missing rank", hang.to_string()));
-    };
-    let skipper = ranks[&missing.pid];
+    cx.check_match(
+        "the report names the barrier and one process",
+        &look.hang.to_string(),
+        r"^Missing from barrier_all_wg: [^,\n]+$",
+    );
+    let skipper = look.missing_ranks().pop().required("a missing rank")?;
 
-    let mut gdb = cx.launch_bare().debug()?;
-    gdb.attach(hang.groups[0].members[0].0)?;
-    let wave = gdb
-        .waves()?
-        .first()
-        .ok_or_else(|| Error::unexpected("a waiting wave", "none"))?
-        .id;
-    gdb.select_thread(wave)?;
-    gdb.quietly("select-frame function barrier_all_wg")?;
-    let arrived: Vec<i128> = (0..RANKS).map(|rank| (rank != skipper).into()).collect();
+    // Every rank maps the board, so any of them serves.
+    let gdb = &mut look.gdb;
+    gdb.select_main_thread()?;
+    let mut arrived = [1; RANKS as usize];
+    arrived[skipper as usize] = 0;
     cx.check_eq(
         "the barrier lacks that rank alone",
-        gdb.print("board->arrived")?.ints()?,
+        gdb.print("board_on_host->arrived")?.ints()?,
         arrived,
     );
-    gdb.print(&format!("board->arrived[{skipper}] = 1"))?;
+    gdb.snapshot(
+        &format!("rank {skipper} skips"),
+        [
+            "print board_on_host->arrived",
+            "print board_on_host->released",
+        ],
+    )?;
+    gdb.print(&format!("board_on_host->arrived[{skipper}] = 1"))?;
     gdb.detach()?;
 
     cx.check_eq("the job ends well", job.wait()?, Exit::Code(0));
@@ -141,4 +114,78 @@ fn diagnose_and_release(cx: &Cx, mut job: Process, has_launcher: bool) -> Result
         &format!("rank {skipper} is done, and was the skipper"),
     );
     Ok(())
+}
+
+/// One look at each process of a job.
+struct Look {
+    hang: Hang,
+    /// As the processes themselves say.
+    rank_of_pid: BTreeMap<u32, u32>,
+    /// Still attached to the last process.
+    gdb: Debugger,
+}
+
+fn look_at(cx: &Cx, job: &mut Process) -> Result<Look> {
+    let mut rank_of_pid = BTreeMap::new();
+    for _ in 0..RANKS {
+        // A rank prints this once its kernel has said that it waits.
+        let line = job.wait_for_line(" waits in process ")?;
+        let rank = number_after("rank ", &line)?;
+        rank_of_pid.insert(number_after("process ", &line)?, rank);
+    }
+    let mut samples = Vec::new();
+    let mut attached: Option<Debugger> = None;
+    for &pid in rank_of_pid.keys() {
+        if let Some(mut previous) = attached.take() {
+            previous.detach()?;
+        }
+        let mut gdb = cx.launch_bare().debug()?;
+        gdb.attach(pid)?;
+        samples.push(Rank::sample(&mut gdb, pid)?);
+        attached = Some(gdb);
+    }
+    Ok(Look {
+        hang: Hang::new(samples),
+        rank_of_pid,
+        gdb: attached.required("a process")?,
+    })
+}
+
+fn number_after(label: &str, line: &str) -> Result<u32> {
+    let (_, rest) = line.rsplit_once(label).unwrap_or_default();
+    let word = rest.split_whitespace().next().unwrap_or_default();
+    let expected = format!("a number after {label:?} in {line:?}");
+    word.parse().ok().required(&expected)
+}
+
+impl Look {
+    /// How many waves have `function` in their backtrace.
+    fn waves_in(&self, function: &str) -> usize {
+        let mut waves = 0;
+        for group in &self.hang.groups {
+            if group.frames.iter().any(|frame| frame.function == function) {
+                waves += group.members.len();
+            }
+        }
+        waves
+    }
+
+    fn missing_ranks(&self) -> Vec<u32> {
+        let mut ranks = Vec::new();
+        for process in self.hang.missing() {
+            ranks.push(self.rank_of_pid[&process.pid]);
+        }
+        ranks
+    }
+
+    /// The rank of each process, as the analysis read it from the launcher's variables.
+    fn launcher_ranks(&self) -> BTreeMap<u32, u32> {
+        let mut rank_of_pid = BTreeMap::new();
+        for process in &self.hang.ranks {
+            if let Some(rank) = process.number {
+                rank_of_pid.insert(process.pid, rank);
+            }
+        }
+        rank_of_pid
+    }
 }

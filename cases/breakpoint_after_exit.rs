@@ -1,7 +1,9 @@
 //! A bare line number refers to the file of the last stop. That must still work once the code of
 //! that stop has been unloaded.
+//!
+//! It leaves out none of the checks of `breakpoint-after-exit.exp`.
 
-use gdbcases::{Case, Cx, Result};
+use gdbcases::{Case, Cx, Result, gpu_function};
 
 use super::common;
 
@@ -11,15 +13,19 @@ pub const CASE: Case = Case::new("breakpoint-after-exit", run)
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
-    gdb.run_to("add")?;
+    gdb.run_to(gpu_function("add"))?;
     gdb.continue_to_exit()?;
+
     let line = gdb.line_of("on the host")?;
-    let point = gdb.break_at(line.to_string())?;
-    cx.check_eq(
+    gdb.quietly("set breakpoint pending on")?;
+    let dialogue = gdb.transcript(&[&format!("break {line}")])?;
+    cx.check_match(
         "the breakpoint is placed",
-        (point.pending, point.line),
-        (false, Some(line)),
+        &dialogue,
+        &format!(r"^Breakpoint 2 at 0x[0-9a-f]+: file .*simple\.cpp, line {line}\.$"),
     );
+    cx.snapshot("break", &dialogue);
+
     let stop = gdb.resume("run")?;
     gdb.check_at("the next run hits it", &stop, "on the host")
 }

@@ -1,11 +1,37 @@
 //! Makes each case a test of its own, for `cargo test` and nextest. Each runs the real binary.
 
+#[path = "../tests/support/case_as_test.rs"]
+mod case_as_test;
+
+use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
+use case_as_test::{InstaWishes, Outcome};
+
+const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 const BINARY: &str = env!("CARGO_BIN_EXE_rocgdb-tests");
+const CACHE_VARIABLE: &str = "GDBCASES_CACHE_DIR";
+
+/// These are UNSUPPORTED on `sim`, whatever tools are installed.
+const BEYOND_SIM: &[&str] = &[
+    "branch-fault",
+    "break-kernel-no-debug-info",
+    "debugtrap",
+    "deref-scoped-pointer",
+    "disassemble",
+    "gcore",
+    "generic-address",
+    "hip-graph-launch",
+    "lds-exception",
+    "maint-print-registers",
+    "precise-memory-exec",
+    "precise-memory-fork",
+    "precise-memory-multi-inferiors",
+    "snapshot-objfile-on-load",
+];
 
 fn main() -> std::process::ExitCode {
     let listed = Command::new(BINARY)
@@ -23,33 +49,54 @@ fn main() -> std::process::ExitCode {
         .filter_map(|line| line.split_whitespace().next())
         .map(String::from);
     let trials = names.map(|name| Trial::ignorable_test(name.clone(), move || run(&name)));
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials.collect());
+    report_references().expect("cargo insta's list of references can be written");
+    conclusion.exit_code()
 }
 
 fn run(name: &str) -> Result<Completion, Failed> {
+    let wishes = InstaWishes::read(|variable| std::env::var(variable).ok())?;
     let out = Path::new(env!("CARGO_TARGET_TMPDIR"))
         .join("cases")
         .join(name);
-    let mut command = Command::new(BINARY);
-    let result = command
-        .args([
-            "--suite",
-            env!("CARGO_MANIFEST_DIR"),
-            "--tests",
-            name,
-            "--out",
-        ])
-        .arg(out)
-        .output()?;
-    let text = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
-    let unsupported = text
-        .lines()
-        .find_map(|line| Some(line.strip_prefix("UNSUPPORTED")?.split_once(" s  ")?.1));
-    match unsupported {
-        _ if result.status.success() => Ok(Completion::Completed),
-        Some(reason) if std::env::var_os("GDBCASES_REQUIRE_TOOLS").is_none() => {
-            Ok(Completion::ignored_with(reason))
-        }
-        _ => Err(text.into()),
+    let mut binary = Command::new(BINARY);
+    binary.arg("--out").arg(&out);
+    if std::env::var_os(CACHE_VARIABLE).is_none() {
+        // The other tests build the same programs there.
+        binary.env(
+            CACHE_VARIABLE,
+            concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"),
+        );
     }
+    let must_run =
+        std::env::var_os("GDBCASES_REQUIRE_TOOLS").is_some() && !BEYOND_SIM.contains(&name);
+    match case_as_test::run(binary, name, Path::new(CHECKOUT), &out, &wishes)? {
+        Outcome::Passed => Ok(Completion::Completed),
+        Outcome::Unsupported(reason) if !must_run => Ok(Completion::ignored_with(reason)),
+        Outcome::Unsupported(reason) => Err(format!("unsupported: {reason}").into()),
+        Outcome::Failed(printed) => Err(printed.into()),
+    }
+}
+
+/// `cargo insta test --unreferenced delete` would delete the baselines of every other target and
+/// wave size, and the tests' fixtures. So all count as used, and our own warning names the unused.
+fn report_references() -> std::io::Result<()> {
+    let Some(list) = std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE") else {
+        return Ok(());
+    };
+    let mut lines = String::new();
+    for entry in walkdir::WalkDir::new(CHECKOUT).into_iter().flatten() {
+        if entry
+            .path()
+            .extension()
+            .is_some_and(|ending| ending == "snap")
+        {
+            lines += &format!("{}\n", entry.path().display());
+        }
+    }
+    let mut list = std::fs::File::options()
+        .create(true)
+        .append(true)
+        .open(list)?;
+    list.write_all(lines.as_bytes())
 }

@@ -1,6 +1,8 @@
 //! What several cases share.
 
-use gdbcases::{Cx, Debugger, Exit, Need, Program, Result, Stop, StopReason};
+use gdbcases::{
+    Breakpoint, Cx, Debugger, Exit, Need, Program, Required, Result, Stop, StopReason, Table,
+};
 
 /// The waves of [`many_waves`]; each is a work-group of 32.
 pub const WAVES: usize = 6;
@@ -32,23 +34,51 @@ pub fn check_hit(cx: &Cx, name: &str, stop: &Stop, breakpoint: u32, function: &s
     );
 }
 
-/// The work-group of the selected wave.
-pub fn selected_group(gdb: &mut Debugger) -> Result<Option<[u32; 3]>> {
-    Ok(gdb.focus()?.lane.and_then(|lane| lane.wave.group))
+/// Checks that `stop` reports this change of a watched value. The check is named "OLD becomes NEW".
+#[track_caller]
+pub fn check_change(cx: &Cx, stop: &Stop, point: &Breakpoint, old: i128, new: i128) -> bool {
+    let seen = match &stop.reason {
+        StopReason::Watchpoint {
+            number,
+            old: Some(old),
+            new: Some(new),
+        } => format!("watchpoint {number}: {old} becomes {new}"),
+        _ => stop.text.clone(),
+    };
+    let change = format!("{old} becomes {new}");
+    let expected = format!("watchpoint {}: {change}", point.number);
+    cx.check_eq(change, seen, expected)
+}
+
+/// What the report of a signal or a watchpoint says on every machine, for a snapshot. The thread
+/// that it names and the place where that has come to are left out.
+pub fn report_of(stop: &Stop) -> String {
+    const OPENINGS: [&str; 4] = [
+        "received signal ",
+        "Hardware watchpoint ",
+        "Old value = ",
+        "New value = ",
+    ];
+    let mut report = String::new();
+    for line in stop.text.lines() {
+        if let Some(start) = OPENINGS.iter().find_map(|opening| line.find(opening)) {
+            report += &line[start..];
+            report.push('\n');
+        }
+    }
+    report
 }
 
 /// Checks what the debugger says of the session while a wave is selected.
 pub fn check_session(cx: &Cx, gdb: &mut Debugger, hits: usize) -> Result<()> {
-    let owners = gdb
-        .agents()?
-        .into_iter()
-        .filter(|agent| agent.current && agent.debuggable);
-    let own_agent = gdb.focus()?.lane.and_then(|lane| lane.wave.agent);
-    cx.check_eq(
-        "the wave's agent is starred",
-        owners.map(|agent| Some(agent.id)).collect::<Vec<_>>(),
-        [own_agent],
-    );
+    // Upstream GDB, which has no lanes, has no table of agents either.
+    let name = "the wave's agent is starred";
+    if cx.supports(Need::Lanes, name) {
+        let mut agents = gdb.agents()?;
+        agents.retain(|agent| agent.debuggable);
+        let own_agent = gdb.selected_wave()?.agent.required("the wave's agent")?;
+        cx.check_eq(name, agents.starred(), [own_agent]);
+    }
     gdb.check(
         "the hits are counted",
         "info breakpoints",
@@ -59,18 +89,18 @@ pub fn check_session(cx: &Cx, gdb: &mut Debugger, hits: usize) -> Result<()> {
         "info inferiors",
         r"^\* 1 +process \d+ ",
     )?;
-    gdb.check(
+    gdb.given(Need::Lanes).check(
         "$_wave_id is listed",
         "show convenience",
         r#"^\$_wave_id = "\(\d+,0,0\)/0"$"#,
     )?;
-    check_architecture(cx, gdb)
+    check_architecture(gdb)
 }
 
-pub fn check_architecture(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let name = "the architecture is the GPU's";
-    cx.needing(Need::AmdIsa, name, || {
-        gdb.check(name, "show architecture", r#"currently "amdgcn:gfx\w+""#)
-            .map(drop)
-    })
+pub fn check_architecture(gdb: &mut Debugger) -> Result<()> {
+    gdb.given(Need::AmdIsa).check(
+        "the architecture is the GPU's",
+        "show architecture",
+        r#"currently "amdgcn:gfx\w+""#,
+    )
 }

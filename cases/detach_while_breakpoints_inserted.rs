@@ -1,6 +1,8 @@
 //! Detaching takes breakpoints out of device code, even those that are always inserted.
+//!
+//! It leaves out none of the checks of `detach-while-breakpoints-inserted.exp`.
 
-use gdbcases::{Case, Cx, Result, marker};
+use gdbcases::{Case, Cx, Result, gpu_function, marker};
 
 use super::common;
 
@@ -12,14 +14,12 @@ fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to("main")?;
     gdb.quietly("set breakpoint always-inserted on")?;
-    gdb.break_at("add")?;
+    gdb.break_at(gpu_function("add"))?;
     gdb.break_at(marker("on the host"))?;
-    cx.check_eq(
-        "the kernel stops",
-        gdb.resume("continue")?.function(),
-        "add",
-    );
-    gdb.detach()?;
+    let stop = gdb.resume("continue")?;
+    cx.check_stop("the kernel stops", &stop, "add");
+
+    cx.snapshot("detach", &gdb.detach()?);
     cx.check_eq(
         "the program finishes its work",
         gdb.wait_for_program_line("the sum is")?,

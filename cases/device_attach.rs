@@ -1,8 +1,11 @@
 //! Attaching to a program whose kernel is running, and leaving it running.
+//!
+//! Of ROCgdb's test, it leaves out the `file` commands: a new debugger stands for each.
 
-use gdbcases::{Case, Cx, Debugger, Error, Exit, Need, Result};
+use gdbcases::{Case, Cx, Debugger, Exit, Need, Result};
 
 use super::common::{self, check_architecture};
+use super::spinning::{IS_SPINNING, kernel_name, release, the_wave};
 
 pub const CASE: Case = Case::new("device-attach", run)
     .summary("attach, --pid and detach with a live wave")
@@ -12,7 +15,7 @@ pub const CASE: Case = Case::new("device-attach", run)
 fn run(cx: &Cx) -> Result<()> {
     let executable = cx.executable()?;
     let mut program = cx.launch(&executable).spawn()?;
-    program.wait_for_line("the kernel is spinning")?;
+    program.wait_for_line(IS_SPINNING)?;
     let pid = program.pid();
 
     for (name, launch) in [
@@ -27,43 +30,38 @@ fn run(cx: &Cx) -> Result<()> {
         });
     }
     cx.prefixed("with --pid", || {
-        let mut gdb = cx
-            .launch_bare()
-            .debugger_arg(format!("--pid={pid}"))
-            .debug()?;
+        let launch = cx.launch_bare().debugger_arg(format!("--pid={pid}"));
+        let mut gdb = launch.debug()?;
         inspect(cx, &mut gdb)?;
-        gdb.quietly("select-frame function spin")?;
-        gdb.print("flags->may_end = 1")?;
+        release(&mut gdb)?;
         detach(cx, &mut gdb, pid)?;
         cx.check_eq("the program ends well", program.wait()?, Exit::Code(0));
         Ok(())
     })
 }
 
-/// Some GPUs do not know a wave's work-group after an attach, so it is not chosen by that.
 fn inspect(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let waves = gdb.waves()?;
-    let [wave] = &waves[..] else {
-        return Err(Error::unexpected("one wave", gdb.last_transcript()));
-    };
-    cx.check_eq(
-        "the wave can be selected",
-        gdb.select_thread(wave.id)?.lane.map(|lane| lane.index),
-        Some(0),
-    );
-    cx.check_eq(
-        "it is in the kernel",
-        gdb.backtrace()?.last().map(|frame| frame.function.as_str()),
-        Some("spin"),
-    );
-    check_architecture(cx, gdb)
+    let wave = the_wave(gdb)?;
+    let focus = gdb.select_thread(wave.id)?;
+    cx.check_eq("the wave can be selected", focus.thread, wave.id);
+    cx.check_eq("it is in the kernel", kernel_name(gdb)?, "spin");
+    gdb.given(Need::Lanes)
+        .check("its first lane is selected", "thread", r", lane 0\b")?;
+    // The wave may stand on any line of its loop, so no frame is printed.
+    let commands = ["select-frame function spin", "print *flags"];
+    gdb.given(Need::Lanes)
+        .and(Need::Unoptimized)
+        .snapshot("argument of the kernel", commands)?;
+    check_architecture(gdb)
 }
 
 fn detach(cx: &Cx, gdb: &mut Debugger, pid: u32) -> Result<()> {
+    let reply = gdb.detach()?;
     cx.check_match(
         "detach names the process",
-        &gdb.detach()?,
+        &reply,
         &format!(r"^\[Inferior 1 \(process {pid}\) detached\]$"),
     );
+    cx.snapshot("detach", &reply);
     Ok(())
 }

@@ -1,70 +1,77 @@
 //! Waves that wait in `__syncthreads` can be stopped there, and go on correctly.
+//!
+//! It leaves out no check of ROCgdb's test, and adds non-stop mode.
 
 use std::time::Duration;
 
-use gdbcases::{Case, Cx, Need, Result, StopReason, marker};
+use gdbcases::{Case, Cx, Debugger, Need, Required, Result, StopReason, gpu_marker};
 
 pub const CASE: Case = Case::new("device-barrier", run)
     .summary("One wave is stopped while the others wait in a barrier")
-    .needs(&[Need::Unoptimized]);
+    .needs(&[Need::Lanes, Need::Unoptimized]);
 
 const ITEMS: u32 = 256;
 
 fn run(cx: &Cx) -> Result<()> {
-    cx.variant("non-stop=off", || {
-        let mut gdb = cx.debug()?;
-        gdb.run_to(marker("the first wave is late"))?;
-        cx.check_eq(
-            "every wave is alive",
-            gdb.waves()?.len() as u32,
-            ITEMS / cx.wave_size(),
-        );
-        cx.check_eq(
-            "none has passed the barrier",
-            gdb.print(&format!("*results@{ITEMS}"))?.ints()?,
-            vec![0; ITEMS as usize],
-        );
-        // The program verifies that all waited for the first wave's value.
-        gdb.continue_to_exit()
-    });
-    cx.variant("non-stop=on", || {
-        cx.require(Need::NonStop).and_then(|()| waiting_waves(cx))
-    });
+    cx.variant("non-stop=off", || all_stop(cx));
+    cx.variant("non-stop=on", || non_stop(cx));
     Ok(())
 }
 
-fn waiting_waves(cx: &Cx) -> Result<()> {
-    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
-    gdb.run_to(marker("the first wave is late"))?;
-    let beyond = gdb.break_at(marker("past the barrier"))?;
-    cx.check_eq(
-        "no wave passes the barrier",
-        gdb.stop_within(Duration::from_millis(300))?,
-        None,
-    );
+fn all_stop(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    let waves = ITEMS / cx.wave_size();
+    gdb.run_to(gpu_marker("the first wave is late"))?;
+    cx.check_eq("every wave is alive", gdb.waves()?.len() as u32, waves);
+    let print_results = format!("print *results@{ITEMS}");
+    gdb.check(
+        "none has passed the barrier",
+        &print_results,
+        &format!(r" = \{{0 <repeats {ITEMS} times>\}}$"),
+    )?;
+    gdb.snapshot("the late wave", ["backtrace", &print_results])?;
 
-    let barrier = gdb.line_of("the barrier").ok();
-    for (wave, index) in gdb.waves()?.iter().zip(0..).skip(1) {
-        gdb.select_thread(wave.id)?;
+    if cx.supports(Need::WaveThreads, "the other waves are in the barrier") {
+        for index in 1..waves {
+            gdb.select_wave([0, 0, 0], index)?;
+            check_in_barrier(cx, &mut gdb, index)?;
+        }
+    }
+    // The program verifies that all waited for the first wave's value.
+    gdb.continue_to_exit()
+}
+
+fn non_stop(cx: &Cx) -> Result<()> {
+    cx.require(Need::NonStop)?;
+    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    gdb.run_to(gpu_marker("the first wave is late"))?;
+    gdb.break_at(gpu_marker("past the barrier"))?;
+    let stop = gdb.stop_within(Duration::from_millis(300))?;
+    cx.check_eq("no wave passes the barrier", stop, None);
+
+    for index in 1..ITEMS / cx.wave_size() {
+        gdb.select_wave([0, 0, 0], index)?;
         cx.check_eq(
             format!("wave {index} can be interrupted"),
             gdb.interrupt()?.reason,
             StopReason::Stopped,
         );
-        let frames = gdb.backtrace()?;
-        let outermost: Vec<_> = frames
-            .iter()
-            .rev()
-            .take(2)
-            .map(|frame| frame.function.as_str())
-            .collect();
-        let place = (outermost, frames.last().and_then(|frame| frame.line));
-        cx.check_eq(
-            format!("wave {index} is in the barrier"),
-            place,
-            (vec!["meet", "__syncthreads"], barrier),
-        );
+        check_in_barrier(cx, &mut gdb, index)?;
     }
-    gdb.quietly(&format!("delete {}", beyond.number))?;
+    gdb.delete_breakpoints()?;
     gdb.continue_to_exit()
+}
+
+/// How many frames lie within `__syncthreads` depends on HIP's headers.
+fn check_in_barrier(cx: &Cx, gdb: &mut Debugger, index: u32) -> Result<()> {
+    let mut frames = gdb.backtrace()?;
+    let kernel = frames.pop().required("the kernel's frame")?;
+    let called = frames.pop().unwrap_or_default();
+    let line = kernel.line.required("the kernel's line")?;
+    cx.check_eq(
+        format!("wave {index} is in the barrier"),
+        format!("{}:{line} calls {}", kernel.function, called.function),
+        format!("meet:{} calls __syncthreads", gdb.line_of("the barrier")?),
+    );
+    Ok(())
 }

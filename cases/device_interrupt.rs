@@ -1,85 +1,91 @@
 //! A spinning kernel can be interrupted.
+//!
+//! It leaves out no check of ROCgdb's test.
 
 use std::time::Duration;
 
-use gdbcases::{Case, Cx, Debugger, Need, Result, marker};
+use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_function, gpu_marker};
 
 use super::common::{self, signal};
+use super::spinning::{IS_SPINNING, kernel_name, release};
 
 pub const CASE: Case = Case::new("device-interrupt", run)
     .summary("Ctrl-C and interrupt on a spinning kernel")
     .programs(common::spin);
 
+#[derive(Clone, Copy)]
+enum Way {
+    CtrlC,
+    InterruptCommand,
+}
+
 fn run(cx: &Cx) -> Result<()> {
-    for by_key in [true, false] {
-        let how = if by_key { "ctrl-c" } else { "interrupt" };
-        cx.variant(format!("{how}: scheduler-locking=off"), || {
-            with_the_host(cx, by_key)
+    for (name, way) in [("ctrl-c", Way::CtrlC), ("interrupt", Way::InterruptCommand)] {
+        cx.variant(format!("{name}: scheduler-locking=off"), || {
+            with_the_host(cx, way)
         });
-        cx.variant(format!("{how}: scheduler-locking=on"), || {
-            wave_alone(cx, by_key)
+        cx.variant(format!("{name}: scheduler-locking=on"), || {
+            wave_alone(cx, way)
         });
     }
     Ok(())
 }
 
-fn set_going(gdb: &mut Debugger, by_key: bool) -> Result<()> {
-    if by_key {
-        gdb.in_foreground("continue")
-    } else {
-        gdb.in_background("continue").map(drop)
-    }
-}
-
-fn ask_to_stop(gdb: &mut Debugger, by_key: bool) -> Result<()> {
-    if by_key {
-        gdb.press_ctrl_c()
-    } else {
-        gdb.quietly("interrupt")
-    }
-}
-
-fn with_the_host(cx: &Cx, by_key: bool) -> Result<()> {
+fn with_the_host(cx: &Cx, way: Way) -> Result<()> {
     let mut gdb = cx.debug()?;
-    gdb.run_to("spin")?;
-    set_going(&mut gdb, by_key)?;
-    gdb.wait_for_program_line("the kernel is spinning")?;
-    ask_to_stop(&mut gdb, by_key)?;
-    cx.check_eq(
-        "it stops with SIGINT",
-        gdb.wait_for_stop()?.reason,
-        signal("SIGINT"),
-    );
+    gdb.run_to(gpu_function("spin"))?;
+    set_going(&mut gdb, way)?;
+    gdb.wait_for_program_line(IS_SPINNING)?;
+    ask_to_stop(&mut gdb, way)?;
+    let stop = gdb.wait_for_stop()?;
+    cx.check_eq("it stops with SIGINT", stop.reason, signal("SIGINT"));
 
     gdb.select_wave([0, 0, 0], 0)?;
     cx.check_eq(
         "the wave is stopped in its kernel",
-        gdb.backtrace()?.last().map(|frame| frame.function.as_str()),
-        Some("spin"),
+        kernel_name(&mut gdb)?,
+        "spin",
     );
-    gdb.run_to(marker("spinning"))?;
-    gdb.print("flags->may_end = 1")?;
+    // Which thread takes the signal varies, and so does the line on which the wave stops.
+    gdb.run_to(gpu_marker("spinning"))?;
+    let commands = ["backtrace", "print *flags"];
+    gdb.given(Need::Lanes)
+        .and(Need::Unoptimized)
+        .snapshot("after the interrupt", commands)?;
+    release(&mut gdb)?;
     gdb.continue_to_exit()
 }
 
-fn wave_alone(cx: &Cx, by_key: bool) -> Result<()> {
+fn wave_alone(cx: &Cx, way: Way) -> Result<()> {
     cx.require(Need::WaveThreads)?;
     let mut gdb = cx.debug()?;
-    gdb.run_to("spin")?;
+    gdb.run_to(gpu_function("spin"))?;
     gdb.quietly("set scheduler-locking on")?;
-    set_going(&mut gdb, by_key)?;
-    cx.check_eq(
-        "it spins in silence",
-        gdb.stop_within(Duration::from_millis(200))?,
-        None,
-    );
-    ask_to_stop(&mut gdb, by_key)?;
-    let stop = gdb.stop_within(Duration::from_millis(500))?;
-    let bug = "SIGINT needs a host thread to take it, and all are held";
-    cx.kfail(&["*"], bug).check_eq(
-        "it stops with SIGINT",
-        stop.map(|stop| stop.reason),
-        Some(signal("SIGINT")),
-    );
+    set_going(&mut gdb, way)?;
+    let stop = gdb.stop_within(Duration::from_millis(200))?;
+    cx.check_eq("it spins in silence", stop, None);
+
+    ask_to_stop(&mut gdb, way)?;
+    // Nothing shows that a stop will never come. This is as long as ROCgdb's own test waits.
+    let stop = gdb.stop_within(Duration::from_secs(1))?;
+    let is_interrupted = stop.is_some_and(|stop| stop.reason == signal("SIGINT"));
+    cx.check("it stops with SIGINT", is_interrupted);
     Ok(())
+}
+
+fn set_going(gdb: &mut Debugger, way: Way) -> Result<()> {
+    match way {
+        Way::CtrlC => gdb.in_foreground("continue")?,
+        Way::InterruptCommand => {
+            gdb.in_background("continue")?;
+        }
+    }
+    Ok(())
+}
+
+fn ask_to_stop(gdb: &mut Debugger, way: Way) -> Result<()> {
+    match way {
+        Way::CtrlC => gdb.press_ctrl_c(),
+        Way::InterruptCommand => gdb.quietly("interrupt"),
+    }
 }

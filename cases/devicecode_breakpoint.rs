@@ -1,163 +1,161 @@
 //! Every way to set, limit and remove a breakpoint in device code.
+//!
+//! ROCgdb's test loads code eagerly for its line breakpoints; here they start out pending. It leaves
+//! out no other check.
 
-use gdbcases::{Case, Cx, Debugger, Location, Need, Result, marker};
+use gdbcases::{Case, Cx, Location, Need, Required, Result, gpu_function, gpu_marker};
 
-use super::common::{self, EXITED, WAVES, check_hit, selected_group};
+use super::common::{self, EXITED, WAVES, check_hit};
 
 pub const CASE: Case = Case::new("devicecode-breakpoint", run)
     .summary("Breakpoints by function and line: temporary, conditional, disabled, cleared, deleted")
     .programs(common::many_waves)
-    .needs(&[Need::Unoptimized]);
-
-type Story = fn(&Cx, &mut Debugger) -> Result<()>;
+    .needs(&[Need::Unoptimized])
+    .independent_variants(8);
 
 fn run(cx: &Cx) -> Result<()> {
-    let stories: [(&str, Story); 7] = [
-        ("by function", by_function),
-        ("temporary", temporary),
-        ("by line", by_line),
-        ("for one wave", for_one_wave),
-        ("for one thread", for_one_thread),
-        ("disabled", disabled),
-        ("removed", removed),
-    ];
-    for (name, story) in stories {
-        cx.variant(name, || story(cx, &mut cx.debug()?));
+    cx.variant("by function", || by_function(cx));
+    cx.variant("temporary", || temporary(cx));
+    cx.variant("by line", || by_line(cx));
+    cx.variant("for one wave", || for_one_wave(cx));
+    cx.variant("for one $_wave_id", || for_one_wave_id(cx));
+    cx.variant("for one thread", || for_one_thread(cx));
+    cx.variant("disabled", || disabled(cx));
+    cx.variant("removed", || removed(cx));
+    Ok(())
+}
+
+fn by_function(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    gdb.run_to("main")?;
+    let point = gdb.break_at(gpu_function("compute"))?.number;
+    let stop = gdb.resume("continue")?;
+    check_hit(cx, "it is hit", &stop, point, "compute");
+    // Upstream GDB does not skip the prologue of what AMD's compiler builds.
+    if cx.supports(Need::Lanes, "it is on the first line") {
+        gdb.check_at("it is on the first line", &stop, "first line")?;
+    }
+
+    let name = "each wave hits it once";
+    if cx.supports(Need::WaveThreads, name) {
+        let mut groups = vec![gdb.selected_group()?];
+        let mut every_group = vec![[0, 0, 0]];
+        for x in 1..WAVES as u32 {
+            gdb.resume("continue")?;
+            groups.push(gdb.selected_group()?);
+            every_group.push([x, 0, 0]);
+        }
+        groups.sort();
+        cx.check_eq(name, groups, every_group);
+        gdb.continue_to_exit()?;
     }
     Ok(())
 }
 
-fn by_function(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    gdb.run_to("main")?;
-    let point = gdb.break_at("compute")?;
-    let stop = gdb.resume("continue")?;
-    check_hit(cx, "it is hit", &stop, point.number, "compute");
-    gdb.check_at("it is on the first line", &stop, "first line")?;
-    cx.needing(Need::WaveThreads, "each wave hits it once", || {
-        let mut groups = vec![selected_group(gdb)?];
-        for _ in 1..WAVES {
-            gdb.resume("continue")?;
-            groups.push(selected_group(gdb)?);
-        }
-        groups.sort();
-        cx.check_eq(
-            "each wave hits it once",
-            groups,
-            (0..WAVES as u32)
-                .map(|x| Some([x, 0, 0]))
-                .collect::<Vec<_>>(),
-        );
-        gdb.continue_to_exit()
-    })
-}
-
-fn temporary(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let point = gdb.break_once("compute")?;
-    check_hit(
-        cx,
-        "it is hit",
-        &gdb.resume("run")?,
-        point.number,
-        "compute",
-    );
+fn temporary(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    let point = gdb.break_once(gpu_function("compute"))?.number;
+    check_hit(cx, "it is hit", &gdb.resume("run")?, point, "compute");
     gdb.check("it is gone", "info breakpoints", "^No breakpoints")?;
     gdb.continue_to_exit()
 }
 
-fn by_line(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+fn by_line(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
     let line = gdb.line_of("third line")?;
     for (form, location) in [
         ("LINE", Location::from(line.to_string())),
-        ("FILE:LINE", marker("third line")),
+        ("FILE:LINE", gpu_marker("third line")),
     ] {
-        let point = gdb.break_at(location)?;
+        let point = gdb.break_at(location)?.number;
         let stop = gdb.resume("run")?;
-        check_hit(
-            cx,
-            &format!("{form} is hit"),
-            &stop,
-            point.number,
-            "compute",
-        );
-        cx.check_eq(
+        check_hit(cx, &format!("{form} is hit"), &stop, point, "compute");
+        gdb.check_at(format!("{form} stops on its line"), &stop, "third line")?;
+        cx.check_lanes(
             format!("{form} stops the whole wave on its line"),
-            (stop.line, stop.lanes.len()),
-            (Some(line), 32),
+            &stop,
+            0..32,
         );
         gdb.delete_breakpoints()?;
     }
     Ok(())
 }
 
-fn for_one_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+fn for_one_wave(cx: &Cx) -> Result<()> {
+    cx.require(Need::Lanes)?;
     cx.require(Need::Python)?;
-    gdb.break_if(marker("second line"), &gdb.wave_condition([4, 0, 0], 0))?;
+    let mut gdb = cx.debug()?;
+    gdb.break_if(gpu_marker("second line"), &gdb.wave_condition([4, 0, 0], 0))?;
     gdb.resume("run")?;
-    cx.check_eq(
-        "that wave stops",
-        (selected_group(gdb)?, gdb.print_int("item")?),
-        (Some([4, 0, 0]), 128),
-    );
+    cx.check_eq("that wave stops", gdb.selected_group()?, [4, 0, 0]);
+    gdb.check_int("it has its own work-items", "item", 128)?;
+    gdb.snapshot("the wave that stops", ["frame", "print item"])?;
     gdb.continue_to_exit()
 }
 
-fn for_one_thread(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+fn for_one_wave_id(cx: &Cx) -> Result<()> {
+    cx.require(Need::RocgdbWording)?;
+    cx.require(Need::Python)?;
+    let mut gdb = cx.debug()?;
+    let condition = r#"$_streq($_wave_id, "(2,0,0)/0")"#;
+    gdb.break_if(gpu_marker("second line"), condition)?;
+    gdb.resume("run")?;
+    cx.check_eq("that wave stops", gdb.selected_group()?, [2, 0, 0]);
+    gdb.continue_to_exit()
+}
+
+fn for_one_thread(cx: &Cx) -> Result<()> {
     cx.require(Need::WaveThreads)?;
-    let thread = gdb.run_to("compute")?.thread;
-    let number = thread.map_or("0".into(), |thread| thread.to_string());
-    gdb.break_if(marker("last line"), &format!("$_thread == {number}"))?;
-    cx.check_eq("that thread stops", gdb.resume("continue")?.thread, thread);
+    let mut gdb = cx.debug()?;
+    let first = gdb.run_to(gpu_function("compute"))?;
+    let thread = first.thread.required("a banner that names its wave")?;
+    gdb.break_if(gpu_marker("last line"), &format!("$_thread == {thread}"))?;
+    let stop = gdb.resume("continue")?;
+    cx.check_eq("that thread stops", stop.thread, first.thread);
     gdb.continue_to_exit()
 }
 
-fn disabled(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let point = gdb.break_at("compute")?.number;
-    gdb.resume("run")?;
-    gdb.quietly(&format!("disable {point}"))?;
-    cx.check_eq(
-        "the other waves pass it",
-        gdb.resume("continue")?.reason,
-        EXITED,
-    );
+fn disabled(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    let point = gdb.break_at(gpu_function("compute"))?.number;
+    check_hit(cx, "it is hit first", &gdb.resume("run")?, point, "compute");
+    let dialogue = gdb.transcript(&[&format!("disable {point}"), "info breakpoints"])?;
+    cx.given(Need::Lanes)
+        .snapshot("a disabled breakpoint", &dialogue);
+    let end = gdb.resume("continue")?;
+    cx.check_eq("the other waves pass it", end.reason, EXITED);
     cx.check_eq("a new run passes it", gdb.resume("run")?.reason, EXITED);
+
     gdb.quietly(&format!("enable {point}"))?;
-    check_hit(
-        cx,
-        "it is hit once it is enabled",
-        &gdb.resume("run")?,
-        point,
-        "compute",
-    );
+    let stop = gdb.resume("run")?;
+    check_hit(cx, "it is hit once it is enabled", &stop, point, "compute");
+
     gdb.quietly(&format!("disable {point}"))?;
     gdb.resume("continue")?;
     gdb.delete_breakpoints()?;
-    cx.check_eq(
-        "it can be deleted while disabled",
-        gdb.resume("run")?.reason,
-        EXITED,
-    );
+    let end = gdb.resume("run")?;
+    cx.check_eq("it can be deleted while disabled", end.reason, EXITED);
     Ok(())
 }
 
-fn removed(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+fn removed(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
     let line = gdb.line_of("second line")?;
     for way in ["clear", "delete N", "delete"] {
-        let point = gdb.break_at(marker("second line"))?.number;
+        let point = gdb.break_at(gpu_marker("second line"))?.number;
         let mut stop = gdb.resume("run")?;
         if cx.has(Need::WaveThreads) {
             stop = gdb.resume("continue")?;
         }
-        check_hit(
-            cx,
-            &format!("{way}: it is hit first"),
-            &stop,
-            point,
-            "compute",
-        );
-        gdb.command_agreeing(
-            &way.replace("clear", &format!("clear {line}"))
-                .replace('N', &point.to_string()),
-        )?;
+        let name = format!("{way}: it is hit first");
+        check_hit(cx, &name, &stop, point, "compute");
+
+        let command = match way {
+            "clear" => format!("clear {line}"),
+            "delete N" => format!("delete {point}"),
+            _ => "delete".into(),
+        };
+        gdb.command_agreeing(&command)?;
         cx.check_eq(
             format!("{way}: no wave stops afterwards"),
             gdb.resume("continue")?.reason,

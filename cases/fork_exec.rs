@@ -1,61 +1,49 @@
 //! Following `fork` and `vfork`, then `exec`, where either the parent or the child uses the GPU.
+//!
+//! It leaves out no check of ROCgdb's two tests.
 
-use gdbcases::{Case, Cx, Executable, Need, Program, Result};
+use gdbcases::{Case, Cx, Debugger, Location, Need, Program, Result, gpu_function};
 
 use super::common::EXITED;
 
-pub const GPU_TO_NON_GPU: Case = Case::new("fork-exec-gpu-to-non-gpu", |cx| run(cx, true))
+pub const GPU_TO_NON_GPU: Case = Case::new("fork-exec-gpu-to-non-gpu", |cx| run(cx, Side::Parent))
     .summary("A GPU program forks and runs a plain one")
-    .programs(|| programs(true))
+    .programs(|| programs(Side::Parent))
     .needs(&[Need::MultiInferior]);
 
-pub const NON_GPU_TO_GPU: Case = Case::new("fork-exec-non-gpu-to-gpu", |cx| run(cx, false))
+pub const NON_GPU_TO_GPU: Case = Case::new("fork-exec-non-gpu-to-gpu", |cx| run(cx, Side::Child))
     .summary("A plain program forks and runs a GPU one")
-    .programs(|| programs(false))
+    .programs(|| programs(Side::Child))
     .needs(&[Need::MultiInferior]);
 
-const FORKS: [&str; 2] = ["fork", "vfork"];
-
-/// A parent for each of [`FORKS`], and then the child.
-fn programs(parent_uses_gpu: bool) -> Vec<Program> {
-    let plain = Program::new("fork-exec.cpp");
-    let on_gpu = plain.clone().define("USES_GPU", 1);
-    let (parent, child) = if parent_uses_gpu {
-        (on_gpu, plain)
-    } else {
-        (plain, on_gpu)
-    };
-    FORKS
-        .iter()
-        .map(|fork| parent.clone().define("FORK", fork))
-        .chain([child])
-        .collect()
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Parent,
+    Child,
 }
 
-fn run(cx: &Cx, parent_uses_gpu: bool) -> Result<()> {
-    let built = programs(parent_uses_gpu)
-        .iter()
-        .map(|program| cx.build(program))
-        .collect::<Result<Vec<_>>>()?;
-    for (fork, parent) in FORKS.into_iter().zip(&built) {
-        for (followed, detach) in [
-            ("parent", "on"),
-            ("parent", "off"),
-            ("child", "on"),
-            ("child", "off"),
-        ] {
-            // A vfork's parent cannot run while its child is held.
-            if (fork, followed, detach) != ("vfork", "parent", "off") {
-                let uses_gpu = parent_uses_gpu == (followed == "parent");
-                let name = format!("{fork}: follow-fork-mode={followed}: detach-on-fork={detach}");
+fn run(cx: &Cx, gpu_side: Side) -> Result<()> {
+    let child = cx.build(&child_program(gpu_side))?;
+    for fork in ["fork", "vfork"] {
+        let parent = cx.build(&parent_program(gpu_side, fork))?;
+        for followed in [Side::Parent, Side::Child] {
+            for detach in ["on", "off"] {
+                // A vfork's parent cannot run while its child is held.
+                if fork == "vfork" && followed == Side::Parent && detach == "off" {
+                    continue;
+                }
+                let mode = followed.name();
+                let name = format!("{fork}: follow-fork-mode={mode}: detach-on-fork={detach}");
                 cx.variant(name, || {
-                    follow(
-                        cx,
-                        [parent, &built[FORKS.len()]],
-                        followed,
-                        detach,
-                        uses_gpu,
-                    )
+                    let mut gdb = cx.launch(&parent).arg(child.path()).debug()?;
+                    gdb.quietly(&format!("set follow-fork-mode {mode}"))?;
+                    gdb.quietly(&format!("set detach-on-fork {detach}"))?;
+                    follow(cx, &mut gdb, followed, gpu_side)?;
+                    if detach == "off" {
+                        gdb.select_inferior(followed.other().inferior())?;
+                        check_exit(cx, &mut gdb, "the other exits normally", followed.other())?;
+                    }
+                    Ok(())
                 });
             }
         }
@@ -63,46 +51,87 @@ fn run(cx: &Cx, parent_uses_gpu: bool) -> Result<()> {
     Ok(())
 }
 
-fn follow(
-    cx: &Cx,
-    [parent, child]: [&Executable; 2],
-    followed: &str,
-    detach: &str,
-    uses_gpu: bool,
-) -> Result<()> {
-    let mut gdb = cx.launch(parent).arg(child.path()).debug()?;
-    gdb.quietly(&format!("set follow-fork-mode {followed}"))?;
-    gdb.quietly(&format!("set detach-on-fork {detach}"))?;
+fn follow(cx: &Cx, gdb: &mut Debugger, followed: Side, gpu_side: Side) -> Result<()> {
     // The parent owns the terminal, and may end first.
     gdb.command("handle SIGHUP nostop noprint")?;
-    let function = format!("{followed}_{}", if uses_gpu { "kernel" } else { "work" });
-    let (own, other) = if followed == "parent" { (1, 2) } else { (2, 1) };
-
-    gdb.run_to(&*function)?;
-    if followed == "parent" {
-        // Its first call came before the fork.
-        gdb.run_to(&*function)?;
+    let uses_gpu = followed == gpu_side;
+    let place = if uses_gpu {
+        gpu_function(&format!("{}_kernel", followed.name()))
+    } else {
+        Location::from(format!("{}_work", followed.name()))
+    };
+    if followed == Side::Parent {
+        // Its first call comes before the fork.
+        gdb.run_to(place.clone())?;
     }
-    let focus = gdb.focus()?;
+    gdb.run_to(place)?;
     cx.check_eq(
         "the followed process stops, in a wave if it uses the GPU",
-        (focus.thread.inferior(), focus.lane.is_some()),
-        (own, uses_gpu),
+        (gdb.focus()?.thread.inferior(), gdb.is_on_wave()?),
+        (followed.inferior(), uses_gpu),
     );
+    gdb.given(Need::Unoptimized).snapshot(
+        &format!("in the {}", followed.name()),
+        ["print $_inferior", "frame"],
+    )?;
+    check_exit(cx, gdb, "it exits normally", followed)
+}
+
+#[track_caller]
+fn check_exit(cx: &Cx, gdb: &mut Debugger, name: &str, side: Side) -> Result<()> {
     let end = gdb.resume("continue")?;
     cx.check_eq(
-        "it exits normally",
+        name,
         (end.reason, end.inferior),
-        (EXITED, Some(own)),
+        (EXITED, Some(side.inferior())),
     );
-    if detach == "off" {
-        gdb.command(&format!("inferior {other}"))?;
-        let end = gdb.resume("continue")?;
-        cx.check_eq(
-            "the other exits normally",
-            (end.reason, end.inferior),
-            (EXITED, Some(other)),
-        );
-    }
     Ok(())
+}
+
+fn programs(gpu_side: Side) -> Vec<Program> {
+    vec![
+        parent_program(gpu_side, "fork"),
+        parent_program(gpu_side, "vfork"),
+        child_program(gpu_side),
+    ]
+}
+
+fn parent_program(gpu_side: Side, fork: &str) -> Program {
+    program_of(Side::Parent, gpu_side).define("FORK", fork)
+}
+
+fn child_program(gpu_side: Side) -> Program {
+    program_of(Side::Child, gpu_side)
+}
+
+fn program_of(side: Side, gpu_side: Side) -> Program {
+    let program = Program::new("fork-exec.cpp");
+    if side == gpu_side {
+        program.define("USES_GPU", 1)
+    } else {
+        program.host_only()
+    }
+}
+
+impl Side {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Parent => "parent",
+            Self::Child => "child",
+        }
+    }
+
+    fn inferior(self) -> u32 {
+        match self {
+            Self::Parent => 1,
+            Self::Child => 2,
+        }
+    }
+
+    fn other(self) -> Self {
+        match self {
+            Self::Parent => Self::Child,
+            Self::Child => Self::Parent,
+        }
+    }
 }

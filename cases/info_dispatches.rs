@@ -1,124 +1,101 @@
 //! `info dispatches` and `dispatch find`, with two kernels alive.
+//!
+//! It leaves out none of the checks of `info-dispatches.exp`. The table has no snapshot, since its
+//! columns differ between releases.
 
-use gdbcases::{Case, Cx, Debugger, Dispatch, Error, Need, Result};
+use gdbcases::{Case, Cx, Debugger, Dim3, Dispatch, Need, Required, Result, Table, gpu_function};
 
+// The commands for dispatches came with those for lanes: upstream GDB has neither.
 pub const CASE: Case = Case::new("info-dispatches", run)
-    .summary("info dispatches, info queues and dispatch find, with two live kernels");
+    .summary("info dispatches, info queues and dispatch find, with two live kernels")
+    .needs(&[Need::Lanes]);
+
+/// A kernel, and the sizes of its grid and of its work-group.
+type Shape<'a> = (&'a str, Dim3, Dim3);
+
+const CUBE: Shape = ("cube_kernel", [4, 3, 2], [4, 3, 2]);
+const FLAT: Shape = ("flat_kernel", [7, 1, 1], [7, 1, 1]);
 
 fn run(cx: &Cx) -> Result<()> {
-    cx.variant("one kernel", || {
-        let mut gdb = cx.debug()?;
-        gdb.run_to("main")?;
-        cx.check_eq("there is none before a launch", gdb.dispatches()?, []);
-        gdb.run_to("cube_kernel")?;
-        let starred: Vec<_> = gdb
-            .dispatches()?
-            .iter()
-            .filter(|dispatch| dispatch.current)
-            .map(shape)
-            .collect();
-        cx.check_eq(
-            "the stopped kernel is starred",
-            starred,
-            [("cube_kernel".into(), [4, 3, 2], [4, 3, 2])],
-        );
-        Ok(())
-    });
-    cx.variant("two kernels", || {
-        cx.require(Need::NonStop)?;
-        two_kernels(
-            cx,
-            &mut cx.launch(&cx.executable()?).non_stop(true).debug()?,
-        )
-    });
+    cx.variant("one kernel", || one_kernel(cx));
+    cx.variant("two kernels", || two_kernels(cx));
     Ok(())
 }
 
-fn shape(dispatch: &Dispatch) -> (String, [u32; 3], [u32; 3]) {
-    (
-        dispatch.kernel.split('(').next().unwrap_or("").into(),
-        dispatch.grid,
-        dispatch.workgroup,
-    )
+fn one_kernel(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    gdb.run_to("main")?;
+    cx.check_eq("there is none before a launch", gdb.dispatches()?, []);
+    gdb.run_to(gpu_function("cube_kernel"))?;
+    let mut starred = gdb.dispatches()?;
+    starred.retain(|dispatch| dispatch.current);
+    cx.check_eq("the stopped kernel is starred", shapes(&starred), [CUBE]);
+    Ok(())
 }
 
-fn two_kernels(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+fn two_kernels(cx: &Cx) -> Result<()> {
+    cx.require(Need::NonStop)?;
+    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
     gdb.run_to("main")?;
     gdb.check_reply(
         "the table says when it is empty",
         "info dispatches",
         "No dispatches are currently active.",
     )?;
-    gdb.break_at("flat_kernel")?;
-    gdb.break_at("cube_kernel")?;
+    gdb.break_at(gpu_function("flat_kernel"))?;
+    gdb.break_at(gpu_function("cube_kernel"))?;
     gdb.in_background("continue -a")?;
-    let stops = gdb.wait_for_stops(2)?;
-    let flat = stops
-        .iter()
-        .find(|stop| stop.function() == "flat_kernel")
-        .and_then(|stop| stop.thread);
-    let wave = gdb
-        .select_thread(
-            flat.ok_or_else(|| Error::unexpected("a stop in flat_kernel", format!("{stops:?}")))?,
-        )?
-        .lane
-        .map(|lane| lane.wave);
+    for stop in gdb.wait_for_stops(2)? {
+        if stop.function() == "flat_kernel" {
+            gdb.select_thread(stop.thread.required("a thread")?)?;
+        }
+    }
+    let wave = gdb.selected_wave()?;
+    let own_dispatch = wave.dispatch.required("the wave's dispatch")?;
+    let own_queue = wave.queue.required("the wave's queue")?;
 
-    let mut dispatches = gdb.dispatches()?;
-    dispatches.sort_by_key(shape);
-    let expected = [
-        ("cube_kernel".into(), [4, 3, 2], [4, 3, 2]),
-        ("flat_kernel".into(), [7, 1, 1], [7, 1, 1]),
-    ];
+    let dispatches = gdb.dispatches()?;
     cx.check_eq(
         "both are listed, with their sizes",
-        dispatches.iter().map(shape).collect::<Vec<_>>(),
-        expected,
+        shapes(&dispatches),
+        [CUBE, FLAT],
     );
-    let starred: Vec<_> = dispatches
-        .iter()
-        .filter(|dispatch| dispatch.current)
-        .map(|dispatch| Some(dispatch.id))
-        .collect();
     cx.check_eq(
         "the selected wave's is starred",
-        &starred[..],
-        &[wave.and_then(|wave| wave.dispatch)][..],
+        dispatches.starred(),
+        [own_dispatch],
     );
-    for column in [
-        "Address Spaces",
-        "Kernel Descriptor",
-        "Kernel Args",
-        "Completion Signal",
+    for (column, pattern) in [
+        ("Address Spaces", r"Shared\(\d+\), Private\(\d+\)"),
+        ("Kernel Descriptor", "0x[0-9a-f]+"),
+        ("Kernel Args", "0x[0-9a-f]+"),
+        ("Completion Signal", r"0x[0-9a-f]+|\(nil\)"),
     ] {
-        cx.check(
+        cx.check_match(
             format!("-full fills {column}"),
-            dispatches.iter().all(|dispatch| {
-                dispatch
-                    .cells
-                    .get(column)
-                    .is_some_and(|cell| !cell.is_empty())
-            }),
+            &cells(&dispatches, column)?,
+            &format!(r"\A(({pattern})\n){{2}}\z"),
         );
     }
-    let queues: Vec<_> = gdb
-        .queues()?
-        .iter()
-        .filter(|queue| queue.current)
-        .map(|queue| Some(queue.id))
-        .collect();
     cx.check_eq(
         "the selected wave's queue is starred",
-        queues,
-        [wave.and_then(|wave| wave.queue)],
+        gdb.queues()?.starred(),
+        [own_queue],
     );
+    narrowing(&mut gdb, own_dispatch)?;
+    gdb.continue_to_exit()
+}
 
-    gdb.check("the short table has both", "info dispatches", r"\A +Id +Target Id +Grid .*Workgroup +Fence +Kernel Function *\n.*_kernel.*\n.*_kernel.*\n\z")?;
-    let id = starred.first().copied().flatten().unwrap_or(0);
+fn narrowing(gdb: &mut Debugger, flat: u32) -> Result<()> {
+    gdb.check(
+        "the short table has both",
+        "info dispatches",
+        r"\A +Id +Target Id +Grid .*Workgroup +Fence +Kernel Function *\n(.*_kernel.*\n){2}\z",
+    )?;
     gdb.check(
         "an id narrows the table",
-        &format!("info dispatches {id}"),
-        &format!(r"\A.*\n\* {id} +AMDGPU Dispatch .*flat_kernel.*\n\z"),
+        &format!("info dispatches {flat}"),
+        &format!(r"\A.*\n\* {flat} +AMDGPU Dispatch .*flat_kernel.*\n\z"),
     )?;
     gdb.check_reply(
         "an unknown id finds nothing",
@@ -135,5 +112,36 @@ fn two_kernels(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         "dispatch find round_kernel",
         r"\ANo dispatches match",
     )?;
-    gdb.continue_to_exit()
+    gdb.snapshot(
+        "dispatch find",
+        [
+            "dispatch find flat_",
+            "dispatch find cube_",
+            "dispatch find round_",
+        ],
+    )
+}
+
+/// Sorted, since either kernel may start first.
+fn shapes(dispatches: &[Dispatch]) -> Vec<Shape<'_>> {
+    let mut shapes = Vec::new();
+    for dispatch in dispatches {
+        let kernel = match dispatch.kernel.split_once('(') {
+            Some((name, _parameters)) => name,
+            None => &dispatch.kernel,
+        };
+        shapes.push((kernel, dispatch.grid, dispatch.workgroup));
+    }
+    shapes.sort();
+    shapes
+}
+
+/// One column of the table, a line for each row.
+fn cells(dispatches: &[Dispatch], column: &str) -> Result<String> {
+    let mut cells = String::new();
+    for dispatch in dispatches {
+        cells += dispatch.cells.get(column).required(column)?;
+        cells += "\n";
+    }
+    Ok(cells)
 }

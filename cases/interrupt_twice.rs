@@ -1,31 +1,28 @@
 //! A second request to stop a wave, made before the first is answered, does no harm.
+//!
+//! It leaves out no check of ROCgdb's test.
 
-use gdbcases::{Case, Cx, LaneFilter, LaneState, Need, Result, StopReason, marker};
+use gdbcases::{Case, Cx, Need, Result, StopReason, gpu_marker};
 
 use super::common;
+use super::spinning::{release, the_wave};
 
 pub const CASE: Case = Case::new("interrupt-twice", run)
     .summary("Two stop requests in a row to one running wave")
     .programs(common::spin)
-    .needs(&[Need::NonStop]);
+    .needs(&[Need::NonStop, Need::RepeatedStopRequests]);
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
-    let thread = gdb.run_to(marker("spinning"))?.thread;
+    gdb.run_to(gpu_marker("spinning"))?;
     gdb.block("define interrupt-twice", &["interrupt", "interrupt"])?;
     gdb.in_background("continue")?;
-    cx.check_eq(
-        "the wave runs",
-        gdb.lanes(LaneFilter::Used)?
-            .iter()
-            .map(|lane| lane.state)
-            .collect::<Vec<_>>(),
-        [LaneState::Running],
-    );
-    cx.check(
-        "it is listed as running",
-        gdb.waves()?.iter().all(|wave| wave.frame.is_none()),
-    );
+    let wave = the_wave(&mut gdb)?;
+    cx.check_eq("it is listed as running", wave.frame, None);
+    gdb.given(Need::Lanes)
+        .check("the wave runs", "info lanes", r"\A.*\n\* 0 +R .*\n\z")?;
+    gdb.given(Need::Lanes)
+        .snapshot("before the requests", ["info lanes"])?;
 
     gdb.check(
         "the requests draw no complaint",
@@ -36,14 +33,14 @@ fn run(cx: &Cx) -> Result<()> {
     cx.check_eq(
         "the wave stops",
         (stop.reason, stop.thread),
-        (StopReason::Stopped, thread),
+        (StopReason::Stopped, Some(wave.id)),
     );
     // A second report would be taken for this stop.
-    cx.check_eq(
-        "it stops once, and can go on",
-        gdb.run_to(marker("spinning"))?.thread,
-        thread,
-    );
-    gdb.print("flags->may_end = 1")?;
+    let next = gdb.run_to(gpu_marker("spinning"))?;
+    cx.check_eq("it stops once, and can go on", next.thread, Some(wave.id));
+    gdb.given(Need::Lanes)
+        .and(Need::Unoptimized)
+        .snapshot("after the requests", ["info lanes"])?;
+    release(&mut gdb)?;
     gdb.continue_to_exit()
 }

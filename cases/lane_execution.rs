@@ -1,209 +1,256 @@
 //! Stepping follows the selected lane through branches, and conditions are tried on each lane.
+//!
+//! Of `lane-execution.exp` it leaves out the stops on braces, and it lets a step return to the
+//! `if` or the call that it has just left. Both depend on the compiler.
 
 use gdbcases::LaneFilter::{Active, Inactive};
-use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, marker};
+use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Stop, gpu_marker};
 
 pub const CASE: Case = Case::new("lane-execution", run)
     .summary("step and next across divergence, inactive lanes, and conditions on lanes")
-    .needs(&[Need::Unoptimized]);
+    .needs(&[Need::Lanes, Need::Unoptimized])
+    .independent_variants(9);
 
-const ODD_PATH: &[&str] = &["odd 1", "odd 2", "odd call", "everybody", "end"];
-const EVEN_PATH: &[&str] = &["even 1", "even 2", "even 3", "everybody", "end"];
-const STATEMENTS: &[&str] = &[
-    "odd 1",
-    "odd 2",
-    "even 1",
-    "even 2",
-    "odd call",
-    "in outer",
-    "in inner",
-    "even 3",
-    "nobody",
-    "everybody",
-    "end",
+/// The markers of the lines on which a lane stops, in order.
+type Path = &'static [&'static str];
+
+#[rustfmt::skip]
+const ODD_PATH: Path = &[
+    "first test", "odd 1", "odd 2",
+    "second test", "odd call",
+    "third test", "everybody", "end",
 ];
+#[rustfmt::skip]
+const ODD_PATH_INTO_CALLS: Path = &[
+    "first test", "odd 1", "odd 2",
+    "second test", "odd call", "in outer", "in inner",
+    "third test", "everybody", "end",
+];
+#[rustfmt::skip]
+const EVEN_PATH: Path = &[
+    "first test", "even 1", "even 2",
+    "second test", "even 3",
+    "third test", "everybody", "end",
+];
+const NO_LANES_PATH: Path = &["nobody"];
 const MOST_STEPS: usize = 40;
 
 fn run(cx: &Cx) -> Result<()> {
-    let into_calls = [
-        "odd 1",
-        "odd 2",
-        "odd call",
-        "in outer",
-        "in inner",
-        "everybody",
-        "end",
-    ];
     for (command, lane, path) in [
         ("next", 5, ODD_PATH),
         ("next", 6, EVEN_PATH),
-        ("step", 5, &into_calls),
+        ("step", 5, ODD_PATH_INTO_CALLS),
         ("step", 6, EVEN_PATH),
     ] {
         cx.variant(format!("{command} on lane {lane}"), || {
             follow(cx, command, lane, path)
         });
     }
+    cx.variant("without divergence support", || follow_the_wave(cx));
     cx.variant("in a call", || in_a_call(cx));
-    for (place, inactive_lane, own_first) in [("odd 1", 6, "even 1"), ("even 1", 5, "odd 1")] {
+    for (place, lane, its_branch) in [("odd 1", 6, "even 1"), ("even 1", 5, "odd 1")] {
         cx.variant(format!("inactive at {place}"), || {
-            from_inactive_lane(cx, place, inactive_lane, own_first)
+            from_inactive_lane(cx, place, lane, its_branch)
         });
     }
     cx.variant("conditions", || conditions(cx));
     Ok(())
 }
 
-fn lanes(parity: u32) -> Vec<u32> {
-    (parity..32).step_by(2).collect()
-}
-
-fn statement_at(gdb: &Debugger, stop: &Stop) -> Option<&'static str> {
-    STATEMENTS
-        .iter()
-        .copied()
-        .find(|marker| gdb.line_of(marker).ok() == stop.line)
-}
-
-/// Compilers differ in which branch comes first, and in how often a step returns to a test or a
-/// brace. They agree on the statements that one lane runs.
-fn follow(cx: &Cx, command: &str, lane: u32, path: &[&str]) -> Result<()> {
+fn follow(cx: &Cx, command: &str, lane: u32, path: Path) -> Result<()> {
     let mut gdb = cx.debug()?;
-    gdb.run_to(marker("start"))?;
+    gdb.run_to(gpu_marker("start"))?;
     gdb.select_lane(lane)?;
-    let (mut visited, mut company) = (Vec::new(), Vec::new());
-    for _ in 0..MOST_STEPS {
-        let stop = gdb.resume(command)?;
-        if let Some(statement) =
-            statement_at(&gdb, &stop).filter(|statement| !visited.contains(statement))
-        {
-            visited.push(statement);
-            company.push(gdb.lane_numbers(Active)?);
-        }
-        if visited.last() == Some(&"end") {
-            break;
-        }
-    }
-    cx.check_eq("the lane runs its own branches alone", &visited[..], path);
+    let walk = walk_to_the_end(&mut gdb, command)?;
+
     cx.check_eq(
-        "it stays selected",
-        gdb.focus()?.lane.map(|id| id.index),
-        Some(lane),
+        "the lane runs its own branches alone",
+        statements(&walk.stops),
+        statements(path),
     );
-    cx.check_eq(
-        "it has its own result",
-        gdb.print_int("value")?,
-        if lane % 2 == 1 { 119 } else { 38 },
-    );
-    cx.needing(Need::LockStep, "the lanes part and meet again", || {
+    cx.check_eq("it stays selected", gdb.selected_lane()?.index, lane);
+    let result = if lane % 2 == 1 { 119 } else { 38 };
+    gdb.check_int("it has its own result", "value", result)?;
+
+    if cx.supports(Need::LockStep, "the lanes part and meet again") {
+        cx.check_eq("it stops on each line once, in order", walk.stops, path);
         cx.check_eq(
             "the lanes of its parity run with it",
-            company.first(),
-            Some(&lanes(lane % 2)),
+            walk.active_in_branches,
+            [lanes_like(lane)],
         );
         cx.check_eq(
             "the lanes meet again",
-            company.last(),
-            Some(&(0..32).collect()),
+            gdb.lane_numbers(Active)?,
+            Vec::from_iter(0..32),
         );
-        Ok(())
-    })?;
+    }
     gdb.continue_to_exit()
+}
+
+/// Without the support, a step goes wherever the wave goes. The setting is one of ROCgdb's
+/// maintenance commands, which nothing imitates.
+fn follow_the_wave(cx: &Cx) -> Result<()> {
+    cx.require(Need::AmdIsa)?;
+    let mut gdb = cx.debug()?;
+    gdb.run_to(gpu_marker("start"))?;
+    gdb.select_lane(5)?;
+    gdb.quietly("maint set lane-divergence-support off")?;
+    let walk = walk_to_the_end(&mut gdb, "next")?;
+    for line in ["odd 1", "even 1"] {
+        cx.check_that(format!("next stops at {line}"), &walk.stops, |stops| {
+            stops.contains(&line)
+        });
+    }
+    Ok(())
 }
 
 fn in_a_call(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
-    cx.check_eq(
-        "only the odd lanes make the call",
-        gdb.run_to(marker("in inner"))?.lanes,
-        lanes(1),
-    );
+    let stop = gdb.run_to(gpu_marker("in inner"))?;
+    cx.check_lanes("only the odd lanes make the call", &stop, lanes_like(1));
     cx.check_eq(
         "the even lanes are inactive",
         gdb.lane_numbers(Inactive)?,
-        lanes(0),
+        lanes_like(0),
     );
     cx.check("an inactive lane is flagged", gdb.select_lane(2)?.inactive);
     cx.check("an active lane is not", !gdb.select_lane(3)?.inactive);
-    let frames = gdb.backtrace()?;
+
+    let mut calls = String::new();
+    for frame in gdb.backtrace()? {
+        calls += &format!("{}\n", frame.call());
+    }
     cx.snapshot("backtrace", &gdb.last_transcript());
-    let calls: Vec<_> = frames
-        .iter()
-        .map(|frame| {
-            (
-                frame.function.as_str(),
-                frame.argument("value").or(frame.argument("item")),
-            )
-        })
-        .collect();
-    cx.check_eq(
+    cx.check_match(
         "the backtrace is the lane's",
-        calls,
-        [
-            ("inner", Some("8")),
-            ("outer", Some("8")),
-            ("branch", Some("3")),
-            ("kernel", None),
-        ],
+        &calls,
+        r"\Ainner \(value=8\)\nouter \(value=8\)\nbranch \(item=3\)\nkernel \(.*\)\n\z",
     );
     Ok(())
 }
 
-fn from_inactive_lane(cx: &Cx, place: &str, lane: u32, own_first: &str) -> Result<()> {
+/// Compilers differ in which branch comes first, so `lane` may or may not have had its turn.
+fn from_inactive_lane(cx: &Cx, place: &str, lane: u32, its_branch: &str) -> Result<()> {
     cx.require(Need::LockStep)?;
     let mut gdb = cx.debug()?;
-    gdb.run_to(marker(place))?;
+    gdb.run_to(gpu_marker(place))?;
     let focus = gdb.select_lane(lane)?;
-    let line = focus.frame.and_then(|frame| frame.line);
+    let frame = focus.frame.required("the lane's frame")?;
     cx.check_eq(
         "it is inactive, and shows the wave's line",
-        (focus.inactive, line),
+        (focus.inactive, frame.line),
         (true, Some(gdb.line_of(place)?)),
     );
-    let has_had_its_turn = gdb.print_int("value")? != lane.into();
+    let has_had_its_turn = gdb.print_int("value")? != i128::from(lane);
+    let next_line = if has_had_its_turn {
+        "second test"
+    } else {
+        its_branch
+    };
 
     let stop = gdb.resume("step")?;
     cx.check(
         "a step ends where it is active again",
         gdb.lane_numbers(Active)?.contains(&lane),
     );
-    if has_had_its_turn {
-        cx.check_that("a step goes on to its next statement", stop.line, |line| {
-            *line >= gdb.line_of("first test").ok()
-        });
-    } else {
-        gdb.check_at("a step goes on to its next statement", &stop, own_first)?;
-    }
-    Ok(())
+    gdb.check_at("a step goes on to its next statement", &stop, next_line)
 }
 
 fn conditions(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
-    gdb.run_to(marker("start"))?;
-    gdb.break_if(marker("odd 1"), "item == 6")?;
-    gdb.break_if(marker("even 1"), "item == 6")?;
+    gdb.run_to(gpu_marker("start"))?;
+    gdb.break_if(gpu_marker("odd 1"), "item == 6")?;
+    gdb.break_if(gpu_marker("even 1"), "item == 6")?;
     let stop = gdb.resume("continue")?;
     gdb.check_at(
         "a condition is not tried on an inactive lane",
         &stop,
         "even 1",
     )?;
-    cx.check_eq("only the lane that meets it is named", stop.lanes, [6]);
-    cx.check_eq("that lane is selected", gdb.print_int("item")?, 6);
+    cx.check_lanes("only the lane that meets it is named", &stop, [6]);
+    gdb.check_int("that lane is selected", "item", 6)?;
+
     gdb.delete_breakpoints()?;
-    cx.check_eq(
-        "every lane that meets it is named",
-        gdb.run_to_if(marker("odd call"), "item > 24")?.lanes,
-        [25, 27, 29, 31],
-    );
-    cx.needing(Need::RocgdbWording, "$_lane in a condition", || {
-        cx.check_eq(
-            "$_lane in a condition",
-            gdb.run_to_if(marker("end"), "$_lane > 0 && $_lane != 9")?
-                .lanes,
-            (1..9).chain(10..32).collect::<Vec<_>>(),
-        );
-        Ok(())
-    })?;
+    let stop = gdb.run_to_if(gpu_marker("odd call"), "item > 24")?;
+    cx.check_lanes("every lane that meets it is named", &stop, [25, 27, 29, 31]);
+
+    let name = "$_lane in a condition";
+    if cx.supports(Need::RocgdbWording, name) {
+        let stop = gdb.run_to_if(gpu_marker("end"), "$_lane > 0 && $_lane != 9")?;
+        let mut lanes = Vec::from_iter(1..9);
+        lanes.extend(10..32);
+        cx.check_lanes(name, &stop, lanes);
+    }
     gdb.continue_to_exit()
+}
+
+/// Where a series of steps stopped. Lines without a marker are passed over.
+#[derive(Default)]
+struct Walk {
+    stops: Vec<&'static str>,
+    /// Each set of lanes that was seen active in an odd or an even branch, or in its calls.
+    active_in_branches: Vec<Vec<u32>>,
+}
+
+fn walk_to_the_end(gdb: &mut Debugger, command: &str) -> Result<Walk> {
+    let mut walk = Walk::default();
+    // The `if` and the calls that the lane is inside, to which a step may return.
+    let mut enclosing = Vec::new();
+    for _ in 0..MOST_STEPS {
+        let stop = gdb.resume(command)?;
+        let Some(line) = marker_at(gdb, &stop)? else {
+            continue;
+        };
+        if enclosing.contains(&line) {
+            continue;
+        }
+        if is_a_test(line) {
+            enclosing = vec![line];
+        } else if line == "odd call" || line == "in outer" {
+            enclosing.push(line);
+        }
+        walk.stops.push(line);
+        if is_in_a_branch(line) {
+            walk.active_in_branches.push(gdb.lane_numbers(Active)?);
+            walk.active_in_branches.dedup();
+        }
+        if line == "end" {
+            break;
+        }
+    }
+    Ok(walk)
+}
+
+fn marker_at(gdb: &Debugger, stop: &Stop) -> Result<Option<&'static str>> {
+    for marker in [ODD_PATH_INTO_CALLS, EVEN_PATH, NO_LANES_PATH].concat() {
+        if stop.line == Some(gdb.line_of(marker)?) {
+            return Ok(Some(marker));
+        }
+    }
+    Ok(None)
+}
+
+/// The lines without the tests and without repeats. All compilers agree on these.
+fn statements(lines: &[&'static str]) -> Vec<&'static str> {
+    let mut statements = Vec::new();
+    for &line in lines {
+        if !is_a_test(line) && !statements.contains(&line) {
+            statements.push(line);
+        }
+    }
+    statements
+}
+
+fn is_a_test(line: &str) -> bool {
+    line.ends_with(" test")
+}
+
+fn is_in_a_branch(line: &str) -> bool {
+    !is_a_test(line) && line != "everybody" && line != "end"
+}
+
+/// The lanes that are odd if `lane` is odd, and even if it is even.
+fn lanes_like(lane: u32) -> Vec<u32> {
+    (lane % 2..32).step_by(2).collect()
 }

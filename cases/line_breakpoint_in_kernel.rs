@@ -1,4 +1,6 @@
 //! A breakpoint on a kernel's line waits for the kernel, and does not slide into host code.
+//!
+//! It leaves out none of the checks of `line-breakpoint-in-kernel.exp`.
 
 use gdbcases::{Case, Cx, Need, Result};
 
@@ -10,20 +12,22 @@ pub const CASE: Case = Case::new("line-breakpoint-in-kernel", run)
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
+    // A bare line number is what is tested, so this is no `gpu_marker`.
     let line = gdb.line_of("in the kernel")?;
     gdb.quietly("set breakpoint pending on")?;
     let reply = gdb.command(&format!("break {line}"))?;
-    cx.needing(Need::LateCodeLoading, "it is left pending", || {
-        cx.check_match(
-            "it is left pending",
-            &reply,
-            &format!(r"^No compiled code for line {line} .*\nBreakpoint 1 \({line}\) pending\.$"),
-        );
-        Ok(())
-    })?;
+    cx.given(Need::LateCodeLoading).check_match(
+        "it is left pending",
+        &reply,
+        &format!(r"^No compiled code for line {line} .*\nBreakpoint 1 \({line}\) pending\.$"),
+    );
+
     let stop = gdb.resume("run")?;
     check_hit(cx, "its first hit is in the kernel", &stop, 1, "add");
     gdb.check_at("it is on its own line", &stop, "in the kernel")?;
-    cx.check("a wave hit it", gdb.focus()?.lane.is_some());
+    cx.check("a wave hit it", gdb.is_on_wave()?);
+    gdb.given(Need::Lanes)
+        .and(Need::Unoptimized)
+        .snapshot("the stop", ["frame"])?;
     gdb.continue_to_exit()
 }

@@ -1,8 +1,11 @@
 //! Attaching through GDB/MI to a program whose kernel is running.
+//!
+//! It leaves out no check of ROCgdb's test, which ends at the attach.
 
-use gdbcases::{Case, Cx, Need, Result};
+use gdbcases::{Case, Cx, MiDebugger, Need, Required, Result};
 
 use super::common;
+use super::spinning::IS_SPINNING;
 
 pub const CASE: Case = Case::new("mi-attach", run)
     .summary("-target-attach with a live wave")
@@ -11,45 +14,48 @@ pub const CASE: Case = Case::new("mi-attach", run)
 
 fn run(cx: &Cx) -> Result<()> {
     let mut program = cx.launch(&cx.executable()?).spawn()?;
-    program.wait_for_line("the kernel is spinning")?;
+    program.wait_for_line(IS_SPINNING)?;
+    let pid = program.pid().to_string();
+
     let mut gdb = cx.launch_bare().debug_mi()?;
-    cx.check_eq(
-        "the attach succeeds",
-        gdb.command(&format!("-target-attach {}", program.pid()))?
-            .result
-            .class,
-        "^done",
-    );
-    cx.kfail(
-        &["sm_*"],
-        "cuda-gdb 13.0 crashes while it attaches through MI",
-    );
+    let attach = gdb.command(&format!("-target-attach {pid}"))?;
+    cx.check_eq("the attach succeeds", attach.result.class, "^done");
     cx.check_eq(
         "every thread stops",
         gdb.wait_for_stop()?["stopped-threads"].text(),
         Some("all"),
     );
-    let groups = gdb.query("-list-thread-groups")?;
+    let inferiors = gdb.query("-list-thread-groups")?;
     cx.check_eq(
         "the process is the inferior",
-        groups["groups"][0]["pid"].text(),
-        Some(&*program.pid().to_string()),
+        inferiors["groups"][0]["pid"].text(),
+        Some(pid.as_str()),
     );
 
-    cx.needing(Need::WaveThreads, "the wave is a thread", || {
-        let threads = gdb.query("-thread-info")?;
-        let states: Vec<_> = threads["threads"]
-            .items()
-            .filter(|thread| thread["frame"]["func"].text() == Some("spin"))
-            .map(|thread| thread["state"].text())
-            .collect();
-        cx.check_eq("the wave is a thread", states, [Some("stopped")]);
-        Ok(())
-    })?;
-    cx.check_eq(
-        "the detach succeeds",
-        gdb.command("-target-detach")?.result.class,
-        "^done",
-    );
+    let name = "the wave is a thread";
+    if cx.supports(Need::WaveThreads, name) {
+        cx.check_eq(name, states_in_kernel(&mut gdb)?, ["stopped"]);
+        let threads = gdb.command(r#"-interpreter-exec console "info threads""#)?;
+        cx.check_match("it is known as a wave", &threads.console, "AMDGPU Wave ");
+    }
+
+    let command = "-data-evaluate-expression *flags_on_host";
+    let reply = gdb.query(command)?;
+    let flags = reply["value"].text().required("a value")?;
+    cx.snapshot("flags of the kernel", &format!("(gdb) {command}\n{flags}"));
+
+    let detach = gdb.command("-target-detach")?;
+    cx.check_eq("the detach succeeds", detach.result.class, "^done");
     Ok(())
+}
+
+/// The state of each thread that `-thread-info` shows in the kernel.
+fn states_in_kernel(gdb: &mut MiDebugger) -> Result<Vec<String>> {
+    let mut states = Vec::new();
+    for thread in gdb.query("-thread-info")?["threads"].items() {
+        if thread["frame"]["func"].text() == Some("spin") {
+            states.push(thread["state"].text().required("a state")?.to_owned());
+        }
+    }
+    Ok(states)
 }

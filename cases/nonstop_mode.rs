@@ -1,8 +1,10 @@
 //! In non-stop mode each wave reports its own stop, and is resumed by itself.
+//!
+//! It leaves out no check of ROCgdb's test.
 
-use std::collections::BTreeSet;
-
-use gdbcases::{Case, Cx, Debugger, Need, Result, StopReason, ThreadId, marker};
+use gdbcases::{
+    Case, Cx, Debugger, Need, Required, Result, StopReason, ThreadId, gpu_function, gpu_marker,
+};
 
 use super::common::{self, EXITED, WAVES, check_hit, check_session};
 
@@ -12,87 +14,138 @@ pub const CASE: Case = Case::new("nonstop-mode", run)
     .needs(&[Need::NonStop, Need::Unoptimized]);
 
 fn run(cx: &Cx) -> Result<()> {
-    let mut gdb = cx.debug()?;
+    // Device code then loads as the program starts. `program-execution` has it load at the launch.
+    let launch = cx.launch(&cx.executable()?);
+    let mut gdb = launch.env("HIP_ENABLE_DEFERRED_LOADING", "0").debug()?;
     gdb.quietly("set non-stop on")?;
-    let point = gdb.break_at("compute")?.number;
-
-    cx.prefixed("first run", || {
-        let threads = run_to_all_stops(cx, &mut gdb, point)?;
-        let listed: BTreeSet<_> = gdb
-            .waves()?
-            .iter()
-            .filter(|wave| wave.frame.is_some())
-            .map(|wave| wave.id)
-            .collect();
-        cx.check_eq("those waves are listed as stopped", &listed, &threads);
-        cx.check(
-            "the host runs on",
-            gdb.threads()?
-                .iter()
-                .filter(|thread| thread.wave.is_none())
-                .all(|thread| thread.frame.is_none()),
-        );
-        cx.check(
-            "a stop does not change the selection",
-            gdb.focus()?.lane.is_none(),
-        );
-
-        let chosen = gdb.select_wave([2, 0, 0], 0)?.thread;
-        check_session(cx, &mut gdb, WAVES)?;
-        cx.check_eq(
-            "continue moves one wave",
-            gdb.run_to(marker("last line"))?.thread,
-            Some(chosen),
-        );
-        gdb.waves()?;
-        cx.snapshot("one wave ahead", &gdb.last_transcript());
-        gdb.continue_to_exit()
-    })?;
-
-    cx.prefixed("second run", || {
-        run_to_all_stops(cx, &mut gdb, point)?;
-        gdb.quietly(&format!("disable {point}"))?;
-        gdb.continue_to_exit()?;
-        cx.check_eq(
-            "a new run passes the disabled breakpoint",
-            gdb.resume("run")?.reason,
-            EXITED,
-        );
-        gdb.quietly(&format!("enable {point}"))
-    })?;
-
-    cx.prefixed("all-stop again", || {
-        gdb.quietly("set non-stop off")?;
-        check_hit(cx, "one wave stops", &gdb.resume("run")?, point, "compute");
-        cx.check(
-            "the host stops too",
-            gdb.threads()?.iter().all(|thread| thread.frame.is_some()),
-        );
-        check_hit(
-            cx,
-            "the next wave stops",
-            &gdb.resume("continue")?,
-            point,
-            "compute",
-        );
-        gdb.command("clear compute")?;
-        gdb.continue_to_exit()
-    })
+    let point = gdb.break_at(gpu_function("compute"))?.number;
+    cx.prefixed("first run", || one_wave_ahead(cx, &mut gdb, point))?;
+    cx.prefixed("second run", || disabled(cx, &mut gdb, point))?;
+    cx.prefixed("third run", || cleared(cx, &mut gdb, point))?;
+    cx.prefixed("all-stop again", || all_stop(cx, &mut gdb))
 }
 
-fn run_to_all_stops(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<BTreeSet<ThreadId>> {
-    gdb.in_background("run")?;
-    let stops = gdb.wait_for_stops(WAVES)?;
-    let hits: Vec<_> = stops
-        .iter()
-        .map(|stop| (stop.reason.clone(), stop.lanes.len(), stop.switched_to))
-        .collect();
+fn one_wave_ahead(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
+    let reported = run_to_all_stops(cx, gdb, point)?;
+    let listed = list_threads(gdb)?;
     cx.check_eq(
-        "each banner names 32 lanes, and no switch",
-        hits,
-        vec![(StopReason::Breakpoint(point), 32, None); WAVES],
+        "those waves are listed as stopped",
+        listed.stopped_waves,
+        reported,
     );
-    let threads: BTreeSet<_> = stops.iter().filter_map(|stop| stop.thread).collect();
-    cx.check_eq("each wave reports once", threads.len(), WAVES);
-    Ok(threads)
+    cx.check(
+        "the host runs on",
+        listed.running_on_host > 0 && listed.stopped_on_host == 0,
+    );
+    cx.check("a stop does not change the selection", !gdb.is_on_wave()?);
+
+    let chosen = gdb.select_wave([2, 0, 0], 0)?.thread;
+    check_session(cx, gdb, WAVES)?;
+    let stop = gdb.run_to(gpu_marker("last line"))?;
+    cx.check_eq("continue moves one wave", stop.thread, Some(chosen));
+    gdb.given(Need::WaveNames)
+        .snapshot("one wave ahead", ["info threads"])?;
+    gdb.continue_to_exit()
+}
+
+fn disabled(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
+    run_to_all_stops(cx, gdb, point)?;
+    gdb.quietly(&format!("disable {point}"))?;
+    gdb.continue_to_exit()?;
+    check_new_run_passes(cx, gdb)?;
+    gdb.quietly(&format!("enable {point}"))
+}
+
+fn cleared(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
+    run_to_all_stops(cx, gdb, point)?;
+    gdb.select_wave([0, 0, 0], 0)?;
+    let deleted = format!("^Deleted breakpoint {point} ?$");
+    gdb.check("clear deletes the breakpoint", "clear compute", &deleted)?;
+    gdb.continue_to_exit()?;
+    cx.check_stop("start stops in main", &gdb.resume("start")?, "main");
+    let end = gdb.resume("continue")?;
+    cx.check_eq("no wave stops after start", end.reason, EXITED);
+    Ok(())
+}
+
+fn all_stop(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    gdb.quietly("set non-stop off")?;
+    let point = gdb.break_at(gpu_function("compute"))?.number;
+    check_hit(cx, "one wave stops", &gdb.resume("run")?, point, "compute");
+    let listed = list_threads(gdb)?;
+    cx.check(
+        "the host stops too",
+        listed.stopped_on_host > 0 && listed.running_on_host == 0,
+    );
+    let stop = gdb.resume("continue")?;
+    check_hit(cx, "the next wave stops", &stop, point, "compute");
+
+    gdb.quietly(&format!("disable {point}"))?;
+    let end = gdb.resume("continue")?;
+    cx.check_eq("the rest pass the disabled breakpoint", end.reason, EXITED);
+    check_new_run_passes(cx, gdb)?;
+    gdb.quietly(&format!("enable {point}"))?;
+    let stop = gdb.resume("run")?;
+    check_hit(cx, "it is hit once it is enabled", &stop, point, "compute");
+    gdb.command_expecting("clear compute", "^Deleted breakpoint")?;
+    gdb.continue_to_exit()
+}
+
+fn check_new_run_passes(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    cx.check_eq(
+        "a new run passes the disabled breakpoint",
+        gdb.resume("run")?.reason,
+        EXITED,
+    );
+    Ok(())
+}
+
+/// Returns the waves that reported a stop, in order.
+fn run_to_all_stops(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<Vec<ThreadId>> {
+    gdb.in_background("run")?;
+    let mut reasons = Vec::new();
+    let mut banners = Vec::new();
+    let mut waves = Vec::new();
+    for stop in gdb.wait_for_stops(WAVES)? {
+        reasons.push(stop.reason);
+        banners.push((stop.lanes.len(), stop.switched_to));
+        waves.push(stop.thread.required("a banner that names its wave")?);
+    }
+    let hit = StopReason::Breakpoint(point);
+    cx.check_eq("each stop is a hit", reasons, vec![hit; WAVES]);
+    cx.given(Need::Lanes).check_eq(
+        "each banner names 32 lanes, and no switch",
+        banners,
+        [(32, None); WAVES],
+    );
+    waves.sort();
+    waves.dedup();
+    cx.check_eq("each wave reports once", waves.len(), WAVES);
+    Ok(waves)
+}
+
+/// What `info threads` shows.
+#[derive(Default)]
+struct ThreadList {
+    stopped_waves: Vec<ThreadId>,
+    stopped_on_host: usize,
+    running_on_host: usize,
+}
+
+fn list_threads(gdb: &mut Debugger) -> Result<ThreadList> {
+    let mut list = ThreadList::default();
+    for thread in gdb.threads()? {
+        let is_stopped = thread.frame.is_some();
+        if thread.wave.is_some() {
+            if is_stopped {
+                list.stopped_waves.push(thread.id);
+            }
+        } else if is_stopped {
+            list.stopped_on_host += 1;
+        } else {
+            list.running_on_host += 1;
+        }
+    }
+    list.stopped_waves.sort();
+    Ok(list)
 }

@@ -1,42 +1,46 @@
 //! With the scheduler locked, one wave moves and the others stay where they are.
+//!
+//! It leaves out no check of ROCgdb's test.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use gdbcases::{Case, Cx, Debugger, Frame, Need, Result, StopReason, ThreadId, marker};
+use gdbcases::{
+    Case, Cx, Debugger, Frame, Need, Required, Result, StopReason, ThreadId, gpu_function,
+    gpu_marker,
+};
 
-use super::common::{self, EXITED, check_hit, check_session};
+use super::common::{self, EXITED, check_hit, check_session, signal};
 
 pub const CASE: Case = Case::new("scheduler-locking", run)
     .summary("next and step in one wave while the others are held")
     .programs(common::many_waves)
-    .needs(&[Need::WaveThreads, Need::Unoptimized]);
+    .needs(&[Need::WaveThreads, Need::Lanes, Need::Unoptimized]);
 
 fn run(cx: &Cx) -> Result<()> {
-    for mode in ["on", "step"] {
-        cx.variant(format!("scheduler-locking={mode}"), || stepping(cx, mode));
+    // Device code loads at the launch in the first, and as the program starts in the second.
+    for (mode, deferred_loading) in [("on", "1"), ("step", "0")] {
+        cx.variant(format!("scheduler-locking={mode}"), || {
+            let launch = cx.launch(&cx.executable()?);
+            let launch = launch.env("HIP_ENABLE_DEFERRED_LOADING", deferred_loading);
+            let mut gdb = launch.debug()?;
+            // It stays set: a wave that moved would report it.
+            let point = gdb.break_at(gpu_function("compute"))?.number;
+            gdb.resume("run")?;
+            gdb.quietly(&format!("set scheduler-locking {mode}"))?;
+            check_session(cx, &mut gdb, 1)?;
+            step_first_wave(cx, &mut gdb)?;
+            cx.prefixed("another wave", || step_another(cx, &mut gdb, mode, point))?;
+            unlock(cx, &mut gdb, point)
+        });
     }
     cx.variant("the host alone", || host_alone(cx));
     Ok(())
 }
 
-fn other_waves(gdb: &mut Debugger) -> Result<Vec<(ThreadId, Option<Frame>)>> {
-    Ok(gdb
-        .waves()?
-        .into_iter()
-        .filter(|wave| !wave.current)
-        .map(|wave| (wave.id, wave.frame))
-        .collect())
-}
-
-fn stepping(cx: &Cx, mode: &str) -> Result<()> {
-    let mut gdb = cx.debug()?;
-    // It stays set: a wave that moved would report it.
-    let point = gdb.break_at("compute")?.number;
-    let thread = gdb.resume("run")?.thread;
-    gdb.quietly(&format!("set scheduler-locking {mode}"))?;
-    check_session(cx, &mut gdb, 1)?;
-    let held = other_waves(&mut gdb)?;
-
+fn step_first_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    let wave = gdb.focus()?.thread;
+    let held = other_waves(gdb)?;
     for (command, place) in [
         ("next", "second line"),
         ("next 2", "the call"),
@@ -55,17 +59,27 @@ fn stepping(cx: &Cx, mode: &str) -> Result<()> {
             &format!("^Line {} of ", gdb.line_of(place)?),
         )?;
     }
-    cx.check_eq(
-        "the same wave is selected",
-        Some(gdb.focus()?.thread),
-        thread,
-    );
-    cx.check_eq(
-        "the other waves have not moved",
-        other_waves(&mut gdb)?,
-        held,
-    );
+    check_only_it_moved(cx, gdb, wave, held)
+}
 
+fn step_another(cx: &Cx, gdb: &mut Debugger, mode: &str, point: u32) -> Result<()> {
+    let (wave, _) = other_waves(gdb)?.pop_last().required("another wave")?;
+    gdb.select_thread(wave)?;
+    let held = other_waves(gdb)?;
+    // It stands at the breakpoint, or is on its way there.
+    let stop = gdb.resume("with scheduler-locking on -- continue")?;
+    check_hit(cx, "it reports its own hit", &stop, point, "compute");
+    gdb.command_expecting("show scheduler-locking", &format!(r#""{mode}""#))?;
+
+    gdb.snapshot("next with the others held", ["next", "next"])?;
+    // `sim` starts out with a `skip` for HIP's headers.
+    gdb.command("skip disable")?;
+    let stop = gdb.resume("step")?;
+    cx.check_stop("step enters a function of HIP's headers", &stop, "__popc");
+    check_only_it_moved(cx, gdb, wave, held)
+}
+
+fn unlock(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
     gdb.quietly("set scheduler-locking off")?;
     gdb.quietly(&format!("disable {point}"))?;
     gdb.continue_to_exit()?;
@@ -82,34 +96,45 @@ fn stepping(cx: &Cx, mode: &str) -> Result<()> {
         point,
         "compute",
     );
-    gdb.command("clear compute")?;
-    cx.check_eq(
-        "no wave stops once it is cleared",
-        gdb.resume("continue")?.reason,
-        EXITED,
-    );
+    gdb.command_expecting("clear compute", "^Deleted breakpoint")?;
+    let end = gdb.resume("continue")?;
+    cx.check_eq("no wave stops once it is cleared", end.reason, EXITED);
     Ok(())
 }
 
 fn host_alone(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
-    gdb.run_to(marker("second line"))?;
-    gdb.break_at(marker("last line"))?;
+    gdb.run_to(gpu_marker("second line"))?;
+    gdb.break_at(gpu_marker("last line"))?;
     gdb.quietly("set scheduler-locking on")?;
-    gdb.command("thread 1")?;
+    gdb.select_main_thread()?;
     gdb.in_foreground("continue")?;
-    cx.check_eq(
-        "it waits for the held waves, in silence",
-        gdb.stop_within(Duration::from_millis(300))?,
-        None,
-    );
+    let stop = gdb.stop_within(Duration::from_millis(300))?;
+    cx.check_eq("it waits for the held waves, in silence", stop, None);
     gdb.press_ctrl_c()?;
-    cx.check_eq(
-        "Ctrl-C stops it",
-        gdb.wait_for_stop()?.reason,
-        common::signal("SIGINT"),
-    );
+    let stop = gdb.wait_for_stop()?;
+    cx.check_eq("Ctrl-C stops it", stop.reason, signal("SIGINT"));
     gdb.quietly("set scheduler-locking off")?;
     let stop = gdb.resume("continue")?;
     gdb.check_at("the waves go on once they are released", &stop, "last line")
+}
+
+type Places = BTreeMap<ThreadId, Frame>;
+
+/// Where each wave but the selected one stands.
+fn other_waves(gdb: &mut Debugger) -> Result<Places> {
+    let mut places = Places::new();
+    for wave in gdb.waves()? {
+        if !wave.current {
+            places.insert(wave.id, wave.frame.required("a stopped wave")?);
+        }
+    }
+    Ok(places)
+}
+
+fn check_only_it_moved(cx: &Cx, gdb: &mut Debugger, wave: ThreadId, held: Places) -> Result<()> {
+    cx.check_eq("the same wave is selected", gdb.focus()?.thread, wave);
+    cx.check("there are other waves", !held.is_empty());
+    cx.check_eq("the other waves have not moved", other_waves(gdb)?, held);
+    Ok(())
 }

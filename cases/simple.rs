@@ -1,6 +1,8 @@
 //! The smoke test: stop in a kernel, and run to the end.
+//!
+//! It leaves out none of the checks of `simple.exp`.
 
-use gdbcases::{Case, Cx, Need, Result};
+use gdbcases::{Case, Cx, Need, Result, gpu_function};
 
 use super::common::check_hit;
 
@@ -9,36 +11,25 @@ pub const CASE: Case = Case::new("simple", run).summary("Stops in a kernel, and 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to("main")?;
-    let point = gdb.break_at("add")?;
-    cx.needing(Need::LateCodeLoading, "the breakpoint is pending", || {
-        cx.check("the breakpoint is pending", point.pending);
-        Ok(())
-    })?;
+    let point = gdb.break_at(gpu_function("add"))?;
+    cx.given(Need::LateCodeLoading)
+        .check("the breakpoint is pending", point.pending);
+
     let stop = gdb.resume("continue")?;
     check_hit(cx, "the kernel stops", &stop, point.number, "add");
-    cx.check_eq(
-        "its one lane hits the breakpoint",
-        &stop.lanes[..],
-        &[0][..],
-    );
-    cx.needing(
-        Need::RocgdbWording,
-        "the wave has the kernel's name",
-        || {
-            cx.check_eq(
-                "the wave has the kernel's name",
-                stop.thread_name.as_deref(),
-                Some("add"),
-            );
-            Ok(())
-        },
-    )?;
-    cx.check_eq(
+    cx.check_lanes("its one lane hits the breakpoint", &stop, [0]);
+    let name = stop.thread_name.unwrap_or_default();
+    cx.given(Need::WaveNames)
+        .check_eq("the wave has the kernel's name", name, "add");
+    gdb.given(Need::Lanes).and(Need::Unoptimized).check(
         "its arguments are read",
-        (gdb.print_int("a")?, gdb.print_int("b")?),
-        (19, 23),
-    );
-    gdb.backtrace()?;
-    cx.snapshot("backtrace", &gdb.last_transcript());
+        "info args",
+        r"\Aa = 19
+b = 23
+",
+    )?;
+    gdb.given(Need::Lanes)
+        .and(Need::Unoptimized)
+        .snapshot("backtrace", ["backtrace"])?;
     gdb.continue_to_exit()
 }

@@ -1,103 +1,102 @@
 //! The known-good program: alone, under the debugger, with a planted error, and hanging.
+//!
+//! ROCgdb has no test of this name.
 
 use gdbcases::LaneFilter::Active;
-use gdbcases::{Case, Cx, Exit, Result, StopReason, marker};
+use gdbcases::{Case, Cx, Exit, Need, Required, Result, StopReason, gpu_marker, marker};
 
 pub const CASE: Case = Case::new("simple-check", run)
-    .summary("A kernel writes squares; its verifier and its watchdog are shown to work");
+    .summary("A kernel writes squares; its verifier and its watchdog are shown to work")
+    .independent_variants(5);
 
 const ITEMS: u32 = 64;
 
 fn run(cx: &Cx) -> Result<()> {
-    cx.variant("alone", || {
-        let mut program = cx.launch(&cx.executable()?).spawn()?;
-        cx.check_eq("it succeeds", program.wait()?, Exit::Code(0));
-        cx.check_eq(
-            "it finds nothing wrong",
-            program.output()?,
-            "0 of 64 are wrong\n",
-        );
-        Ok(())
-    });
-    for wave in 0..ITEMS / cx.wave_size() {
+    // Asked before any GPU is leased, so that the list does not depend on which one is free.
+    let waves = ITEMS / cx.wave_size();
+    cx.variant("alone", || alone(cx));
+    for wave in 0..waves {
         cx.variant(format!("wave {wave}"), || each_lane(cx, wave));
     }
     cx.variant("corrupted", || corrupted(cx));
-    cx.variant("hanging alone", || {
-        let mut program = cx.launch(&cx.executable()?).arg("hang").spawn()?;
-        cx.check_eq("the watchdog ends it", program.wait()?, Exit::Code(2));
-        check_dump(cx, &program.output()?);
-        Ok(())
-    });
+    cx.variant("hanging alone", || hanging_alone(cx));
     cx.variant("hanging", || hanging(cx));
     Ok(())
 }
 
+fn alone(cx: &Cx) -> Result<()> {
+    let mut program = cx.launch(&cx.executable()?).spawn()?;
+    cx.check_eq("it succeeds", program.wait()?, Exit::Code(0));
+    // A runtime may print lines of its own.
+    let output = program.output()?;
+    cx.check_match("it finds nothing wrong", &output, "^0 of 64 are wrong$");
+    Ok(())
+}
+
 fn each_lane(cx: &Cx, wave: u32) -> Result<()> {
-    let (mut gdb, size) = (cx.debug()?, cx.wave_size());
-    gdb.run_to_wave(marker("about to write"), [0, 0, 0], wave)?;
-    let expected: Vec<(u32, i128)> = (0..size)
-        .map(|lane| (lane, (wave * size + lane).into()))
-        .collect();
-    cx.check_eq(
-        "each lane has its own i",
-        gdb.ints_on_lanes(Active, "i")?,
-        expected,
-    );
-    cx.check_eq(
-        "its element is not written yet",
-        gdb.print_int("squares[i + 1]")?,
-        0,
-    );
+    cx.require(Need::Lanes)?;
+    cx.require(Need::Unoptimized)?;
+    let mut gdb = cx.debug()?;
+    let size = cx.wave_size();
+    cx.require_that(wave * size < ITEMS, "this GPU needs fewer waves")?;
+    let in_this_wave = format!("i / {size} == {wave}");
+    gdb.run_to_if(gpu_marker("about to write"), &in_this_wave)?;
+
+    let mut expected = Vec::new();
+    for lane in 0..size {
+        expected.push((lane, i128::from(wave * size + lane)));
+    }
+    let found = gdb.ints_on_lanes(Active, "i")?;
+    cx.check_eq("each lane has its own i", found, expected);
+    // The square of 0 could not be told from an element that is not written.
+    gdb.check_int("its element is not written yet", "squares[i + 1]", 0)?;
     gdb.continue_to_exit()
 }
 
 fn corrupted(cx: &Cx) -> Result<()> {
+    cx.require(Need::Unoptimized)?;
     let mut gdb = cx.debug()?;
     gdb.run_to(marker("about to verify"))?;
-    let squares: Vec<i128> = (0..ITEMS.into()).map(|i| i * i).collect();
-    cx.check_eq(
-        "the buffer holds the squares",
-        gdb.print("*squares@64")?.ints()?,
-        squares,
-    );
+    let mut squares = Vec::new();
+    for i in 0..ITEMS {
+        squares.push(i128::from(i * i));
+    }
+    let buffer = gdb.print("*squares@64")?.ints()?;
+    cx.check_eq("the buffer holds the squares", buffer, squares);
     cx.snapshot("squares", &gdb.last_transcript());
+
     gdb.print("squares[37] = -1")?;
-    cx.check_eq(
-        "it fails",
-        gdb.resume("continue")?.reason,
-        StopReason::Exited(Exit::Code(1)),
-    );
+    let stop = gdb.resume("continue")?;
+    cx.check_eq("it fails", stop.reason, StopReason::Exited(Exit::Code(1)));
     cx.check_match(
         "it reports that element alone",
         &gdb.program_output()?,
-        r"^element 37 is -1, not 1369\n1 of 64 are wrong\n\z",
+        r"^element 37 is -1, not 1369\n1 of 64 are wrong$",
     );
     Ok(())
 }
 
+fn hanging_alone(cx: &Cx) -> Result<()> {
+    let mut program = cx.launch(&cx.executable()?).arg("hang").spawn()?;
+    cx.check_eq("the watchdog ends it", program.wait()?, Exit::Code(2));
+    check_dump(cx, &program.output()?);
+    Ok(())
+}
+
 fn hanging(cx: &Cx) -> Result<()> {
-    let (mut gdb, size) = (
-        cx.launch(&cx.executable()?).arg("hang").debug()?,
-        cx.wave_size(),
-    );
+    let mut gdb = cx.launch(&cx.executable()?).arg("hang").debug()?;
     gdb.run_to("on_watchdog")?;
     let mut stuck = Vec::new();
     for thread in gdb.waves()? {
         gdb.select_thread(thread.id)?;
-        if gdb
-            .backtrace()?
-            .iter()
-            .any(|frame| frame.function == "get_stuck")
-        {
-            stuck.push(thread.wave.and_then(|wave| wave.index));
+        if gdb.function_names()?.contains(&"get_stuck".to_string()) {
+            let wave = thread.wave.required("a wave")?;
+            stuck.push(wave.index.required("a wave's index")?);
         }
     }
-    cx.check_eq(
-        "the last wave is the stuck one",
-        stuck,
-        [Some((ITEMS - 1) / size)],
-    );
+    let last_wave = (ITEMS - 1) / cx.wave_size();
+    cx.check_eq("the last wave is the stuck one", stuck, [last_wave]);
+
     gdb.run_to(marker("all is dumped"))?;
     check_dump(cx, &gdb.program_output()?);
     Ok(())
@@ -117,6 +116,6 @@ fn check_dump(cx: &Cx, output: &str) {
     cx.check_match(
         "the dump has the kernel stack, or says why not",
         output,
-        r"^kernel stack:\n(?:\[<|\(only root|\z)",
+        r"^kernel stack:\n(\[<|\(only root may read it|\(it is empty\))",
     );
 }

@@ -1,37 +1,39 @@
 //! Device globals are found by name. With relocatable device code, a static one has a suffix on
 //! its symbol.
+//!
+//! It leaves out none of the checks of `static-global.exp`.
 
-use gdbcases::{Case, Cx, Program, Result, marker};
+use gdbcases::{Case, Cx, Need, Program, Result, gpu_marker};
 
 pub const CASE: Case = Case::new("static-global", run)
     .summary("Device globals, static too, with and without -fgpu-rdc")
-    .programs(programs);
+    .programs(|| vec![whole(), relocatable()])
+    .needs(&[Need::Lanes]);
 
-fn programs() -> Vec<Program> {
-    let whole = Program::new("static-global.cpp");
-    vec![whole.clone(), whole.relocatable_device_code()]
+fn whole() -> Program {
+    Program::new("static-global.cpp")
+}
+
+fn relocatable() -> Program {
+    whole().relocatable_device_code()
 }
 
 fn run(cx: &Cx) -> Result<()> {
-    for (program, rdc) in programs().iter().zip(["off", "on"]) {
-        cx.variant(format!("rdc={rdc}"), || {
-            let mut gdb = cx.launch(&cx.build(program)?).debug()?;
-            gdb.run_to(marker("both are raised"))?;
-            cx.check_eq("a global is read", gdb.print_int("with_linkage")?, 11);
-            cx.check_eq("a static global is read", gdb.print_int("file_local")?, 22);
-            cx.snapshot(
-                "globals",
-                &gdb.transcript(&["print with_linkage", "print file_local"])?,
-            );
-            gdb.print("with_linkage = 100")?;
-            gdb.continue_to_exit()?;
-            cx.check_match(
-                "the kernel sees a write",
-                &gdb.program_output()?,
-                "^the sum is 122$",
-            );
-            Ok(())
-        });
-    }
+    cx.variant("rdc=off", || read_and_write(cx, whole()));
+    cx.variant("rdc=on", || read_and_write(cx, relocatable()));
+    Ok(())
+}
+
+fn read_and_write(cx: &Cx, program: Program) -> Result<()> {
+    let mut gdb = cx.launch(&cx.build(&program)?).debug()?;
+    gdb.run_to(gpu_marker("both are raised"))?;
+    gdb.check_int("a global is read", "with_linkage", 11)?;
+    gdb.check_int("a static global is read", "file_local", 22)?;
+    gdb.snapshot("globals", ["print with_linkage", "print file_local"])?;
+
+    gdb.print("with_linkage = 100")?;
+    gdb.continue_to_exit()?;
+    let output = gdb.program_output()?;
+    cx.check_match("the kernel sees a write", &output, "^the sum is 122$");
     Ok(())
 }

@@ -1,52 +1,89 @@
 //! Stepping over the instruction that aborts a kernel reports the abort.
+//!
+//! It leaves out no check of ROCgdb's test. That one builds at `-O1` to keep the steps few, as
+//! `--optimization` can here.
 
-use gdbcases::{Case, Cx, Exit, Need, Result, StopReason};
+use gdbcases::{
+    Case, Cx, Debugger, Exit, Need, Program, Result, Stop, StopReason, gpu_function, gpu_symbol,
+};
 
-use super::common::signal;
+use super::common::{report_of, signal};
+use super::spinning::kernel_name;
 
 pub const CASE: Case = Case::new("step-abort", run)
     .summary("stepi into an abort gives SIGABRT")
+    .programs(|| vec![plain(), bare()])
     .needs(&[Need::TrapsWhileStepping]);
 
 const MOST_STEPS: usize = 100;
 
+fn plain() -> Program {
+    Program::new("step-abort.cpp")
+}
+
+fn bare() -> Program {
+    plain().without_debug_info()
+}
+
 fn run(cx: &Cx) -> Result<()> {
+    cx.variant("no debug information", || {
+        cx.require(Need::AmdIsa)?;
+        let mut gdb = cx.launch(&cx.build(&bare())?).debug()?;
+        gdb.run_to(gpu_symbol("give_up"))?;
+        step_to_abort(cx, &mut gdb)?;
+        pass_it_on(cx, &mut gdb)
+    });
+
     let mut gdb = cx.debug()?;
-    let thread = gdb.run_to("give_up")?.thread;
+    gdb.run_to(gpu_function("give_up"))?;
+    let abort = step_to_abort(cx, &mut gdb)?;
+    let kernel = kernel_name(&mut gdb)?;
+    cx.check_eq("it is still in its kernel", kernel, "give_up");
+    let mut dialogue = report_of(&abort);
+    if cx.supports(Need::Lanes, "snapshot: at the abort") {
+        // Whether the trap has a frame of its own depends on the toolkit.
+        dialogue += &gdb.transcript(&["select-frame function give_up", "print has_begun"])?;
+        cx.snapshot("at the abort", &dialogue);
+    }
+    pass_it_on(cx, &mut gdb)
+}
+
+fn step_to_abort(cx: &Cx, gdb: &mut Debugger) -> Result<Stop> {
+    cx.check("a wave is selected", gdb.is_on_wave()?);
+    let wave = gdb.focus()?.thread;
+    let mut steps = 0;
     let mut stop = gdb.resume("stepi")?;
-    for _ in 1..MOST_STEPS {
-        if stop.reason != StopReason::Stepped {
-            break;
-        }
+    while stop.reason == StopReason::Stepped && steps < MOST_STEPS {
+        steps += 1;
         stop = gdb.resume("stepi")?;
     }
+    cx.check("it steps up to the trap", steps > 0);
     cx.check_eq(
         "the wave reports SIGABRT",
-        (stop.reason, stop.thread),
-        (signal("SIGABRT"), thread),
+        (&stop.reason, stop.thread),
+        (&signal("SIGABRT"), Some(wave)),
     );
-    cx.check_eq(
-        "it is still in its kernel",
-        gdb.backtrace()?.last().map(|frame| frame.function.as_str()),
-        Some("give_up"),
-    );
+    Ok(stop)
+}
 
+fn pass_it_on(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     // A runtime that is handed the exception aborts on a thread of its own.
     let mut end = gdb.resume("continue")?.reason;
     if end == signal("SIGABRT") {
         end = gdb.resume("continue")?.reason;
     }
-    cx.check_that(
-        "the program dies of it",
-        end,
-        |end| matches!(end, StopReason::Exited(exit) if *exit != Exit::Code(0)),
+    cx.check_that("the program dies of it", end, is_bad_exit);
+    cx.given(Need::AmdRuntime).check_match(
+        "the runtime hears of it",
+        &gdb.program_output()?,
+        "HSA_STATUS_ERROR_EXCEPTION",
     );
-    cx.needing(Need::AmdRuntime, "the runtime hears of it", || {
-        cx.check_match(
-            "the runtime hears of it",
-            &gdb.program_output()?,
-            "HSA_STATUS_ERROR_EXCEPTION",
-        );
-        Ok(())
-    })
+    Ok(())
+}
+
+fn is_bad_exit(reason: &StopReason) -> bool {
+    match reason {
+        StopReason::Exited(exit) => *exit != Exit::Code(0),
+        _ => false,
+    }
 }

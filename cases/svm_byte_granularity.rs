@@ -1,93 +1,82 @@
 //! The host, every device and the debugger can each write one byte of shared virtual memory
 //! without touching its neighbours.
+//!
+//! ROCgdb has no test of this name.
 
 use std::collections::BTreeSet;
 
-use gdbcases::{Case, Cx, Debugger, Exit, Gpus, Need, Result, StopReason, marker};
+use gdbcases::{
+    Case, Cx, Debugger, Exit, Gpus, Need, Required, Result, StopReason, Table, gpu_marker, marker,
+};
 
 pub const CASE: Case = Case::new("svm-byte-granularity", run)
     .summary("The host and every device own the bytes of one buffer in turn")
-    .gpus(Gpus::UpTo(64))
-    .needs(&[Need::Python]);
+    .gpus(Gpus::UpTo(64));
 
 const BYTES: usize = 2048;
 const DAMAGED: usize = 1001;
 
 fn run(cx: &Cx) -> Result<()> {
-    cx.variant("undisturbed", || {
-        let mut gdb = cx.debug()?;
-        visit_each_device(cx, &mut gdb)?;
-        gdb.run_to(marker("all have written"))?;
-        cx.check_eq(
-            "each byte holds its owner's id",
-            buffer(&mut gdb)?,
-            pattern(cx),
-        );
-        check_errors(cx, &mut gdb, 0)?;
-        gdb.continue_to_exit()
-    });
-    cx.variant("one byte written", || {
-        let mut gdb = cx.debug()?;
-        gdb.run_to(marker("all have written"))?;
-        gdb.print(&format!("buffer[{DAMAGED}] = 100"))?;
-        let mut expected = pattern(cx);
-        expected[DAMAGED] = 100;
-        cx.check_eq("its neighbours stay whole", buffer(&mut gdb)?, expected);
-        // Each owner starts exactly one of the sums that take in this byte.
-        check_errors(cx, &mut gdb, 1)?;
-        cx.check_eq(
-            "the program fails",
-            gdb.resume("continue")?.reason,
-            StopReason::Exited(Exit::Code(1)),
-        );
-        Ok(())
-    });
+    cx.variant("undisturbed", || undisturbed(cx));
+    cx.variant("one byte written", || one_byte_written(cx));
     Ok(())
 }
 
-fn pattern(cx: &Cx) -> Vec<i128> {
-    (1..=cx.gpu_count() as i128 + 1)
-        .cycle()
-        .take(BYTES)
-        .collect()
+fn undisturbed(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    visit_each_device(cx, &mut gdb)?;
+    gdb.run_to(marker("all have written"))?;
+    let bytes = read_buffer(&mut gdb)?;
+    cx.check_eq("each byte holds its owner's id", bytes, owner_ids(cx));
+    check_errors(cx, &mut gdb, 0)?;
+    gdb.continue_to_exit()
 }
 
-fn buffer(gdb: &mut Debugger) -> Result<Vec<i128>> {
-    gdb.quietly("set print elements unlimited")?;
-    gdb.print(&format!("/d *buffer@{BYTES}"))?.ints()
+fn one_byte_written(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    gdb.run_to(marker("all have written"))?;
+    // Past the first two bytes, the ids depend on how many devices there are.
+    let write = format!("print/d buffer[{DAMAGED}] = 100");
+    let read = format!("print/d buffer[{DAMAGED}]");
+    gdb.snapshot("one byte", [&write, &read, "print/d *buffer@2"])?;
+    let mut expected = owner_ids(cx);
+    expected[DAMAGED] = 100;
+    let bytes = read_buffer(&mut gdb)?;
+    cx.check_eq("its neighbours stay whole", bytes, expected);
+    // Each owner starts exactly one of the sums that take in this byte.
+    check_errors(cx, &mut gdb, 1)?;
+    cx.check_eq(
+        "the program fails",
+        gdb.resume("continue")?.reason,
+        StopReason::Exited(Exit::Code(1)),
+    );
+    Ok(())
 }
 
 fn visit_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.run_to("main")?;
-    gdb.break_if(marker("a device writes"), &gdb.wave_condition([0, 0, 0], 0))?;
-    let (mut owners, mut agents) = (BTreeSet::new(), BTreeSet::new());
-    for visit in 1..=cx.gpu_count() {
+    gdb.break_at(gpu_marker("a device begins"))?;
+    let mut owners = BTreeSet::new();
+    let mut every_owner = BTreeSet::new();
+    let mut agents = BTreeSet::new();
+    for device in 0..cx.gpu_count() {
+        let visit = format!("stop {}", device + 1);
         let stop = gdb.resume("continue")?;
-        cx.check_eq(
-            format!("stop {visit} is in a group of one work-item"),
-            (stop.function(), &stop.lanes[..]),
-            ("write_bytes", &[0][..]),
-        );
-        owners.insert(gdb.print_int("owner")?);
-        let own_agent = gdb.focus()?.lane.and_then(|lane| lane.wave.agent);
-        let starred: Vec<_> = gdb
-            .agents()?
-            .iter()
-            .filter(|agent| agent.current)
-            .map(|agent| Some(agent.id))
-            .collect();
-        cx.check_eq(
-            format!("stop {visit} stars its own agent"),
-            starred,
-            [own_agent],
-        );
-        agents.insert(own_agent);
+        cx.check_stop(format!("{visit} is in the kernel"), &stop, "write_bytes");
+        let name = format!("{visit} is in a group of one work-item");
+        cx.check_lanes(name, &stop, [0]);
+
+        let agent = gdb.selected_wave()?.agent.required("the wave's agent")?;
+        agents.insert(agent);
+        let name = format!("{visit} stars its own agent");
+        if cx.supports(Need::Lanes, &name) {
+            cx.check_eq(name, gdb.agents()?.starred(), [agent]);
+            owners.insert(gdb.print_int("owner")?);
+        }
+        every_owner.insert(device as i128);
     }
-    cx.check_eq(
-        "every device's kernel stops",
-        owners,
-        (0..cx.gpu_count() as i128).collect::<BTreeSet<_>>(),
-    );
+    cx.given(Need::Lanes)
+        .check_eq("every device's kernel stops", owners, every_owner);
     cx.check_eq(
         "each runs on an agent of its own",
         agents.len(),
@@ -98,18 +87,26 @@ fn visit_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
 fn check_errors(cx: &Cx, gdb: &mut Debugger, each: i128) -> Result<()> {
     gdb.run_to(marker("all have counted"))?;
-    cx.check_eq(
-        "the host's count of errors",
-        gdb.print_int("errors[host]")?,
-        each,
+    gdb.check_int("the host's count of errors", "errors[host]", each)?;
+    cx.given(Need::HostNativeAtomics).check_eq(
+        "the devices' counts of errors",
+        gdb.print("*errors@devices")?.ints()?,
+        vec![each; cx.gpu_count()],
     );
-    let name = "the devices' counts of errors";
-    cx.needing(Need::HostNativeAtomics, name, || {
-        cx.check_eq(
-            name,
-            gdb.print("*errors@devices")?.ints()?,
-            vec![each; cx.gpu_count()],
-        );
-        Ok(())
-    })
+    Ok(())
+}
+
+/// What the buffer should hold: 1 for the first device, and so on up to the host, over and over.
+fn owner_ids(cx: &Cx) -> Vec<i128> {
+    let owners = cx.gpu_count() + 1;
+    let mut ids = Vec::new();
+    for byte in 0..BYTES {
+        ids.push((byte % owners + 1) as i128);
+    }
+    ids
+}
+
+fn read_buffer(gdb: &mut Debugger) -> Result<Vec<i128>> {
+    gdb.quietly("set print elements unlimited")?;
+    gdb.print(&format!("/d *buffer@{BYTES}"))?.ints()
 }

@@ -1,6 +1,9 @@
 //! `until` in one wave among several.
+//!
+//! It leaves out no check of ROCgdb's test. Its condition is on a work-item, where that test's is on
+//! a thread's number.
 
-use gdbcases::{Case, Cx, Debugger, Error, Need, Result, Stop, marker};
+use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Stop, gpu_function, gpu_marker};
 
 use super::common::{self, WAVES};
 
@@ -9,67 +12,77 @@ pub const CASE: Case = Case::new("until-tests", run)
         "until with the scheduler locked, after a conditional breakpoint, and in non-stop mode",
     )
     .programs(common::many_waves)
-    .needs(&[Need::WaveThreads, Need::Unoptimized]);
+    .needs(&[Need::WaveThreads, Need::Lanes, Need::Unoptimized]);
 
 fn run(cx: &Cx) -> Result<()> {
-    cx.variant("locked", || {
-        let mut gdb = cx.debug()?;
-        gdb.break_at("compute")?;
-        let hit = gdb.resume("run")?;
-        gdb.quietly("set scheduler-locking on")?;
-        let stop = gdb.resume("until")?;
-        gdb.check_at("with no location it goes one line", &stop, "second line")?;
-        until_last_line(cx, &mut gdb, &hit)?;
-        gdb.quietly("set scheduler-locking off")?;
-        gdb.command("clear compute")?;
-        gdb.continue_to_exit()
-    });
-    cx.variant("conditional", || {
-        cx.require(Need::Python)?;
-        let mut gdb = cx.debug()?;
-        let hit = gdb.run_to_wave(marker("second line"), [3, 0, 0], 0)?;
-        until_last_line(cx, &mut gdb, &hit)?;
-        cx.check_eq(
-            "the lines between have run",
-            gdb.print_int("result")?,
-            96 * 6 + 3,
-        );
-        gdb.continue_to_exit()
-    });
-    cx.variant("non-stop", || {
-        let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
-        gdb.break_at("compute")?;
-        gdb.in_background("run")?;
-        let hit = gdb.wait_for_stops(WAVES)?.swap_remove(WAVES / 2);
-        gdb.select_thread(
-            hit.thread
-                .ok_or_else(|| Error::unexpected("a banner that names its wave", &hit.text))?,
-        )?;
-        until_last_line(cx, &mut gdb, &hit)?;
-        let first = gdb.line_of("first line").ok();
-        let unmoved = gdb
-            .waves()?
-            .iter()
-            .filter(|wave| wave.frame.as_ref().is_some_and(|frame| frame.line == first))
-            .count();
-        cx.check_eq("the other waves have not moved", unmoved, WAVES - 1);
-        gdb.continue_to_exit()
-    });
+    cx.variant("locked", || locked(cx));
+    cx.variant("conditional", || conditional(cx));
+    cx.variant("non-stop", || non_stop(cx));
     Ok(())
 }
 
-fn until_last_line(cx: &Cx, gdb: &mut Debugger, hit: &Stop) -> Result<()> {
-    let stop = gdb.until(marker("last line"))?;
+fn locked(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    gdb.break_at(gpu_function("compute"))?;
+    gdb.resume("run")?;
+    gdb.quietly("set scheduler-locking on")?;
+    let one_line = gdb.resume("until")?;
+    gdb.check_at(
+        "with no location it goes one line",
+        &one_line,
+        "second line",
+    )?;
+    cx.snapshot("with no location", &one_line.text);
+    let last_line = until_last_line(cx, &mut gdb)?;
+    cx.snapshot("with a location", &last_line.text);
+    gdb.quietly("set scheduler-locking off")?;
+    gdb.command_expecting("clear compute", "^Deleted breakpoint")?;
+    gdb.continue_to_exit()
+}
+
+fn conditional(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    gdb.run_to_if(gpu_marker("second line"), "item == 96")?;
+    until_last_line(cx, &mut gdb)?;
+    gdb.check_int("the lines between have run", "result", 96 * 6 + 3)?;
+    gdb.continue_to_exit()
+}
+
+fn non_stop(cx: &Cx) -> Result<()> {
+    cx.require(Need::NonStop)?;
+    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    gdb.break_at(gpu_function("compute"))?;
+    gdb.in_background("run")?;
+    gdb.wait_for_stops(WAVES)?;
+    gdb.select_wave([3, 0, 0], 0)?;
+    until_last_line(cx, &mut gdb)?;
+
+    let mut lines = Vec::new();
+    for wave in gdb.waves()? {
+        if !wave.current {
+            let frame = wave.frame.required("a stopped wave")?;
+            lines.push(frame.line.required("a wave's line")?);
+        }
+    }
+    let unmoved = [gdb.line_of("first line")?; WAVES - 1];
+    cx.check_eq("the other waves have not moved", lines, unmoved);
+    gdb.continue_to_exit()
+}
+
+fn until_last_line(cx: &Cx, gdb: &mut Debugger) -> Result<Stop> {
+    let wave = gdb.focus()?.thread;
+    let stop = gdb.until(gpu_marker("last line"))?;
     gdb.check_at("it reaches the location", &stop, "last line")?;
     cx.check_eq(
         "it stays in the kernel and in the wave",
-        (stop.function(), Some(gdb.focus()?.thread)),
-        ("compute", hit.thread),
+        (stop.function(), gdb.focus()?.thread),
+        ("compute", wave),
     );
+    let line = gdb.line_of("last line")?;
     gdb.check(
         "info line agrees",
         "info line",
-        &format!("^Line {} of ", gdb.line_of("last line")?),
-    )
-    .map(drop)
+        &format!("^Line {line} of "),
+    )?;
+    Ok(stop)
 }

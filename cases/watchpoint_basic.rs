@@ -1,115 +1,160 @@
 //! Watchpoints on memory that the host or a kernel writes.
+//!
+//! It leaves out no check of ROCgdb's test.
 
-use gdbcases::{Breakpoint, Case, Cx, Debugger, Need, Result, StopReason, marker};
+use gdbcases::{Breakpoint, Case, Cx, Debugger, Need, Result, Stop, gpu_function, marker};
+
+use super::common::{check_change, report_of};
 
 pub const CASE: Case = Case::new("watchpoint-basic", run)
     .summary("Watchpoints set on the host and in a kernel: several, disabled, deleted")
-    .needs(&[Need::DeviceWatchpoints, Need::Unoptimized]);
+    .needs(&[Need::DeviceWatchpoints, Need::Unoptimized])
+    .independent_variants(9);
 
-const LEFT: [i128; 4] = [0, 1, 3, 6];
-const RIGHT: [i128; 4] = [0, 100, 300, 600];
+/// The program launches its kernel twice, for three rounds each.
+const ROUNDS: usize = 6;
+// What the two places hold at the start, and after each round.
+const LEFT: [i128; ROUNDS + 1] = [0, 1, 3, 6, 7, 9, 12];
+const RIGHT: [i128; ROUNDS + 1] = [0, 100, 300, 600, 700, 900, 1200];
 
 fn run(cx: &Cx) -> Result<()> {
-    let story = |name: &str, start: &str, body: &dyn Fn(&mut Debugger) -> Result<()>| {
-        cx.variant(name, || {
-            let mut gdb = cx.debug()?;
-            gdb.run_to(marker(start))?;
-            body(&mut gdb)?;
-            gdb.continue_to_exit()
-        });
-    };
     for start in ["before the runtime", "before the kernel"] {
-        story(&format!("host variable, {start}"), start, &|gdb| {
-            let point = gdb.watch("on_host")?;
-            check_change(cx, gdb, &point, &[5, 17], 1)
-        });
+        cx.variant(format!("host variable, {start}"), || on_host(cx, start));
     }
-    story("set before the kernel", "before the kernel", &|gdb| {
-        let left = gdb.watch("-location *left")?;
-        (1..=3).try_for_each(|round| check_change(cx, gdb, &left, &LEFT, round))
-    });
-    story("set in the kernel", "before the kernel", &|gdb| {
-        gdb.run_to("count")?;
-        let right = gdb.watch("-location *other")?;
-        (1..=3).try_for_each(|round| check_change(cx, gdb, &right, &RIGHT, round))
-    });
-    story("deleted in the kernel", "before the kernel", &|gdb| {
-        let left = gdb.watch("-location *left")?;
-        check_change(cx, gdb, &left, &LEFT, 1)?;
-        cx.check("a wave made the write", gdb.focus()?.lane.is_some());
-        gdb.delete_breakpoints()
-    });
-    story("two at once", "before the kernel", &|gdb| {
-        let (left, right) = (
-            gdb.watch("-location *left")?,
-            gdb.watch("-location *right")?,
-        );
-        (1..=3).try_for_each(|round| {
-            check_change(cx, gdb, &left, &LEFT, round)
-                .and_then(|()| check_change(cx, gdb, &right, &RIGHT, round))
-        })
-    });
-    story("disabled", "before the kernel", &|gdb| disabled(cx, gdb));
-    for kind in ["rwatch", "awatch"] {
-        cx.variant(kind, || on_reads(cx, kind));
+    cx.variant("set before the kernel", || set_before_kernel(cx));
+    cx.variant("set in the kernel", || set_in_kernel(cx));
+    cx.variant("deleted in the kernel", || deleted_in_kernel(cx));
+    cx.variant("two at once", || two_at_once(cx));
+    cx.variant("disabled", || disabled(cx));
+    for command in ["rwatch", "awatch"] {
+        cx.variant(command, || on_reads(cx, command));
     }
     Ok(())
 }
 
-fn check_change(
+fn on_host(cx: &Cx, start: &str) -> Result<()> {
+    let mut gdb = debug_from(cx, start)?;
+    let point = gdb.watch("on_host")?;
+    check_change(cx, &gdb.resume("continue")?, &point, 5, 17);
+    gdb.continue_to_exit()
+}
+
+fn set_before_kernel(cx: &Cx) -> Result<()> {
+    let mut gdb = debug_from(cx, "before the kernel")?;
+    let left = gdb.watch("-location *left")?;
+    if !first_write_is_seen(cx, &mut gdb, &left)? {
+        return Ok(());
+    }
+    for round in 2..=ROUNDS {
+        check_round(cx, &mut gdb, &left, LEFT, round)?;
+    }
+    gdb.continue_to_exit()
+}
+
+fn set_in_kernel(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    gdb.run_to(gpu_function("count"))?;
+    let right = gdb.watch("-location *right")?;
+    let mut dialogue = String::new();
+    for round in 1..=ROUNDS {
+        let stop = check_round(cx, &mut gdb, &right, RIGHT, round)?;
+        dialogue += &report_of(&stop);
+    }
+    dialogue += &gdb.transcript(&["info watchpoints", "print *right"])?;
+    cx.snapshot("through two dispatches", &dialogue);
+    gdb.continue_to_exit()
+}
+
+fn deleted_in_kernel(cx: &Cx) -> Result<()> {
+    let mut gdb = debug_from(cx, "before the kernel")?;
+    let left = gdb.watch("-location *left")?;
+    if !first_write_is_seen(cx, &mut gdb, &left)? {
+        return Ok(());
+    }
+    cx.check("a wave made the write", gdb.is_on_wave()?);
+    gdb.delete_breakpoints()?;
+    gdb.continue_to_exit()
+}
+
+fn two_at_once(cx: &Cx) -> Result<()> {
+    let mut gdb = debug_from(cx, "before the kernel")?;
+    let left = gdb.watch("-location *left")?;
+    let right = gdb.watch("-location *right")?;
+    if !first_write_is_seen(cx, &mut gdb, &left)? {
+        return Ok(());
+    }
+    check_round(cx, &mut gdb, &right, RIGHT, 1)?;
+    for round in 2..=ROUNDS {
+        check_round(cx, &mut gdb, &left, LEFT, round)?;
+        check_round(cx, &mut gdb, &right, RIGHT, round)?;
+    }
+    gdb.continue_to_exit()
+}
+
+fn disabled(cx: &Cx) -> Result<()> {
+    let mut gdb = debug_from(cx, "before the kernel")?;
+    let left = gdb.watch("-location *left")?;
+    let right = gdb.watch("-location *right")?;
+    if !first_write_is_seen(cx, &mut gdb, &left)? {
+        return Ok(());
+    }
+    gdb.quietly(&format!("disable {}", left.number))?;
+    for round in 1..=2 {
+        check_round(cx, &mut gdb, &right, RIGHT, round)?;
+    }
+    gdb.quietly(&format!("enable {}", left.number))?;
+    gdb.quietly(&format!("disable {}", right.number))?;
+    for round in 3..=ROUNDS {
+        check_round(cx, &mut gdb, &left, LEFT, round)?;
+    }
+    gdb.quietly(&format!("enable {}", right.number))?;
+    check_round(cx, &mut gdb, &right, RIGHT, ROUNDS)?;
+    gdb.continue_to_exit()
+}
+
+/// The host can watch reads, and an AMD GPU cannot. The debugger refuses only as it inserts the
+/// watchpoint, so one that went in before the runtime loaded stays in until the next stop.
+fn on_reads(cx: &Cx, command: &str) -> Result<()> {
+    const REFUSAL: &str = r"(?s)Could not insert hardware watchpoint \d+.*Command aborted\.";
+    let watch = format!("{command} on_host");
+    let mut gdb = debug_from(cx, "before the runtime")?;
+    gdb.command_expecting(&watch, r"^Hardware .*watchpoint \d+: on_host$")?;
+    let stop = gdb.resume("continue")?;
+    cx.check_match("the host's read is seen", &stop.text, "^Value = 5$");
+    gdb.given(Need::AmdRuntime).check(
+        "it is refused once the GPU is in use",
+        "continue",
+        REFUSAL,
+    )?;
+
+    gdb.delete_breakpoints()?;
+    gdb.command_expecting(&watch, r"^Hardware .*watchpoint \d+: on_host$")?;
+    gdb.given(Need::AmdRuntime)
+        .check("a new one is refused too", "continue", REFUSAL)
+}
+
+fn debug_from(cx: &Cx, start: &str) -> Result<Debugger> {
+    let mut gdb = cx.debug()?;
+    gdb.run_to(marker(start))?;
+    Ok(gdb)
+}
+
+/// Where it is not, the program has run to its end, and so has the story.
+fn first_write_is_seen(cx: &Cx, gdb: &mut Debugger, left: &Breakpoint) -> Result<bool> {
+    let stop = gdb.resume("continue")?;
+    Ok(check_change(cx, &stop, left, LEFT[0], LEFT[1]))
+}
+
+/// Continues to the write that this round makes to the watched place.
+#[track_caller]
+fn check_round(
     cx: &Cx,
     gdb: &mut Debugger,
     point: &Breakpoint,
-    values: &[i128],
+    values: [i128; ROUNDS + 1],
     round: usize,
-) -> Result<()> {
-    let seen = match gdb.resume("continue")?.reason {
-        StopReason::Watchpoint {
-            number,
-            old: Some(old),
-            new: Some(new),
-        } => Ok((number, old.int()?, new.int()?)),
-        other => Err(other),
-    };
-    let (old, new) = (values[round - 1], values[round]);
-    cx.check_eq(
-        format!("{old} becomes {new}"),
-        seen,
-        Ok((point.number, old, new)),
-    );
-    Ok(())
-}
-
-fn disabled(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let (left, right) = (
-        gdb.watch("-location *left")?,
-        gdb.watch("-location *right")?,
-    );
-    check_change(cx, gdb, &left, &LEFT, 1)?;
-    gdb.quietly(&format!("disable {}", left.number))?;
-    (1..=2).try_for_each(|round| check_change(cx, gdb, &right, &RIGHT, round))?;
-    gdb.quietly(&format!("enable {}", left.number))?;
-    gdb.quietly(&format!("disable {}", right.number))?;
-    check_change(cx, gdb, &left, &LEFT, 3)
-}
-
-/// The host can watch reads, and an AMD GPU cannot.
-fn on_reads(cx: &Cx, kind: &str) -> Result<()> {
-    let mut gdb = cx.debug()?;
-    gdb.run_to(marker("before the runtime"))?;
-    gdb.command(&format!("{kind} on_host"))?;
-    let read = gdb.resume("continue")?.reason;
-    cx.check_that("the host's read is seen", read, |read| matches!(read, StopReason::Watchpoint { new: Some(value), .. } if value.text() == "5"));
-    cx.needing(
-        Need::AmdRuntime,
-        "it is refused once the GPU is in use",
-        || {
-            gdb.check(
-                "it is refused once the GPU is in use",
-                "continue",
-                "Could not insert hardware watchpoint",
-            )
-            .map(drop)
-        },
-    )
+) -> Result<Stop> {
+    let stop = gdb.resume("continue")?;
+    check_change(cx, &stop, point, values[round - 1], values[round]);
+    Ok(stop)
 }

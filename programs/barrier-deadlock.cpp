@@ -1,8 +1,8 @@
-// Several processes meet in a barrier inside a kernel. One, chosen at random, skips it, so the
-// others spin for ever. The ranks are forked, or with -DWITH_MPI started by mpirun.
+// Several processes meet in a barrier inside a kernel. One skips it, so the others spin for ever:
+// the rank that is the argument, or else the last. The ranks are forked, or with -DWITH_MPI started
+// by mpirun.
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <time.h>
 
 #include "support.h"
 
@@ -10,32 +10,59 @@
 #include <mpi.h>
 #endif
 
-constexpr int RANKS = 3, ITEMS = 128;
+constexpr int RANKS = 3, ROOT = 0, ITEMS = 128;
 
 // All the ranks map it. Each word has one writer, so it needs no atomics.
 struct alignas(4096) Board {
   int skipper;
-  volatile int arrived[RANKS], passed[RANKS], is_waiting[RANKS][ITEMS];
+  volatile int arrived[RANKS], released[RANKS], is_waiting[RANKS];
 };
 
-__device__ void barrier_all_wg(Board *board, int rank)
+// The device may know the same pages by another address.
+Board *board_on_host;
+
+// Like the inside of a released library, where the compiler can leave debug information out.
+#if defined(__clang__) && !defined(__NVCC__)
+#define IN_LIBRARY __attribute__((nodebug, noinline))
+#else
+#define IN_LIBRARY
+#endif
+
+IN_LIBRARY __device__ void wait_until_set(const volatile int *flag, volatile int *is_waiting)
 {
-  board->arrived[rank] = board->is_waiting[rank][threadIdx.x] = 1;
   __threadfence_system();
-  for (int other = 0; other < RANKS; other++)
-    while (!board->arrived[other])
-      DEVICE_NAP();
-  __syncthreads();
-  board->passed[rank] = 1;
+  *is_waiting = 1;
+  __threadfence_system();
+  while (!*flag)
+    DEVICE_NAP();
 }
 
+// As in rocSHMEM, one work-item takes part for its group, and the root waits on a line of its own.
+__device__ void barrier_all_wg(Board *board, int rank)
+{
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    board->arrived[rank] = 1;
+    if (rank == ROOT) {
+      for (int other = ROOT + 1; other < RANKS; other++)
+        wait_until_set(&board->arrived[other], &board->is_waiting[rank]);
+      for (int other = 0; other < RANKS; other++)
+        board->released[other] = 1;
+      __threadfence_system();
+    } else {
+      wait_until_set(&board->released[rank], &board->is_waiting[rank]);
+    }
+  }
+  __syncthreads();
+}
+
+// The skipper waits in the same function as the others, and only its caller tells it apart.
 __device__ void collect_results(Board *board, int rank)
 {
-  board->is_waiting[rank][threadIdx.x] = 1;
-  __threadfence_system();
-  for (int other = 0; other < RANKS; other++)
-    while (other != board->skipper && !board->passed[other])
-      DEVICE_NAP();
+  __syncthreads();
+  if (threadIdx.x == 0)
+    wait_until_set(&board->released[rank], &board->is_waiting[rank]);
+  __syncthreads();
 }
 
 __global__ void exchange(Board *board, int rank)
@@ -49,24 +76,22 @@ static void run_rank(Board *board, int rank)
 {
   start_watchdog();
   allow_attach();
+  board_on_host = board;
   void *on_device;
   CHECK(hipHostRegister(board, sizeof *board, hipHostRegisterMapped));
   CHECK(hipHostGetDevicePointer(&on_device, board, 0));
   exchange<<<1, ITEMS>>>(static_cast<Board *>(on_device), rank);
-  for (int item = 0; item < ITEMS; item++)
-    await(board->is_waiting[rank][item]);
+  await(board->is_waiting[rank]);
   printf("rank %d waits in process %d\n", rank, getpid());
   fflush(stdout);
   finish_kernels();
   printf("rank %d is done%s\n", rank, rank == board->skipper ? ", and was the skipper" : "");
 }
 
-static void choose_skipper(Board *board)
+static void set_up(Board *board, const char *skipper)
 {
-  timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
   memset(static_cast<void *>(board), 0, sizeof *board);
-  board->skipper = now.tv_nsec / 1000 % RANKS;
+  board->skipper = skipper ? atoi(skipper) : RANKS - 1;
 }
 
 #ifdef WITH_MPI
@@ -82,19 +107,19 @@ int main(int argc, char **argv)
   MPI_Win_shared_query(window, 0, &size, &unit, &memory);
   Board *board = reinterpret_cast<Board *>(memory + -uintptr_t(memory) % alignof(Board));
   if (rank == 0)
-    choose_skipper(board);
+    set_up(board, argv[1]);
   MPI_Barrier(MPI_COMM_WORLD);
   run_rank(board, rank);
   MPI_Finalize();
   return 0;
 }
 #else
-int main()
+int main(int, char **argv)
 {
   void *memory = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED)
     return perror("mmap"), 1;
-  choose_skipper(static_cast<Board *>(memory));
+  set_up(static_cast<Board *>(memory), argv[1]);
   // Before any HIP call: a GPU runtime does not survive a fork.
   for (int rank = 0; rank < RANKS; rank++)
     if (fork() == 0)

@@ -13,6 +13,9 @@ __global__ void meet(int *results)
     for (int other = warpSize; other < ITEMS; other++)
       while (!is_near[other])
         DEVICE_NAP();
+    // Time for their last few instructions.
+    for (int nap = 0; nap < 100; nap++)
+      DEVICE_NAP();
     handed_over = 1000; // the first wave is late
   } else {
     is_near[item] = 1;

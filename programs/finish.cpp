@@ -10,8 +10,10 @@ template <int count> struct Unions { Either items[count]; };
 struct Packed { unsigned x : 4, y : 6, z : 10; };
 struct Unpacked { int pair[2]; unsigned x : 4, y : 6; char letter; };
 struct WithStatic { int pair[2]; static constexpr int constant = 42; float real; };
+struct Split { int pair[2]; char a : 8, b : 8, : 0, c : 8, d : 8; };
 
 __device__ volatile char sink;
+__device__ Mixed mixed = {0.5f, {6, 7}};
 __device__ int table[8] = {100, 101, 102, 103, 104, 105, 106, 107};
 
 __device__ int an_int(int lane)
@@ -64,6 +66,42 @@ __device__ WithStatic with_static(int lane)
   return {{8, lane}, 2.5f};
 }
 
+// nvcc takes neither device variables as static members, nor a flexible array.
+#if !defined(__NVCC__)
+struct OnlyVariable { __device__ static int variable; };
+// The empty member is last, since compilers differ in how many registers they give it.
+struct WithVariables { int pair[2]; __device__ static int own; float real; OnlyVariable inner; };
+struct Flexible { int length; char text[]; };
+
+__device__ int OnlyVariable::variable = 1;
+__device__ int WithVariables::own = 2;
+
+__device__ OnlyVariable only_variable(int)
+{
+  OnlyVariable::variable = 57;
+  return {};
+}
+
+__device__ WithVariables with_variables(int lane)
+{
+  OnlyVariable::variable = 58;
+  WithVariables::own = 59;
+  return {{8, lane}, 2.5f, {}};
+}
+
+__device__ Flexible a_flexible(int lane)
+{
+  Flexible flexible;
+  flexible.length = lane;
+  return flexible;
+}
+#endif
+
+__device__ Split split_bits(int lane)
+{
+  return {{1, lane}, 'a', 'b', 'c', 'd'};
+}
+
 __device__ int *global_pointer(int lane)
 {
   return &table[lane];
@@ -74,7 +112,22 @@ __device__ int &global_reference(int lane)
   return table[lane];
 }
 
+__device__ const Mixed *structure_pointer(int)
+{
+  return &mixed;
+}
+
+__device__ const Mixed &structure_reference(int)
+{
+  return mixed;
+}
+
 __device__ int *private_pointer(int, int *local)
+{
+  return local;
+}
+
+__device__ int &private_reference(int, int &local)
 {
   return local;
 }
@@ -114,9 +167,17 @@ __global__ void call_all()
   keep(packed_bits(lane));
   keep(unpacked_bits(lane));
   keep(with_static(lane));
+#if !defined(__NVCC__)
+  keep(only_variable(lane));
+  keep(with_variables(lane));
+#endif
+  keep(split_bits(lane));
   keep(global_pointer(lane));
   keep(global_reference(lane));
+  keep(structure_pointer(lane));
+  keep(structure_reference(lane));
   keep(private_pointer(lane, &local));
+  keep(private_reference(lane, local));
   keep(letters<1>(lane));
   keep(letters<2>(lane));
   keep(letters<4>(lane));
@@ -126,8 +187,14 @@ __global__ void call_all()
   keep(letters<32>(lane));
   keep(unions<2>(lane));
   keep(unions<4>(lane));
+  keep(unions<6>(lane));
+  keep(unions<8>(lane));
   keep(unions<16>(lane));
+  keep(letters<64>(lane));
   keep(letters<128>(lane));
+#if !defined(__NVCC__)
+  keep(a_flexible(lane));
+#endif
 }
 
 int main()

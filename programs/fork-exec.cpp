@@ -1,8 +1,7 @@
 // A parent runs the program that is its argument, by FORK (fork or vfork) and exec. Built without
-// FORK, this is that child. With -DUSES_GPU, either runs a kernel.
+// FORK, this is that child. With -DUSES_GPU either runs a kernel, and without it is plain C++.
 #include <signal.h>
-
-#include "support.h"
+#include <unistd.h>
 
 #ifdef FORK
 #define ROLE(name) parent_##name
@@ -11,41 +10,49 @@
 #endif
 
 #ifdef USES_GPU
-__global__ void ROLE(kernel)(int *ran)
+#include "support.h"
+
+__device__ int has_run;
+
+__global__ void ROLE(kernel)()
 {
-  *ran = 1;
+  has_run = 1;
 }
-#endif
 
 int ROLE(work)()
 {
-#ifdef USES_GPU
-  int *ran = coherent<int>();
-  ROLE(kernel)<<<1, 1>>>(ran);
+  start_watchdog();
+  int ran = 0;
+  CHECK(hipMemcpyToSymbol(HIP_SYMBOL(has_run), &ran, sizeof ran));
+  ROLE(kernel)<<<1, 1>>>();
   finish_kernels();
-  return !*ran;
-#else
-  return 0;
-#endif
+  CHECK(hipMemcpyFromSymbol(&ran, HIP_SYMBOL(has_run), sizeof ran));
+  return !ran;
 }
+#else
+volatile int failures;
+
+__attribute__((noinline)) int ROLE(work)()
+{
+  return failures;
+}
+#endif
 
 #ifdef FORK
 int main(int, char **argv)
 {
-  start_watchdog();
   // A child that outlives its terminal's first process would be hung up on.
   signal(SIGHUP, SIG_IGN);
-  int failures = parent_work();
+  int before = parent_work();
   if (FORK() == 0) {
     execl(argv[1], argv[1], nullptr);
     _exit(127);
   }
-  return failures + parent_work();
+  return before + parent_work();
 }
 #else
 int main()
 {
-  start_watchdog();
   return child_work();
 }
 #endif

@@ -13,7 +13,7 @@ __global__ void compute(int *results)
 {
   int item = blockIdx.x * ITEMS + threadIdx.x; // first line
   int doubled = item * 2;                      // second line
-  int raised = doubled + 1;                    // third line
+  int raised = doubled + __popc(1);            // third line
   int result = triple(raised);                 // the call
   results[item] = result;                      // last line
 }

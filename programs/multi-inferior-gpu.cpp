@@ -3,7 +3,7 @@
 
 #include "support.h"
 
-constexpr int CHILDREN = 3;
+// `PROGRAM N` starts N children, each as `PROGRAM child NUMBER`.
 
 __global__ void sign(int *signature, int child)
 {
@@ -24,16 +24,23 @@ static int run_child(int child)
 
 int main(int argc, char **argv)
 {
-  if (argc > 1)
-    return run_child(atoi(argv[1]));
+  if (argc > 2)
+    return run_child(atoi(argv[2]));
   start_watchdog();
-  for (char child[] = "0"; *child < '0' + CHILDREN; ++*child)
+  // The parent starts the runtime, so the debugger has to follow forks of a process that uses it.
+  int devices;
+  CHECK(hipGetDeviceCount(&devices));
+  int children = argc > 1 ? atoi(argv[1]) : 1;
+  for (int child = 0; child < children; child++) {
+    char number[16];
+    snprintf(number, sizeof number, "%d", child);
     if (fork() == 0) {
-      execl(argv[0], argv[0], child, nullptr);
+      execl(argv[0], argv[0], "child", number, nullptr);
       _exit(127);
     }
+  }
   int succeeded = 0;
   for (int status; wait(&status) > 0;)
     succeeded += status == 0;
-  return succeeded != CHILDREN; // all have ended
+  return succeeded != children; // all have ended
 }

@@ -35,7 +35,7 @@ __global__ void use_shared()
 
 int main()
 {
-  start_watchdog(600);
+  start_watchdog();
   hipDeviceProp_t device;
   CHECK(hipGetDeviceProperties(&device, 0));
   use_shared<<<GROUPS, device.maxThreadsPerBlock>>>();

@@ -42,11 +42,13 @@ static void dump(const char *heading, const char *path)
   say(heading);
   char buffer[4096];
   int file = open(path, O_RDONLY);
-  ssize_t length;
-  while ((length = read(file, buffer, sizeof buffer)) > 0)
+  ssize_t length, total = 0;
+  for (; (length = read(file, buffer, sizeof buffer)) > 0; total += length)
     say(buffer, length);
   if (length < 0)
     say("(only root may read it, and not on every kernel)\n");
+  else if (total == 0)
+    say("(it is empty)\n");
 }
 
 static void on_watchdog(int)
@@ -72,7 +74,7 @@ int main(int argc, char **argv)
   square<<<1, ITEMS>>>(squares, is_stuck);
   if (is_stuck) {
     await(*is_stuck);
-    start_watchdog(1);
+    ualarm(20000, 0); // The kernel has said that it is stuck, so the watchdog need not wait long.
   }
   finish_kernels();
 

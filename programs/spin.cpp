@@ -5,9 +5,11 @@ struct Flags {
   volatile int is_spinning, may_end;
 };
 
+Flags *flags_on_host;
+
 __global__ void spin(Flags *flags)
 {
-  flags->is_spinning = 1; // about to spin
+  flags->is_spinning = 1;
   __threadfence_system();
   while (!flags->may_end)
     DEVICE_NAP(); // spinning
@@ -17,9 +19,9 @@ int main()
 {
   start_watchdog();
   allow_attach();
-  Flags *flags = coherent<Flags>();
-  spin<<<1, 1>>>(flags);
-  await(flags->is_spinning);
+  flags_on_host = coherent<Flags>();
+  spin<<<1, 1>>>(flags_on_host);
+  await(flags_on_host->is_spinning);
   puts("the kernel is spinning");
   finish_kernels();
   puts("the kernel has ended");

@@ -1,4 +1,4 @@
-// A kernel that aborts at once.
+// A kernel that aborts after a few instructions.
 #include "support.h"
 
 #if defined(__NVCC__)
@@ -7,9 +7,11 @@
 #define DEVICE_ABORT() __builtin_trap()
 #endif
 
+__device__ volatile int has_begun;
+
 __global__ void give_up()
 {
-  DEVICE_ABORT();
+  has_begun = 1, DEVICE_ABORT();
 }
 
 int main()

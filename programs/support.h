@@ -19,9 +19,16 @@ inline void check_hip(hipError_t status, const char *call, const char *file, int
   exit(EXIT_FAILURE);
 }
 
-// Raises SIGALRM after SECONDS times the driver's --timeout-factor, so that a kernel that spins
-// for ever cannot outlive its case.
-inline void start_watchdog(double seconds = 120)
+// Raises SIGALRM well after the case's own limit, so that a kernel that spins for ever cannot
+// outlive its case. The driver gives 0, which is never, while a person has the debugger.
+inline void start_watchdog()
+{
+  const char *seconds = getenv("GDBCASES_WATCHDOG_SECONDS");
+  alarm(seconds ? static_cast<unsigned>(atol(seconds)) : 120);
+}
+
+// Raises SIGALRM after SECONDS times the driver's --timeout-factor.
+inline void start_watchdog(double seconds)
 {
   const char *factor = getenv("GDBCASES_TIMEOUT_FACTOR");
   double scaled = seconds * (factor ? atof(factor) : 1);

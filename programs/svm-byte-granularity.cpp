@@ -1,5 +1,5 @@
 // Every device and the host own the bytes of one buffer in turn, and write them at the same time.
-// No writer may damage a neighbour's byte.
+// No writer may damage a neighbour's byte. HIP's own tests ask the same of non-coherent memory.
 #include "support.h"
 
 constexpr int BYTES = 2048, MOST_DEVICES = 64;
@@ -25,7 +25,9 @@ __host__ __device__ bool is_wrong(const unsigned char *buffer, int owner, int ow
 
 __global__ void write_bytes(unsigned char *buffer, int owner, int owners)
 {
-  write_byte(buffer, owner, owners, blockIdx.x); // a device writes
+  if (blockIdx.x == 0)
+    DEVICE_NAP(); // a device begins
+  write_byte(buffer, owner, owners, blockIdx.x);
 }
 
 __global__ void sum_neighbours(const unsigned char *buffer, int owner, int owners, int *errors)
@@ -52,7 +54,7 @@ static void finish_streams(hipStream_t *streams, int devices)
 
 int main()
 {
-  start_watchdog(600);
+  start_watchdog();
   int devices;
   CHECK(hipGetDeviceCount(&devices));
   int host = devices, owners = devices + 1, turns = (BYTES + owners - 1) / owners;

@@ -1,24 +1,22 @@
-// The host, and then a kernel, write to places that a debugger watches.
-#include "support.h"
+// The host, and a kernel that is launched twice, write to places that a debugger watches.
+#include "watched.h"
 
 volatile int on_host = 5;
 int *left, *right;
 
-// A GPU reports a write some instructions late. The naps keep the next write out of that time.
 __global__ void count(volatile int *one, volatile int *other)
 {
   for (int round = 1; round <= 3; round++) {
-    *one += round;
-    DEVICE_NAP();
-    *other += 100 * round;
-    DEVICE_NAP();
+    *one = *one + round;
+    LET_THE_WRITE_LAND();
+    *other = *other + 100 * round;
+    LET_THE_WRITE_LAND();
   }
 }
 
 int main()
 {
   start_watchdog(); // before the runtime
-  int copy = on_host;
   CHECK(hipMalloc(&left, sizeof *left));
   CHECK(hipMalloc(&right, sizeof *right));
   CHECK(hipMemset(left, 0, sizeof *left));
@@ -26,6 +24,9 @@ int main()
   CHECK(hipDeviceSynchronize());
   count<<<1, 1>>>(left, right); // before the kernel
   finish_kernels();
+  int copy = on_host;
   on_host = copy + 12;
+  count<<<1, 1>>>(left, right);
+  finish_kernels();
   return 0;
 }

@@ -2,17 +2,19 @@
 //! and checks typed facts and snapshots.
 //!
 //! ```no_run
-//! use gdbcases::{Case, Cx, LaneFilter, Result, Runner, marker};
+//! use gdbcases::{Case, Cx, Need, Result, Runner, gpu_marker};
 //!
 //! // Debugs programs/odd-lanes.cpp, in which a line ends with `// odd lanes only`.
-//! const CASE: Case = Case::new("odd-lanes", run);
+//! const CASE: Case = Case::new("odd-lanes", run).needs(&[Need::Lanes]);
 //!
 //! fn run(cx: &Cx) -> Result<()> {
 //!     let mut gdb = cx.debug()?;
-//!     let stop = gdb.run_to(marker("odd lanes only"))?;
-//!     cx.check_eq("the odd lanes hit it", stop.lanes, [1, 3, 5, 7]);
-//!     gdb.lanes(LaneFilter::Used)?;
-//!     cx.snapshot("lane table", &gdb.last_transcript());
+//!     let stop = gdb.run_to(gpu_marker("odd lanes only"))?;
+//!     cx.check_lanes("the odd lanes hit it", &stop, [1, 3]);
+//!
+//!     gdb.select_lane(3)?;
+//!     gdb.check_int("a lane has its own item", "item", 3)?;
+//!     gdb.given(Need::RocgdbWording).snapshot("lane table", ["info lanes"])?;
 //!     gdb.continue_to_exit()
 //! }
 //!
@@ -26,45 +28,38 @@
 
 #![warn(missing_docs)]
 
-mod case;
-mod cli;
-mod compile;
-mod debugger;
-mod error;
-mod event;
-mod files;
-mod hang;
-mod model;
-mod parse;
-mod record;
-mod report;
-mod run;
-mod snapshot;
-mod suite;
-mod system;
+// The layers, from the bottom up. Each imports only from those before it.
+mod base;
+
+mod data;
+
+mod engine;
+
 mod targets;
-mod text;
 
-pub use case::{Case, Cx, Executable, Gpus, Need, Program};
+mod case;
+
+mod report;
+
+mod run;
+
+mod cli;
+
+pub use base::error::{Error, Result};
+pub use base::system::Exit;
+pub use case::debugger::{Debugger, Launch, Location, MiDebugger, Process};
+pub use case::debugger::{gpu_function, gpu_marker, gpu_symbol, marker};
+pub use case::hang::{Hang, Rank, WaveGroup};
+pub use case::{Case, Cx, DebuggerGiven, Given};
 pub use cli::Runner;
-pub use debugger::{Debugger, Launch, Location, MiDebugger, MiReply, Process, marker};
-pub use error::{Error, Result};
-pub use hang::{Hang, Rank, WaveGroup};
-pub use model::*;
-pub use parse::mi::{MiRecord, MiValue};
+pub use data::facts::{Facts, Version};
+pub use data::model::*;
+pub use data::need::{Gpus, Need};
+pub use data::parse::mi::{MiRecord, MiValue};
+pub use data::program::{Executable, Program};
+pub use engine::session::MiReply;
+/// The crate whose folders [`Runner::embed`] takes.
+pub use include_dir;
 
 #[cfg(test)]
-#[path = "../tests/support/optional.rs"]
-mod optional;
-
-/// Property tests try the same inputs on every run.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config {
-        cases: 512,
-        rng_seed: RngSeed::Fixed(20261225),
-        failure_persistence: None,
-        ..Config::default()
-    }
-}
+mod testing;

@@ -7,10 +7,16 @@ use include_dir::{Dir, include_dir};
 #[path = "../cases/mod.rs"]
 mod cases;
 
+static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
 static PROGRAMS: Dir = include_dir!("$CARGO_MANIFEST_DIR/programs");
 static SNAPSHOTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/snapshots");
 
 fn main() -> ExitCode {
-    let runner = gdbcases::Runner::new(cases::ALL).embed(&PROGRAMS, &SNAPSHOTS);
-    runner.sanity_program("simple-check.cpp").main()
+    gdbcases::Runner::new(cases::ALL)
+        .built_from(&CASES)
+        .built_at(option_env!("SUITE_COMMIT"))
+        .embed(&PROGRAMS, &SNAPSHOTS)
+        .expectations(include_str!("../expectations.toml"))
+        .sanity_program("simple-check.cpp")
+        .main()
 }

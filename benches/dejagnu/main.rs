@@ -8,6 +8,8 @@ mod bare_loop;
 mod cases;
 #[path = "../../tests/support/dejagnu.rs"]
 mod dejagnu;
+mod exp_rows;
+mod lease_row;
 mod probes;
 mod rows;
 mod sides;

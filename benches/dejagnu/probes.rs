@@ -7,7 +7,7 @@ use gdbcases::{Case, Cx, Debugger, Exit, Program, Result};
 
 pub const ROUND_TRIPS: u32 = 2000;
 
-/// `suite`, `probes`, `waiting=N` or `trivial=N`.
+/// `suite`, `probes`, `leases`, `waiting=N` or `trivial=N`.
 pub fn cases(which: &str) -> Vec<Case> {
     let numbered = |count: &str, body| {
         let case = move |number| {
@@ -20,6 +20,7 @@ pub fn cases(which: &str) -> Vec<Case> {
         Some(("waiting", count)) => numbered(count, waiting as fn(&Cx) -> Result<()>),
         Some((_, count)) => numbered(count, trivial),
         None if which == "suite" => crate::cases::ALL.to_vec(),
+        None if which == "leases" => crate::lease_row::cases(),
         None => vec![
             Case::new("round-trips", round_trips),
             Case::new("bulk", bulk),
@@ -28,7 +29,7 @@ pub fn cases(which: &str) -> Vec<Case> {
     }
 }
 
-const WAIT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/dejagnu/wait.cpp");
+pub const WAIT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/dejagnu/wait.cpp");
 
 /// Adds a figure to the file in `BENCH_NOTES`.
 pub fn note(name: &str, value: f64) {
@@ -66,7 +67,8 @@ pub fn bulk_command(lines: usize) -> String {
 
 fn timed(cx: &Cx, body: impl FnOnce(&mut Debugger) -> Result<()>) -> Result<()> {
     let mut gdb = cx.launch_bare().debug()?;
-    let (start, cpu) = (Instant::now(), own_cpu());
+    let start = Instant::now();
+    let cpu = own_cpu();
     body(&mut gdb)?;
     note("seconds", start.elapsed().as_secs_f64());
     note("cpu", own_cpu() - cpu);

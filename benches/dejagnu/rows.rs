@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use crate::bare_loop;
 use crate::probes::{ROUND_TRIPS, bulk_command};
 use crate::sides::{Bench, Run};
+use crate::{bare_loop, exp_rows, lease_row};
 
 type Row = (&'static str, fn(&Bench));
 
@@ -17,8 +17,16 @@ pub const ALL: &[Row] = &[
     ("the driver's share of the suite", share),
     ("hipcc, warm against cold", hipcc),
     ("eight pretend GPUs", eight_gpus),
+    (
+        "real leases on eight pretend GPUs",
+        lease_row::on_eight_gpus,
+    ),
     ("trivial cases", trivial_cases),
     ("lane-info against gdb -batch", against_batch),
+    ("exp: gdb.dwarf2 against make", exp_rows::dwarf2),
+    ("exp: HIP files on leased GPUs", exp_rows::hip_files),
+    ("exp: scheduling the whole testsuite", exp_rows::scheduling),
+    ("exp: a large report", exp_rows::large_report),
 ];
 
 /// In two halves of about the same length, one for each of DejaGnu's jobs.
@@ -40,7 +48,7 @@ const TEN_CASES: [[&str; 5]; 2] = [
 ];
 
 /// `measure` takes one sample of each side, so the sides alternate.
-fn medians<const SIDES: usize>(
+pub fn medians<const SIDES: usize>(
     samples: usize,
     mut measure: impl FnMut() -> [f64; SIDES],
 ) -> [f64; SIDES] {
@@ -52,7 +60,7 @@ fn medians<const SIDES: usize>(
     })
 }
 
-fn compare(ours: f64, others: &[(&str, f64)]) {
+pub fn compare(ours: f64, others: &[(&str, f64)]) {
     println!("  {:<34}{:>9.1} ms", "ours", ours * 1e3);
     for (name, seconds) in others {
         println!(
@@ -63,7 +71,7 @@ fn compare(ours: f64, others: &[(&str, f64)]) {
     }
 }
 
-fn sum_of(run: &Run, pattern: &str) -> usize {
+pub fn sum_of(run: &Run, pattern: &str) -> usize {
     regex::Regex::new(pattern)
         .unwrap()
         .captures_iter(&run.output)

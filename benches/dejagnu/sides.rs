@@ -8,11 +8,11 @@ use std::time::Instant;
 use crate::dejagnu::{self, Testsuite};
 
 pub const ROCGDB_TESTS: &str = env!("CARGO_BIN_EXE_rocgdb-tests");
-const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
 pub struct Bench {
     folder: tempfile::TempDir,
-    gdb_source: PathBuf,
+    pub gdb_source: PathBuf,
 }
 
 /// A finished run.
@@ -99,12 +99,14 @@ impl Bench {
 
     /// Runs the commands side by side.
     pub fn run(&self, commands: impl IntoIterator<Item = Command>) -> Run {
-        let (notes, output) = (self.path("notes"), self.path("output"));
+        let notes = self.path("notes");
+        let output = self.path("output");
         fs::write(&notes, "")
             .and_then(|()| fs::write(&output, ""))
             .unwrap();
         let log = || fs::File::options().append(true).open(&output).unwrap();
-        let (start, cpu) = (Instant::now(), children_cpu());
+        let start = Instant::now();
+        let cpu = children_cpu();
         let spawn = |mut command: Command| {
             command
                 .env("BENCH_NOTES", &notes)
@@ -118,7 +120,8 @@ impl Bench {
             .into_iter()
             .filter_map(|mut child| child.wait().ok().filter(|status| !status.success()))
             .count();
-        let (seconds, cpu) = (start.elapsed().as_secs_f64(), children_cpu() - cpu);
+        let seconds = start.elapsed().as_secs_f64();
+        let cpu = children_cpu() - cpu;
         let [output, notes] = [output, notes].map(|file| fs::read_to_string(file).unwrap());
         assert!(
             failures == 0 && !output.contains("ERROR"),
@@ -183,13 +186,17 @@ impl Bench {
 
     /// One `runtest` over the files, in a folder for this job.
     pub fn theirs(&self, job: usize, files: &[&str], tuned: bool) -> Command {
-        let suite = Testsuite::new(&self.gdb_source, &self.path(&format!("dejagnu-{job}")));
-        let mut command = suite.runtest(&format!("gdb.bench/{}.exp", files[0]));
-        command.args(
-            files[1..]
-                .iter()
-                .map(|file| format!("gdb.bench/{file}.exp")),
-        );
+        let scripts: Vec<String> = files
+            .iter()
+            .map(|file| format!("gdb.bench/{file}.exp"))
+            .collect();
+        self.theirs_on(&self.gdb_source, job, &scripts, tuned)
+    }
+
+    pub fn theirs_on(&self, source: &Path, job: usize, scripts: &[String], tuned: bool) -> Command {
+        let suite = Testsuite::new(source, &self.path(&format!("dejagnu-{job}")));
+        let mut command = suite.runtest(&scripts[0]);
+        command.args(&scripts[1..]);
         let flags = self
             .gdb_arguments(tuned)
             .iter()

@@ -1,7 +1,8 @@
-// Holds a pretend GPU for a while, and uses no CPU.
+// Holds a pretend GPU for the milliseconds that its argument gives, and uses no CPU.
+#include <stdlib.h>
 #include <unistd.h>
 
-int main()
+int main(int argc, char **argv)
 {
-  return usleep(250000);
+  return usleep(1000 * (argc > 1 ? atoi(argv[1]) : 250));
 }

@@ -3,21 +3,11 @@
 use std::fmt::Debug;
 
 use globset::Glob;
-use regex::RegexBuilder;
 
-use super::{Cx, Need};
-use crate::event::{CaseEvent, Check, Failure, Verdict};
-use crate::text::abridge;
-use crate::{Error, Result};
-
-const LONGEST_EVIDENCE: usize = 16 << 10;
-
-/// That the next check is known to fail.
-pub(super) struct Expectation {
-    failing: Verdict,
-    passing: Verdict,
-    reason: String,
-}
+use super::Cx;
+use crate::base::text::multi_line_regex;
+use crate::data::check::{Check, Verdict};
+use crate::data::expectation::{Expected, Mishap, Outcome};
 
 impl Cx {
     /// Records whether `holds` is true, and returns it. The case goes on either way.
@@ -62,7 +52,7 @@ impl Cx {
         text: &str,
         pattern: &str,
     ) -> Option<Vec<String>> {
-        let regex = RegexBuilder::new(pattern).multi_line(true).build();
+        let regex = multi_line_regex(pattern);
         let groups = regex
             .as_ref()
             .ok()
@@ -82,79 +72,57 @@ impl Cx {
 
     /// Expects the next check to fail on architectures that match one of the globs, through a
     /// fault outside the debugger. It is then XFAIL, or XPASS (which fails the run) once it passes.
+    /// An entry in `expectations.toml` does the same with no rebuild, and under any condition.
     pub fn xfail(&self, architectures: &[&str], reason: &str) -> &Self {
-        self.expect(architectures, Verdict::XFail, Verdict::XPass, reason)
+        self.expect(architectures, Outcome::XFail, reason)
     }
 
     /// Like [`xfail`](Self::xfail), for a known bug of the debugger: KFAIL or KPASS.
     pub fn kfail(&self, architectures: &[&str], bug: &str) -> &Self {
-        self.expect(architectures, Verdict::KFail, Verdict::KPass, bug)
+        self.expect(architectures, Outcome::KFail, bug)
     }
 
-    /// Runs `checks` if the target meets `need`. Otherwise `name` is UNSUPPORTED, with the reason.
-    pub fn needing(
-        &self,
-        need: Need,
-        name: &str,
-        checks: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
-        match self.host().setup.unmet(need) {
-            Some(reason) => self.record(name, Verdict::Unsupported, Some(reason), None),
-            None => return checks(),
-        }
-        Ok(())
-    }
-
-    /// Ends the variant or the case as UNSUPPORTED, through `?`, if the target lacks `need`.
-    pub fn require(&self, need: Need) -> Result<()> {
-        self.host()
-            .setup
-            .unmet(need)
-            .map_or(Ok(()), |reason| Err(Error::Unsupported(reason)))
-    }
-
-    /// Whether the target meets `need`.
-    pub fn has(&self, need: Need) -> bool {
-        self.require(need).is_ok()
+    /// After [`xfail`](Self::xfail) or [`kfail`](Self::kfail): a crash, a timeout or another error
+    /// before that check is the known failure too. Otherwise it fails the case as usual.
+    pub fn covering_errors(&self) -> &Self {
+        let verdicts = &self.0.verdicts;
+        let expected = verdicts.take_expectation();
+        verdicts.expect(expected.map(|expected| Expected {
+            covers: vec![Mishap::Crash, Mishap::Timeout, Mishap::Error],
+            ..expected
+        }));
+        self
     }
 
     /// Records a check that was left out.
     pub fn untested(&self, name: &str, reason: &str) {
-        self.record(name, Verdict::Untested, Some(reason.into()), None);
+        self.conclude(Check::new(name, Verdict::Untested, Some(reason.into())));
     }
 
     /// Records a check whose outcome could not be told. It fails the run.
     #[track_caller]
     pub fn unresolved(&self, name: &str, reason: &str) {
-        self.host().note_site();
-        let failure = self.failure(name, reason);
-        self.record(
-            name,
-            Verdict::Unresolved,
-            Some(reason.into()),
-            Some(failure),
-        );
+        self.note_site();
+        self.conclude(Check {
+            failure: Some(self.bench().log.failure(name, reason)),
+            ..Check::new(name, Verdict::Unresolved, Some(reason.into()))
+        });
     }
 
-    fn expect(
-        &self,
-        architectures: &[&str],
-        failing: Verdict,
-        passing: Verdict,
-        reason: &str,
-    ) -> &Self {
-        let here = self.architecture();
+    fn expect(&self, architectures: &[&str], outcome: Outcome, reason: &str) -> &Self {
+        let here = self.facts().architecture;
         let matches =
             |glob: &&str| Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(&here));
-        let applies = self.host().setup.expect_failures && architectures.iter().any(matches);
-        self.0.expectation.replace(applies.then(|| Expectation {
-            failing,
-            passing,
+        let applies = architectures.iter().any(matches);
+        self.0.verdicts.expect(applies.then(|| Expected {
+            outcome,
             reason: reason.into(),
+            covers: Vec::new(),
         }));
         self
     }
 
+    /// Records whether `holds`. `explain` gives what was expected and what came.
     #[track_caller]
     pub(crate) fn judge(
         &self,
@@ -162,127 +130,16 @@ impl Cx {
         holds: bool,
         explain: impl FnOnce() -> (String, String),
     ) -> bool {
-        self.host().note_site();
-        let failure = (!holds)
-            .then(explain)
-            .map(|(expected, actual)| self.failure(&expected, &actual));
-        self.conclude(name, None, failure);
+        self.note_site();
+        if holds {
+            self.conclude(Check::passed(name));
+        } else {
+            let (expected, actual) = explain();
+            self.conclude(Check::failed(
+                name,
+                self.bench().log.failure(&expected, &actual),
+            ));
+        }
         holds
-    }
-
-    /// Records a pass, or `failure`, as the case's expectation turns it.
-    pub(super) fn conclude(&self, name: &str, remark: Option<String>, failure: Option<Failure>) {
-        match (self.0.expectation.take(), failure) {
-            (None, None) => self.record(name, Verdict::Pass, remark, None),
-            (None, failure) => self.record(name, Verdict::Fail, remark, failure),
-            (Some(known), None) => {
-                let advice = Some("If it is mended, take the expectation out of the case.".into());
-                let failure = Failure {
-                    advice,
-                    ..self.failure(&format!("a failure: {}", known.reason), "a pass")
-                };
-                self.record(name, known.passing, Some(known.reason), Some(failure));
-            }
-            (Some(known), failure) => self.record(name, known.failing, Some(known.reason), failure),
-        }
-    }
-
-    pub(super) fn failure(&self, expected: &str, actual: &str) -> Failure {
-        let site = self.host().site.get().map(|site| {
-            let file = site
-                .file()
-                .rsplit_once("../")
-                .map_or(site.file(), |(_, file)| file);
-            format!("{file}:{}", site.line())
-        });
-        Failure {
-            site,
-            command: self.host().last_command.borrow().clone(),
-            expected: abridge(expected, LONGEST_EVIDENCE).into(),
-            actual: abridge(actual, LONGEST_EVIDENCE).into(),
-            ..Failure::default()
-        }
-    }
-
-    pub(super) fn full_name(&self, name: &str) -> String {
-        self.0
-            .prefixes
-            .borrow()
-            .iter()
-            .flat_map(|prefix| [prefix.as_str(), ": "])
-            .chain([name])
-            .collect()
-    }
-
-    pub(super) fn record(
-        &self,
-        name: &str,
-        verdict: Verdict,
-        remark: Option<String>,
-        failure: Option<Failure>,
-    ) {
-        let check = Check {
-            name: self.full_name(name),
-            verdict,
-            remark,
-            failure,
-        };
-        self.0.checks_made.set(self.0.checks_made.get() + 1);
-        if !verdict.is_unexpected() {
-            return self.host().emit(&CaseEvent::Check(check));
-        }
-        self.host().emit_now(&CaseEvent::Check(check.clone()));
-        if !self.0.has_failed.replace(true) {
-            self.hand_over(&check);
-        }
-    }
-
-    /// Turns the error that ended a case or a variant into its last check.
-    pub(super) fn record_error(&self, error: Error) {
-        let command = self.host().last_command.borrow().clone();
-        let name = command
-            .as_deref()
-            .map_or("start", |command| crate::text::head(command, 80));
-        let (name, remark, expected, actual) = match error {
-            Error::Unsupported(reason) => {
-                return self.record("require failed", Verdict::Unsupported, Some(reason), None);
-            }
-            Error::Build { program, output } => {
-                let failure = Failure {
-                    command: None,
-                    ..self.failure("that it compiles", &output)
-                };
-                return self.record(
-                    &format!("build {program}"),
-                    Verdict::Fail,
-                    None,
-                    Some(failure),
-                );
-            }
-            Error::Timeout {
-                awaited,
-                limit,
-                actual,
-            } => (
-                name,
-                Some("timeout".into()),
-                format!("{awaited} within {limit:.1?}"),
-                actual,
-            ),
-            Error::DebuggerLost { how, last_words } => (
-                name,
-                Some(format!("the debugger {how}")),
-                "a working debugger".into(),
-                last_words,
-            ),
-            Error::Unexpected { expected, actual } => (name, None, expected, actual),
-            other => return self.unresolved_here(name, &other.to_string()),
-        };
-        self.conclude(name, remark, Some(self.failure(&expected, &actual)));
-    }
-
-    pub(super) fn unresolved_here(&self, name: &str, what: &str) {
-        let failure = self.failure("that the case can go on", what);
-        self.record(name, Verdict::Unresolved, None, Some(failure));
     }
 }

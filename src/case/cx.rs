@@ -1,96 +1,88 @@
 //! A running case: what it builds and starts, and how its checks are grouped.
+//!
+//! The body runs until it returns or an error ends it; a variant contains an error and lets the
+//! case go on. Every debugger has quit and been judged by the time the body is over. Only then are
+//! snapshots updated, because a case that failed in any other way must not write a baseline.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Mutex;
-use std::time::Instant;
 
-use super::checks::Expectation;
-use super::{Case, CaseSetup, Executable, Host, Program};
-use crate::debugger::{self, Debugger, Launch, Session};
-use crate::event::{CaseEvent, Check, EventWriter, Failure, SnapshotState, Speaker, Verdict};
-use crate::snapshot::{CaseSnapshots, Comparison};
-use crate::{Error, Need, Result, system};
+use super::Bench;
+use super::debugger::{Debugger, Launch, Takeover};
+use super::part::{Part, Share};
+use super::snapshots::Snapshots;
+use super::verdicts::Verdicts;
+use crate::base::error::{Error, Result};
+use crate::data::check::Check;
+use crate::data::facts::Facts;
+use crate::data::need::Need;
+use crate::data::program::{Executable, Program};
 
 /// A running case.
 #[derive(Clone)]
 pub struct Cx(pub(super) Rc<State>);
 
 pub(super) struct State {
-    case: Case,
-    host: Rc<Host>,
-    pub prefixes: RefCell<Vec<String>>,
-    pub expectation: RefCell<Option<Expectation>>,
-    pub checks_made: Cell<usize>,
-    pub has_failed: Cell<bool>,
+    bench: Rc<Bench>,
+    /// What [`Cx::debug`] builds.
+    first_program: Option<Program>,
     built: RefCell<Vec<(Program, Executable)>>,
-    snapshots: RefCell<CaseSnapshots>,
-    /// Snapshots that `--update` accepts if the rest of the case passes, by their checks' names.
-    awaiting_update: RefCell<Vec<(String, Comparison)>>,
-    /// Under `--interactive`, the latest debugger, kept alive for an error that unwinds past it.
-    for_the_user: RefCell<Option<Rc<RefCell<Session>>>>,
+    pub verdicts: Verdicts,
+    pub snapshots: Snapshots,
+    pub takeover: Takeover,
+    share: Share,
 }
 
 impl Cx {
-    pub(crate) fn new(case: &Case, setup: CaseSetup, events: EventWriter) -> Self {
+    /// `name` is that of the folder of its snapshots.
+    pub(crate) fn new(bench: Rc<Bench>, name: &str, first_program: Option<Program>) -> Self {
         Self(Rc::new(State {
-            case: *case,
-            snapshots: CaseSnapshots::new(case.name, &setup).into(),
-            host: Host::new(case, setup, events),
-            prefixes: RefCell::default(),
-            expectation: RefCell::default(),
-            checks_made: Cell::default(),
-            has_failed: Cell::default(),
+            snapshots: Snapshots::new(name, &bench.settings),
+            takeover: Takeover::new(&bench.settings),
+            verdicts: Verdicts::default(),
             built: RefCell::default(),
-            awaiting_update: RefCell::default(),
-            for_the_user: RefCell::default(),
+            share: Share::default(),
+            first_program,
+            bench,
         }))
+    }
+
+    /// Leaves the variants of the other parts to other processes.
+    pub(crate) fn keep_to(&self, part: Part) {
+        self.0.share.keep_to(part);
+    }
+
+    /// The outermost variants that a part came to, its own or not.
+    pub(crate) fn variants_seen(&self) -> Vec<String> {
+        self.0.share.variants_seen()
     }
 
     /// Compiles `program`, or takes it from the cache. No debugger or program may be running,
     /// since compiling must not hold a GPU.
     #[track_caller]
     pub fn build(&self, program: &Program) -> Result<Executable> {
-        let host = self.host();
-        host.note_site();
-        if let Some((_, executable)) = self
-            .0
-            .built
-            .borrow()
-            .iter()
-            .find(|(known, _)| known == program)
-        {
-            return Ok(executable.clone());
+        self.note_site();
+        for (known, executable) in self.0.built.borrow().iter() {
+            if known == program {
+                return Ok(executable.clone());
+            }
         }
-        self.0.for_the_user.take();
-        if host.is_holding() {
-            let name = program.name();
-            return Err(Error::Setup(format!(
-                "building {name} would hold a GPU: build it first, or drop the debugger"
-            )));
-        }
-        let start = Instant::now();
-        let built = host.setup.builder().build(program)?;
-        host.say(Speaker::Driver, built.log.as_deref().unwrap_or(""));
-        let (cached, seconds) = (built.log.is_none(), start.elapsed().as_secs_f64());
-        host.emit(&CaseEvent::Built {
-            program: program.name(),
-            cached,
-            seconds,
-        });
+        self.0.takeover.let_go();
+        let executable = self.bench().build(program)?;
         self.0
             .built
             .borrow_mut()
-            .push((program.clone(), built.executable.clone()));
-        Ok(built.executable)
+            .push((program.clone(), executable.clone()));
+        Ok(executable)
     }
 
     /// Builds the case's first program.
     #[track_caller]
     pub fn executable(&self) -> Result<Executable> {
-        match self.0.case.declared_programs().first() {
+        match &self.0.first_program {
             Some(program) => self.build(program),
             None => Err(Error::Setup("the case declares no program".into())),
         }
@@ -115,18 +107,27 @@ impl Cx {
     /// Runs `body` with `prefix` before the names of its checks. An error ends `body` alone, as
     /// a failed check, and the case goes on.
     pub fn variant(&self, prefix: impl Into<String>, body: impl FnOnce() -> Result<()>) {
-        let had_debugger = self.0.for_the_user.borrow().is_some();
-        let _ = self.prefixed(prefix, || {
-            if self.0.has_failed.get() && self.host().is_out_of_time() {
-                self.untested("skipped", "the case is out of time");
-            } else if let Err(error) = body() {
-                self.record_error(error);
-            }
-            Ok(())
-        });
-        if !had_debugger {
-            self.0.for_the_user.take();
+        let prefix = prefix.into();
+        if !self.0.share.enter_variant(&prefix) {
+            // What was declared for it goes with it.
+            self.0.verdicts.take_expectation();
+            return;
         }
+        let had_debugger = self.0.takeover.has_debugger();
+        self.0.verdicts.push_prefix(prefix);
+        if self.0.verdicts.has_failed() && self.bench().clock.is_out_of_time() {
+            self.untested("skipped", "the case is out of time");
+        } else if self.bench().tape.divergence().is_some() {
+            self.untested("skipped", "the case has left its recording");
+        } else if let Err(error) = body() {
+            self.record_error(error);
+        }
+        if !had_debugger {
+            self.0.takeover.let_go();
+        }
+        self.0.verdicts.take_expectation();
+        self.0.verdicts.pop_prefix();
+        self.0.share.leave_variant();
     }
 
     /// Runs `body` with `prefix` before the names of its checks, and passes its result on.
@@ -135,9 +136,12 @@ impl Cx {
         prefix: impl Into<String>,
         body: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        self.0.prefixes.borrow_mut().push(prefix.into());
+        self.0.verdicts.push_prefix(prefix.into());
         let result = body();
-        self.0.prefixes.borrow_mut().pop();
+        if result.is_err() {
+            self.0.verdicts.note_passing_error();
+        }
+        self.0.verdicts.pop_prefix();
         result
     }
 
@@ -145,161 +149,83 @@ impl Cx {
     pub fn in_both_stop_modes(&self, body: impl Fn(bool) -> Result<()>) {
         self.variant("non-stop=off", || body(false));
         self.variant("non-stop=on", || {
-            self.require(Need::NonStop).and_then(|()| body(true))
+            self.require(Need::NonStop)?;
+            body(true)
         });
     }
 
-    /// Normalises `text` and compares it with the snapshot called `name`. Variants that use one
-    /// name are held to one text.
-    #[track_caller]
-    pub fn snapshot(&self, name: &str, text: &str) {
-        self.compare(name, false, text);
+    /// Where the case runs. On a machine with unlike GPUs, ask while a debugger or a program is
+    /// running.
+    pub fn facts(&self) -> Facts {
+        self.bench().gpus.settle();
+        self.bench().facts()
     }
 
-    /// Like [`snapshot`](Self::snapshot), for text that differs with the wave size.
-    #[track_caller]
-    pub fn snapshot_by_wave_size(&self, name: &str, text: &str) {
-        self.compare(name, true, text);
-    }
-
-    /// The lanes in a wave of the case's GPU. On a machine with unlike GPUs, ask while a debugger
-    /// or a program is running.
+    /// The lanes in a wave of the case's GPU, as in [`facts`](Self::facts).
     pub fn wave_size(&self) -> u32 {
-        self.host().devices()[0].wave_size
+        self.facts().wave_size
     }
 
     /// How many GPUs the case's latest debugger or program can see.
     pub fn gpu_count(&self) -> usize {
-        self.host().devices().len()
+        self.bench().gpus.settle();
+        self.bench().gpus.devices().len()
     }
 
     /// The case's own folder, in which its debuggers and programs run.
     pub fn folder(&self) -> &Path {
-        &self.host().setup.out_dir
+        &self.bench().folder
     }
 
-    pub(crate) fn architecture(&self) -> String {
-        self.host().devices().swap_remove(0).architecture
+    pub(crate) fn bench(&self) -> &Rc<Bench> {
+        &self.0.bench
     }
 
-    pub(crate) fn host(&self) -> &Rc<Host> {
-        &self.0.host
-    }
-
-    pub(crate) fn offer_to_user(&self, session: &Rc<RefCell<Session>>) {
-        if self.host().setup.interactive {
-            self.0.for_the_user.replace(Some(session.clone()));
-        }
-    }
-
-    pub(super) fn hand_over(&self, failed: &Check) {
-        if let Some(session) = self.0.for_the_user.take() {
-            self.host()
-                .off_the_clock(|| debugger::hand_over(&mut session.borrow_mut(), failed));
-        }
-    }
-
+    /// Notes the line of the case that is being carried out, for a failure to cite.
     #[track_caller]
-    fn compare(&self, name: &str, by_wave_size: bool, text: &str) {
-        let host = self.host();
-        host.note_site();
-        let text = host.setup.target.backend().dialect().normalize(text);
-        let compared =
-            self.0
-                .snapshots
-                .borrow_mut()
-                .compare(name, by_wave_size, &host.devices()[0], &text);
-        let name = format!("snapshot: {name}");
-        match compared {
-            Err(error) => self.unresolved_here(&name, &error.to_string()),
-            Ok(mut comparison) => {
-                let Failure { site, command, .. } = self.failure("", "");
-                comparison.failure = comparison.failure.map(|failure| Failure {
-                    site,
-                    command,
-                    ..failure
-                });
-                if comparison.may_update {
-                    self.0
-                        .awaiting_update
-                        .borrow_mut()
-                        .push((self.full_name(&name), comparison));
-                } else {
-                    self.conclude_snapshot(&name, comparison);
-                }
-            }
-        }
+    pub(super) fn note_site(&self) {
+        self.bench().log.note_site();
+        self.0.verdicts.forget_passing_error();
     }
 
-    fn conclude_snapshot(&self, name: &str, Comparison { file, failure, .. }: Comparison) {
-        let state = if failure.is_some() {
-            SnapshotState::Pending
-        } else {
-            SnapshotState::Matched
-        };
-        self.host().emit(&CaseEvent::Snapshot { file, state });
-        let had_failed = self.0.has_failed.get();
-        self.conclude(name, None, failure);
-        // A snapshot that differs does not hold the case's other snapshots back.
-        self.0.has_failed.set(had_failed);
-    }
-
-    fn settle_snapshots(&self) -> Result<()> {
-        let (snapshots, has_failed) = (self.0.snapshots.borrow(), self.0.has_failed.get());
-        for (name, comparison) in self.0.awaiting_update.take() {
-            if has_failed || !snapshots.accept(&comparison.file)? {
-                if comparison.failure.is_some() {
-                    self.conclude_snapshot(&name, comparison);
-                }
-                continue;
-            }
-            self.host().emit(&CaseEvent::Snapshot {
-                file: comparison.file,
-                state: SnapshotState::Updated,
-            });
-            self.record(&name, Verdict::Pass, Some("updated".into()), None);
-        }
-        if has_failed {
-            snapshots.hold_pending()
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Runs `body` as the whole case, and says whether its checks (snapshots aside) held.
-    /// Errors and panics become checks.
-    pub(crate) fn execute(&self, body: impl FnOnce(&Self) -> Result<()>) -> bool {
-        static PANIC: Mutex<String> = Mutex::new(String::new());
-        panic::set_hook(Box::new(|panic| {
-            drop(PANIC.lock().map(|mut text| *text = panic.to_string()))
-        }));
-        let needs = self.0.case.needs;
-        system::allow_cores(needs.contains(&Need::KernelCores));
-        let run = || {
-            needs
-                .iter()
-                .try_for_each(|&need| self.require(need))
-                .and_then(|()| body(self))
-        };
-        match panic::catch_unwind(AssertUnwindSafe(run)) {
+    /// Runs `body` as the whole case. Errors and panics become checks.
+    pub(crate) fn execute(&self, body: impl FnOnce(&Self) -> Result<()>) {
+        match catch_panic(|| body(self)) {
             Ok(Ok(())) => {}
             Ok(Err(error)) => self.record_error(error),
-            Err(_) => self.unresolved_here(
-                "the case panicked",
-                &PANIC.lock().map(|text| text.clone()).unwrap_or_default(),
-            ),
+            Err(message) => self.record_unresolved("the case panicked", &message),
         }
-        drop(panic::take_hook());
-        self.0.for_the_user.take();
-        self.0.prefixes.take();
-        self.0.expectation.take();
+        self.0.takeover.let_go();
+        self.0.verdicts.end_of_body();
+        self.record_swallowed_breakdowns();
+        if let Some(how) = self.bench().tape.divergence()
+            && !self.0.verdicts.has_failed()
+        {
+            self.record_unresolved("the case follows its recording", &how);
+        }
+        let leftovers = self.bench().aftermath(None);
+        self.record_sanitizer_reports(&leftovers.sanitizer_reports);
         if let Err(error) = self.settle_snapshots() {
-            self.unresolved_here("update snapshots", &error.to_string());
+            self.record_unresolved("update snapshots", &error.to_string());
         }
-        if self.0.checks_made.get() == 0 {
-            self.unresolved_here("the case makes a check", "it ended without one");
+        // A part may be left with no variant, so the runner asks this of all parts together.
+        if self.0.verdicts.is_empty() && self.0.share.is_whole_case() {
+            self.conclude(Check::none_made(self.bench().log.failure("", "")));
         }
-        self.host().emit_now(&CaseEvent::Finished);
-        !self.0.has_failed.get()
+        self.bench().tape.flush();
+        self.bench().log.flush();
     }
+}
+
+/// The result of `body`, or the message of its panic, which is not printed.
+fn catch_panic<T>(body: impl FnOnce() -> T) -> Result<T, String> {
+    static MESSAGE: Mutex<String> = Mutex::new(String::new());
+    panic::set_hook(Box::new(|panic| {
+        if let Ok(mut message) = MESSAGE.lock() {
+            *message = panic.to_string();
+        }
+    }));
+    let result = panic::catch_unwind(AssertUnwindSafe(body));
+    drop(panic::take_hook());
+    result.map_err(|_| MESSAGE.lock().map(|text| text.clone()).unwrap_or_default())
 }

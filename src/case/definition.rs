@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Cx, Gpus, Need, Program};
-use crate::Result;
+use super::Cx;
+use crate::base::error::Result;
+use crate::data::need::{Gpus, Need};
+use crate::data::program::Program;
 
 /// A named debugging story, and what it needs in order to run.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +16,7 @@ pub struct Case {
     pub(crate) needs: &'static [Need],
     pub(crate) gpus: Gpus,
     pub(crate) limit: Option<Duration>,
+    pub(crate) parts: usize,
     programs: Option<fn() -> Vec<Program>>,
 }
 
@@ -27,6 +30,7 @@ impl Case {
             needs: &[],
             gpus: Gpus::Exactly(1),
             limit: None,
+            parts: 1,
             programs: None,
         }
     }
@@ -62,9 +66,22 @@ impl Case {
         self
     }
 
+    /// Says that the case consists of this many variants, which share no debugger and no state.
+    /// On a machine with several GPUs they then run at once, and are reported in their order.
+    /// What the case does outside them is done once for each.
+    pub const fn independent_variants(mut self, count: usize) -> Self {
+        self.parts = count;
+        self
+    }
+
     /// The name that filters and reports use.
     pub const fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// How many parts it can be spread into, which is 1 unless its variants are independent.
+    pub const fn parts(&self) -> usize {
+        self.parts
     }
 
     pub(crate) fn declared_programs(&self) -> Vec<Program> {

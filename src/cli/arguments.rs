@@ -4,10 +4,16 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, CommandFactory, Parser, Subcommand};
 
-use crate::case::ReadMode;
+use super::testsuite::TestsuiteOptions;
+use crate::base::error::Error;
+use crate::data::limits::ReadMode;
+use crate::engine::snapshot::Scope;
 use crate::targets::TargetOptions;
+
+const USUAL_OUT_FOLDER: &str = "rocgdb-tests-out";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,7 +53,7 @@ pub(super) struct CommonOptions {
     #[arg(
         long,
         value_name = "DIR",
-        default_value = "rocgdb-tests-out",
+        default_value = USUAL_OUT_FOLDER,
         global = true
     )]
     pub out: PathBuf,
@@ -82,7 +88,7 @@ pub(super) struct CommonOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Running")]
 pub(super) struct RunOptions {
-    /// Run exactly these cases
+    /// Run exactly these cases, or files and folders of GDB's testsuite
     #[arg(long, value_name = "CASE", num_args = 1..)]
     pub tests: Vec<String>,
 
@@ -93,6 +99,10 @@ pub(super) struct RunOptions {
     /// Run the Kth of N parts of the selection; `merge` joins their output
     #[arg(long, value_name = "K/N", value_parser = shard)]
     pub shard: Option<(usize, usize)>,
+
+    /// Run the cases against the recording in this output folder or file, with no debugger, compiler or GPU
+    #[arg(long, value_name = "OUT", conflicts_with_all = ["interactive", "sanity_check"])]
+    pub replay: Option<PathBuf>,
 
     /// Accept new and changed snapshots of cases whose other checks pass
     #[arg(long)]
@@ -151,26 +161,30 @@ pub(super) struct RunOptions {
     pub parallel: bool,
 
     /// Use this share of the CPUs
-    #[arg(short = 'f', long, value_name = "FRACTION", value_parser = factor)]
+    #[arg(short = 'f', long, visible_alias = "fraction", value_name = "FRACTION", value_parser = factor)]
     pub jobs_fraction: Option<f64>,
 
     /// How the debugger's output is read
     #[arg(long, value_name = "HOW", default_value = "check")]
     pub check_type: ReadMode,
 
-    /// Excuse the failures of the cases in this JSON file
+    /// Read known failures from this TOML file too, after the suite's expectations.toml
+    #[arg(long, value_name = "FILE")]
+    pub expectations: Vec<PathBuf>,
+
+    /// Write the entries that would excuse this run's failures; - prints them
+    #[arg(long, value_name = "FILE")]
+    pub output_expectations: Option<PathBuf>,
+
+    /// Excuse the failures of the cases in this JSON file [default: the ROCm tree's, if its .exp files run]
     #[arg(long, value_name = "FILE")]
     pub ignore_list_file: Option<PathBuf>,
-
-    /// Which lists of that file count, beside Generic [default: both]
-    #[arg(long, value_name = "NAME", num_args = 1.., value_parser = ["gnu", "llvm"])]
-    pub toolchain: Vec<String>,
 
     /// Write the failed cases as an ignore list
     #[arg(long, value_name = "FILE")]
     pub output_ignore_list_file: Option<PathBuf>,
 
-    /// Excuse nothing: neither the ignore list's cases nor expected failures
+    /// Excuse and skip nothing: leave out all expectations, and the ignore list
     #[arg(long)]
     pub no_xfail: bool,
 
@@ -188,13 +202,12 @@ pub(super) struct RunOptions {
 
     // test_rocgdb.py's names for what is always so here.
     #[arg(long, hide = true)]
-    gpu_tests: bool,
-    #[arg(long, hide = true)]
-    try_rocm_path: bool,
-    #[arg(long, hide = true)]
     group_results: bool,
     #[arg(long, hide = true)]
     skip_failed_test_log: bool,
+
+    #[command(flatten)]
+    pub testsuite: TestsuiteOptions,
 }
 
 #[derive(Args)]
@@ -203,7 +216,11 @@ pub(super) struct Choice {
     #[arg(value_name = "FILTER")]
     pub filters: Vec<String>,
 
-    /// Let a snapshot from `sim` replace one that hardware recorded
+    /// Take the pending snapshots of this output folder, from any machine [default: the checkout's]
+    #[arg(long, value_name = "OUT")]
+    pub from: Option<PathBuf>,
+
+    /// Let a snapshot from `sim` or the emulator replace one that hardware recorded
     #[arg(long)]
     pub overwrite_hardware: bool,
 }
@@ -258,9 +275,12 @@ pub(super) enum Command {
     Accept {
         #[command(flatten)]
         choice: Choice,
-        /// Also those of cases whose other checks failed
+        /// Also those that are held, as when other checks of their case failed
         #[arg(long)]
         force: bool,
+        /// Which runs the new text is for [default: those of the baseline that it was compared with]
+        #[arg(long = "for", value_name = "RUNS")]
+        scope: Option<Scope>,
     },
     /// Delete pending snapshots
     Reject {
@@ -283,6 +303,14 @@ pub(super) enum Command {
         #[arg(required = true, value_name = "DIR")]
         folders: Vec<PathBuf>,
     },
+    /// Rewrite a document's table of cases from the results in output folders
+    Table {
+        /// A Markdown file that has the two marks, such as docs/cases.md
+        document: PathBuf,
+        /// Of any targets; a cell for which they hold no result stays as it is
+        #[arg(value_name = "DIR")]
+        folders: Vec<PathBuf>,
+    },
     /// Show where the waves of running processes wait, and which process is missing
     Hang {
         /// The processes, which are left running
@@ -296,6 +324,93 @@ pub(super) enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+}
+
+/// The flags of every command that `debug` accepts, and has no use for.
+const UNUSED_BY_DEBUG: [&str; 4] = ["filter", "out", "jobs", "testsuite_dir"];
+
+pub(super) fn command_line() -> clap::Command {
+    let command = Arguments::command();
+    let mut hidden = Vec::new();
+    for flag in command.get_arguments() {
+        if UNUSED_BY_DEBUG.contains(&flag.get_id().as_str()) {
+            hidden.push(flag.clone().hide(true));
+        }
+    }
+    // A subcommand's own flag takes the place of a global one with the same id.
+    command.mut_subcommand("debug", |debug| debug.args(hidden))
+}
+
+/// Refuses an option of a run that the subcommand would ignore.
+pub(super) fn refuse_unused_run_options(given: &ArgMatches) -> Result<(), Error> {
+    let Some(subcommand) = given.subcommand_name() else {
+        return Ok(());
+    };
+    let used: &[&str] = match subcommand {
+        "list" | "build" => &["tests", "shard"],
+        "hang" | "record" => &["default_timeout", "check_type"],
+        _ => &[],
+    };
+    for option in RunOptions::augment_args(clap::Command::new("run")).get_arguments() {
+        let id = option.get_id().as_str();
+        let is_harmless =
+            ["bisect", "quiet"].contains(&id) || option.is_hide_set() || option.is_global_set();
+        if given.value_source(id) == Some(ValueSource::CommandLine)
+            && !used.contains(&id)
+            && !is_harmless
+        {
+            let flag = option.get_long().unwrap_or(id);
+            return Err(Error::Setup(format!(
+                "--{flag} is an option of a run, and means nothing to `{subcommand}`"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The output folder of a command line that could not be parsed, unless it has a subcommand.
+pub(super) fn out_folder_of_a_run() -> Option<PathBuf> {
+    let mut command = Arguments::command();
+    command.build();
+    // A flag's value may be spelled like a subcommand.
+    let mut values_left = 0;
+    let mut out = Some(USUAL_OUT_FOLDER.into());
+    let mut words = std::env::args_os().skip(1);
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy();
+        if text == "--out" {
+            out = words.next().map(PathBuf::from);
+            values_left = 0;
+        } else if text.starts_with('-') {
+            if let Some(folder) = text.strip_prefix("--out=") {
+                out = Some(folder.into());
+            }
+            values_left = most_values_after(&command, &text);
+        } else if values_left > 0 {
+            values_left -= 1;
+        } else if command.find_subcommand(&word).is_some() {
+            return None;
+        }
+    }
+    out
+}
+
+/// How many of the words that follow `word` can belong to it.
+fn most_values_after(command: &clap::Command, word: &str) -> usize {
+    for flag in command.get_arguments() {
+        let mut longs = flag
+            .get_long()
+            .into_iter()
+            .chain(flag.get_all_aliases().unwrap_or_default());
+        if longs.any(|long| word == format!("--{long}"))
+            || flag
+                .get_short()
+                .is_some_and(|short| word == format!("-{short}"))
+        {
+            return flag.get_num_args().map_or(0, |range| range.max_values());
+        }
+    }
+    0
 }
 
 fn factor(text: &str) -> Result<f64, &'static str> {

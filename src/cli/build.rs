@@ -3,37 +3,65 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{App, say};
-use crate::compile::Builder;
-use crate::text::{count, printable};
-use crate::{Error, Program, Result, targets};
+use super::App;
+use crate::base::console::say;
+use crate::base::error::{Error, Result};
+use crate::base::text::{count, printable};
+use crate::data::program::Program;
+use crate::engine::compile::Builder;
+use crate::targets;
 
-pub(super) fn build(app: &App) -> Result<u8> {
-    let mut programs: Vec<Program> = Vec::new();
-    for program in app
-        .cases(&[])?
-        .iter()
-        .flat_map(|case| case.declared_programs())
-    {
-        if !programs.contains(&program) {
-            programs.push(program);
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Built,
+    Cached,
+    Unsupported,
+    Failed,
+}
+
+impl Outcome {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Built => "built",
+            Self::Cached => "cached",
+            Self::Unsupported => "unsupported",
+            Self::Failed => "failed",
         }
     }
-    let (cache, suite, flags) = (app.cache()?, app.suite()?, app.compile_flags()?);
+}
+
+pub(super) fn build(app: &App) -> Result<u8> {
+    let cases = app.cases()?;
+    let cache = app.cache()?;
+    let suite = app.suite()?;
+    let flags = app.compile_flags()?;
     let (backend, _) = targets::choose(&app.target, &cache)?;
     backend.check_flags(&flags)?;
+    // Each with the reason why the target cannot compile it, if there is one.
+    let mut programs: Vec<(Program, Option<&str>)> = Vec::new();
+    for case in &cases {
+        let mut needs = case.needs.iter();
+        let refusal = needs.find_map(|&need| backend.cannot_build_for(need));
+        for program in case.declared_programs() {
+            let entry = (program, refusal);
+            if !programs.contains(&entry) {
+                programs.push(entry);
+            }
+        }
+    }
     let compiler = backend.compiler(&app.target, &cache)?;
     let builder = Builder {
         cache: &cache,
         compiler: &compiler,
+        steps: backend,
         programs: &suite.programs,
         flags: &flags,
     };
-    let architectures = compiler
-        .flags
+    let architectures: String = compiler
+        .architectures
         .iter()
-        .filter_map(|flag| flag.strip_prefix("--offload-arch="));
-    let architectures: String = architectures.flat_map(|name| [", ", name]).collect();
+        .flat_map(|name| [", ", name])
+        .collect();
     say!(
         "Target {} ({}{architectures}): {}",
         backend.name(),
@@ -41,20 +69,24 @@ pub(super) fn build(app: &App) -> Result<u8> {
         count(programs.len(), "program")
     );
 
-    let (next, outcomes) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+    let next = AtomicUsize::new(0);
+    let outcomes = Mutex::new(Vec::new());
     let work = || {
-        while let Some(program) = programs.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let (outcome, details) = match builder.build(program) {
-                Ok(built) => (
-                    if built.log.is_some() {
-                        "built"
-                    } else {
-                        "cached"
-                    },
-                    built.executable.path.display().to_string(),
-                ),
-                Err(Error::Unsupported(reason)) => ("unsupported", reason),
-                Err(error) => ("failed", error.to_string()),
+        while let Some((program, refusal)) = programs.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let built = match refusal {
+                Some(reason) => Err(Error::Unsupported(reason.to_string())),
+                None => builder.build(program),
+            };
+            let (outcome, details) = match built {
+                Ok(built) => {
+                    let path = built.executable.path.display().to_string();
+                    match built.log {
+                        Some(_) => (Outcome::Built, path),
+                        None => (Outcome::Cached, path),
+                    }
+                }
+                Err(Error::Unsupported(reason)) => (Outcome::Unsupported, reason),
+                Err(error) => (Outcome::Failed, error.to_string()),
             };
             let defines: String = program
                 .defines
@@ -62,7 +94,8 @@ pub(super) fn build(app: &App) -> Result<u8> {
                 .flat_map(|define| [" -D", define])
                 .collect();
             say!(
-                "{outcome:<11} {}{defines}: {}",
+                "{:<11} {}{defines}: {}",
+                outcome.word(),
                 program.name(),
                 printable(&details)
             );
@@ -72,11 +105,14 @@ pub(super) fn build(app: &App) -> Result<u8> {
                 .push(outcome);
         }
     };
-    std::thread::scope(|scope| (0..app.jobs()).for_each(|_| drop(scope.spawn(work))));
+    std::thread::scope(|scope| (0..app.workers()).for_each(|_| drop(scope.spawn(work))));
 
     let outcomes = outcomes.into_inner().unwrap_or_default();
-    let [built, cached, unsupported, failed] = ["built", "cached", "unsupported", "failed"]
-        .map(|kind| outcomes.iter().filter(|outcome| **outcome == kind).count());
+    let total = |kind: Outcome| outcomes.iter().filter(|&&outcome| outcome == kind).count();
+    let built = total(Outcome::Built);
+    let cached = total(Outcome::Cached);
+    let unsupported = total(Outcome::Unsupported);
+    let failed = total(Outcome::Failed);
     say!(
         "On {}: {built} built, {cached} cached, {unsupported} unsupported, {failed} failed",
         backend.name()

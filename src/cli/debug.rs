@@ -2,18 +2,26 @@
 
 use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::App;
 use super::arguments::DebugOptions;
-use crate::compile::Builder;
-use crate::error::IoContext;
-use crate::run::lease::Lease;
-use crate::run::results::TargetInfo;
-use crate::text::printable;
-use crate::{Error, Gpus, Program, Result, debugger, files};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::files;
+use crate::base::text::printable;
+use crate::data::environment::PLAIN_TERMINAL;
+use crate::data::need::Gpus;
+use crate::data::program::Program;
+use crate::data::target::TargetInfo;
+use crate::engine::compile::Builder;
+use crate::engine::lease::Lease;
+use crate::engine::session::usual_arguments;
+use crate::targets;
 
-/// A person's debugger keeps their terminal and their language.
-const THEIR_OWN: [&str; 5] = ["TERM", "LC_ALL", "LANG", "NO_COLOR", "INPUTRC"];
+/// A person's debugger keeps their terminal and their language, and shows them sanitizers' reports.
+fn is_their_own(variable: &str) -> bool {
+    PLAIN_TERMINAL.iter().any(|(name, _)| *name == variable) || variable.ends_with("SAN_OPTIONS")
+}
 
 pub(super) fn debug(app: &App, options: &DebugOptions) -> Result<u8> {
     if let Some(missing) = options.sources.iter().find(|source| !source.is_file()) {
@@ -33,12 +41,18 @@ pub(super) fn debug(app: &App, options: &DebugOptions) -> Result<u8> {
         .flags
         .extend(options.level.iter().map(|level| format!("-O{level}")));
 
-    let (cache, flags) = (app.cache()?, app.compile_flags()?);
+    let cache = app.cache()?;
+    // For `support.h`. It is searched last, so it hides no header of the user's.
+    if app.runner.embedded.is_some() || app.common.suite.is_some() {
+        program = program.flag(format!("-I{}", app.suite()?.programs.display()));
+    }
+    let flags = app.compile_flags()?;
     let target = app.open_target(&cache)?;
     eprintln!("Target {}", TargetInfo::of(&target));
     let builder = Builder {
         cache: &cache,
         compiler: &target.compiler,
+        steps: targets::backend_of(&target.compiler),
         programs: "".as_ref(),
         flags: &flags,
     };
@@ -59,35 +73,21 @@ pub(super) fn debug(app: &App, options: &DebugOptions) -> Result<u8> {
         &target.pool,
         Gpus::Exactly(options.gpus.map_or(usual, usize::from)),
     )?;
-    let mut command = match &target.emulator {
+    let mut command = match &target.launcher {
         Some(emulator) => emulator.command(&target.environment, &target.debugger.program),
         None => Command::new(&target.debugger.program),
     };
-    command.envs(
-        target
-            .environment
-            .0
-            .iter()
-            .filter(|(name, _)| !THEIR_OWN.contains(&name.as_str())),
-    );
-    if target.emulator.is_none() {
-        let ids: Vec<&str> = lease
-            .devices
-            .iter()
-            .map(|device| device.id.as_str())
-            .collect();
-        command
-            .env(&target.pool.variable, ids.join(","))
-            .env_remove("HIP_VISIBLE_DEVICES");
+    let mut environment = target.environment_for(&lease.devices);
+    // A person takes as long as they like.
+    environment.set_time_limits(app.common.timeout_factor, Duration::ZERO);
+    command.envs(environment.0.iter().filter(|(name, _)| !is_their_own(name)));
+    let withheld = &target.debugger.withheld_variables;
+    for name in target.pool.obeyed_variables.iter().chain(withheld) {
+        command.env_remove(name);
     }
+    command.env_remove("DEBUGINFOD_URLS");
     command
-        .env(
-            "GDBCASES_TIMEOUT_FACTOR",
-            app.common.timeout_factor.to_string(),
-        )
-        .env_remove("DEBUGINFOD_URLS");
-    command
-        .args(debugger::usual_arguments(&target))
+        .args(usual_arguments(&target.debugger))
         .arg(&executable.path)
         .args(&options.gdb_arguments);
     // Ctrl-C is the debugger's. We stay, to hold the lease.

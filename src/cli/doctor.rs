@@ -1,10 +1,13 @@
 //! `doctor`: what this machine has for each target.
 
-use super::{App, say};
-use crate::compile::Cache;
-use crate::targets::{self, BACKENDS, Backend, TargetOptions};
-use crate::text::{indent, printable};
-use crate::{Result, system};
+use super::App;
+use crate::base::cache::Cache;
+use crate::base::console::say;
+use crate::base::error::Result;
+use crate::base::system;
+use crate::base::text::{indent, printable};
+use crate::targets;
+use crate::targets::{BACKENDS, Backend, TargetOptions};
 
 fn row(label: &str, text: &str) {
     say!(
@@ -16,6 +19,7 @@ fn row(label: &str, text: &str) {
 pub(super) fn doctor(app: &App) -> Result<u8> {
     let cache = app.cache()?;
     let (chosen, why) = targets::choose(&app.target, &cache)?;
+    let why_no_tracing = system::why_no_tracing();
     let mut is_ready = false;
     for &backend in BACKENDS {
         // The options that were given are for the chosen target.
@@ -23,23 +27,21 @@ pub(super) fn doctor(app: &App) -> Result<u8> {
         let options = if is_chosen {
             app.target.clone()
         } else {
-            TargetOptions::default()
+            app.target.for_another_target()
         };
-        is_ready |= examine(backend, &options, &cache) && is_chosen;
+        is_ready |= examine(backend, &options, &cache, why_no_tracing.as_deref()) && is_chosen;
     }
 
     say!("this machine");
     row(
         "ptrace",
-        &match (system::why_no_attaching(), system::ptrace_scope()) {
-            (Some(why), _) => format!(
-                "cases that attach are UNSUPPORTED, since {why}\nfix: sudo sysctl kernel.yama.ptrace_scope=1"
-            ),
+        &match (why_no_tracing, system::ptrace_scope()) {
+            (Some(why), _) => format!("nothing can be tested, since {why}"),
             (None, Some(1)) => {
                 "Yama allows attaching to the cases' programs; `hang` on other programs needs root"
                     .into()
             }
-            _ => "attaching is allowed".into(),
+            _ => "debugging and attaching are allowed".into(),
         },
     );
     row(
@@ -64,13 +66,18 @@ pub(super) fn doctor(app: &App) -> Result<u8> {
 }
 
 /// Whether cases can run on it.
-fn examine(backend: &dyn Backend, options: &TargetOptions, cache: &Cache) -> bool {
+fn examine(
+    backend: &dyn Backend,
+    options: &TargetOptions,
+    cache: &Cache,
+    why_no_tracing: Option<&str>,
+) -> bool {
     let opened = backend.open(options, cache);
-    say!(
-        "{}: {}",
-        backend.name(),
-        if opened.is_ok() { "ready" } else { "not ready" }
-    );
+    let is_ready = opened
+        .as_ref()
+        .is_ok_and(|target| target.pool.why_empty.is_none() && why_no_tracing.is_none());
+    let state = if is_ready { "ready" } else { "not ready" };
+    say!("{}: {state}", backend.name());
     match &opened {
         Ok(target) => {
             row(
@@ -106,6 +113,12 @@ fn examine(backend: &dyn Backend, options: &TargetOptions, cache: &Cache) -> boo
                     ),
                 );
             }
+            for note in &target.notes {
+                row("note", note);
+            }
+            if why_no_tracing.is_some() {
+                row("missing", "the right to use ptrace; see below");
+            }
         }
         Err(error) => {
             row("missing", &error.to_string());
@@ -122,5 +135,5 @@ fn examine(backend: &dyn Backend, options: &TargetOptions, cache: &Cache) -> boo
             }
         }
     }
-    opened.is_ok()
+    is_ready
 }

@@ -1,56 +1,116 @@
-//! `hang`: attaches to each process in turn, looks, and detaches.
+//! `hang`: attaches to each process in turn, looks, and detaches. The processes have their GPUs
+//! already, so it takes no lease, and it needs no compiler.
 
-use super::{App, say};
-use crate::error::IoContext;
-use crate::event::EventWriter;
-use crate::run::results::TargetInfo;
-use crate::suite::Suite;
-use crate::text::printable;
-use crate::{Case, Cx, Error, Gpus, Hang, Rank, Result, system};
+use std::path::Path;
+use std::rc::Rc;
+
+use super::App;
+use crate::base::console::say;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::system;
+use crate::base::text::{one_line, printable};
+use crate::case::hang::{Hang, Rank};
+use crate::data::environment::Environment;
+use crate::data::target::DebuggerTool;
+use crate::engine::clock::Clock;
+use crate::engine::log::Log;
+use crate::engine::session::{Channel, DebuggerLaunch, Dialogue, Interface, Session};
+use crate::engine::transport::{DebuggerTerminal, Terminals};
+use crate::targets::{self, Backend};
+
+struct Inspector<'a> {
+    app: &'a App,
+    backend: &'static dyn Backend,
+    debugger: DebuggerTool,
+    environment: Environment,
+}
 
 pub(super) fn hang(app: &App, pids: &[u32]) -> Result<u8> {
     if let Some(gone) = pids
         .iter()
-        .find(|pid| !std::path::Path::new(&format!("/proc/{pid}")).exists())
+        .find(|pid| !Path::new(&format!("/proc/{pid}")).exists())
     {
         return Err(Error::Setup(format!("there is no process {gone}")));
     }
-    let folder = tempfile::tempdir().cannot("create a temporary folder")?;
-    let mut setup = app.setup(Suite::checked_out(folder.path()))?;
-    setup.out_dir = folder.path().into();
-    say!("Target {}", TargetInfo::of(&setup.target));
-    system::adopt_orphans()?;
-    // The processes have the GPUs already.
-    let cx = Cx::new(
-        &Case::new("hang", |_| Ok(())).gpus(Gpus::Exactly(0)),
-        setup,
-        EventWriter::new(std::io::sink()),
+    if let Some(why) = system::why_no_attaching() {
+        return Err(Error::Setup(why));
+    }
+    let cache = app.cache()?;
+    let (backend, _) = targets::choose(&app.target, &cache)?;
+    let (debugger, environment) = backend.debugger(&app.target, &cache)?;
+    say!(
+        "Target {} ({})",
+        backend.name(),
+        one_line(&debugger.version)
     );
+    let inspector = Inspector {
+        app,
+        backend,
+        debugger,
+        environment,
+    };
 
-    let (mut ranks, mut failures) = (Vec::<Rank>::new(), 0);
+    let mut ranks: Vec<Rank> = Vec::new();
+    let mut has_failed = false;
     for &pid in pids {
         if ranks.iter().any(|rank| rank.pid == pid) {
             continue;
         }
-        match cx.host().off_the_clock(|| sample(&cx, pid)) {
+        match inspector.sample(pid) {
             Ok(rank) => ranks.push(rank),
             Err(error) => {
                 eprintln!("error: process {pid}: {}", printable(&error.to_string()));
-                failures += 1;
+                has_failed = true;
             }
         }
     }
     if ranks.is_empty() {
-        return Ok(2);
+        return Ok(super::NOTHING_TESTED);
     }
     say!("{}", Hang::new(ranks).to_string().trim_end());
-    Ok(u8::from(failures > 0))
+    Ok(has_failed.into())
 }
 
-fn sample(cx: &Cx, pid: u32) -> Result<Rank> {
-    let mut gdb = cx.launch_bare().debug()?;
-    gdb.attach(pid)?;
-    let rank = Rank::sample(&mut gdb, pid);
-    let detached = gdb.detach();
-    rank.and_then(|rank| detached.map(|_| rank))
+impl Inspector<'_> {
+    fn sample(&self, pid: u32) -> Result<Rank> {
+        let folder = tempfile::tempdir().cannot("create a temporary folder")?;
+        let mut session = self.start(folder.path())?;
+        session.attach(pid)?;
+        let waves = Rank::read_waves(&mut session);
+        session.detach()?;
+        session.quit()?;
+        Ok(Rank {
+            pid,
+            number: Rank::number_of(pid),
+            waves: waves?,
+        })
+    }
+
+    fn start(&self, folder: &Path) -> Result<Session> {
+        let launch = DebuggerLaunch {
+            debugger: &self.debugger,
+            environment: &self.environment,
+            folder,
+            interface: Interface::CommandLine,
+            arguments: &[],
+        };
+        let log = Rc::new(Log::new(std::io::sink()));
+        let terminals = Terminals::new(log.clone());
+        let terminal = DebuggerTerminal::spawn(
+            |program| launch.driven(program),
+            &terminals,
+            self.app.run.check_type,
+        )?;
+        let clock = Clock::start(self.app.limits(None), None);
+        let dialect = self.backend.dialect().into();
+        let mut session = Session::new(Channel::new(
+            Box::new(terminal),
+            launch.interface,
+            dialect,
+            clock,
+            log,
+        ));
+        session.await_first_prompt()?;
+        Ok(session)
+    }
 }

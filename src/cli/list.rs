@@ -1,13 +1,16 @@
 //! `list`.
 
+use super::App;
 use super::selection::select;
-use super::{App, say};
-use crate::Result;
-use crate::snapshot::{self, SnapshotFile};
-use crate::text::one_line;
+use crate::base::console::say;
+use crate::base::error::Result;
+use crate::base::text::{count, one_line};
+use crate::data::test_id::GPU_FOLDER;
+use crate::engine::dejagnu::Testsuite;
+use crate::engine::snapshot::{self, SnapshotFile, Stock};
 
 pub(super) fn cases(app: &App) -> Result<u8> {
-    let cases = app.cases(&[])?;
+    let cases = app.cases()?;
     let width = cases.iter().map(|case| case.name.len()).max().unwrap_or(0);
     for case in cases {
         say!(
@@ -15,7 +18,30 @@ pub(super) fn cases(app: &App) -> Result<u8> {
             format!("{:<width$}  {}", case.name, case.summary).trim_end()
         );
     }
+    if app.common.filter.is_empty()
+        && let Some(testsuite) = app.run.testsuite.open(app)?
+    {
+        list_originals(app, &testsuite);
+    }
     Ok(0)
+}
+
+fn list_originals(app: &App, testsuite: &Testsuite) {
+    let ports = app.ported_scripts();
+    let (on_gpu, on_host): (Vec<&String>, Vec<&String>) = testsuite
+        .scripts
+        .iter()
+        .partition(|script| script.starts_with(&format!("{GPU_FOLDER}/")));
+    let (ported, unported): (Vec<&String>, Vec<&String>) = on_gpu
+        .into_iter()
+        .partition(|script| ports.contains(*script));
+    say!("\nIn {}:", one_line(&testsuite.root.to_string_lossy()));
+    for (scripts, state) in [(ported, "ported"), (unported, "not ported")] {
+        for script in scripts {
+            say!("{:<10}  {}", state, one_line(script));
+        }
+    }
+    say!("and {} in other folders", count(on_host.len(), "file"));
 }
 
 pub(super) fn snapshots(app: &App) -> Result<u8> {
@@ -39,6 +65,9 @@ pub(super) fn snapshots(app: &App) -> Result<u8> {
                 one_line(&format!("{:<width$}  {}", file.display(), found.origin))
             );
         }
+    }
+    for warning in Stock::read(&suite).needless_overlays() {
+        eprintln!("warning: {warning}");
     }
     Ok(0)
 }

@@ -2,132 +2,221 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::say;
-use crate::error::IoContext;
-use crate::run::EVENTS_FILE;
-use crate::run::results::RunResults;
-use crate::{Error, Result, files, report};
+use crate::base::console::say;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::files;
+use crate::base::text::count;
+use crate::data::results::{CaseResult, RunResults, ShardInfo, StopCause};
+use crate::engine::snapshot;
+use crate::report;
+use crate::run::{JobFolder, OutFolder};
+
+/// The output of one shard.
+struct Part<'a> {
+    folder: &'a Path,
+    shard: ShardInfo,
+    results: RunResults,
+}
 
 pub(super) fn merge(folders: &[PathBuf], out: &Path) -> Result<u8> {
-    let parts = folders
-        .iter()
-        .map(|folder| Ok((folder.as_path(), RunResults::read(folder)?)));
-    let mut parts = parts.collect::<Result<Vec<_>>>()?;
-    check_complete(&parts)?;
-    if out.canonicalize().is_ok_and(|out| {
-        folders
-            .iter()
-            .any(|folder| folder.canonicalize().is_ok_and(|folder| folder == out))
-    }) {
+    if folders.iter().any(|folder| files::is_same(folder, out)) {
+        let out = out.display();
         return Err(Error::Setup(format!(
-            "{} is one of the shards; pass another --out",
-            out.display()
+            "{out} is one of the shards; pass another --out"
         )));
     }
-    let _only_run = super::run::claim(out)?;
+    let out = OutFolder::claim(out)?;
+    merge_into(folders, &out).inspect_err(|error| out.note_early_end(&error.to_string()))
+}
 
-    parts.sort_by(|(_, a), (_, b)| a.started.cmp(&b.started));
+fn merge_into(folders: &[PathBuf], out: &OutFolder) -> Result<u8> {
+    let mut parts = folders
+        .iter()
+        .map(|folder| Part::read(folder))
+        .collect::<Result<Vec<_>>>()?;
+    check_alike(&parts)?;
+    check_complete(&parts)?;
+    out.check_room()?;
+    for case in parts.iter().flat_map(|part| &part.results.cases) {
+        JobFolder::inspect(&out.path.join(case.id.folder()))?;
+    }
+
+    parts.sort_by(|a, b| a.results.started.cmp(&b.results.started));
     let mut merged = RunResults {
         shard: None,
         stopped: None,
+        stopped_by: None,
         warnings: Vec::new(),
         cases: Vec::new(),
-        ..parts[0].1.clone()
+        ..parts[0].results.clone()
     };
-    let mut workers = 0;
-    for (folder, mut part) in parts {
-        let (first_worker, shard) = (workers, part.shard.as_ref().map_or(0, |shard| shard.index));
-        for attempt in part.cases.iter_mut().flat_map(|case| &mut case.attempts) {
-            if !attempt
-                .folder
-                .components()
-                .all(|part| matches!(part, Component::Normal(_)))
-            {
-                return Err(Error::Setup(format!(
-                    "the results in {} name a log outside that folder",
-                    folder.display()
-                )));
-            }
-            let log = attempt.folder.join(EVENTS_FILE);
-            if let Ok(mut original) = std::fs::File::open(folder.join(&log)) {
-                files::replace_with(&out.join(&log), |copy| {
-                    std::io::copy(&mut original, copy).map(drop)
-                })?;
-            }
-            attempt.worker += first_worker;
-            workers = workers.max(attempt.worker + 1);
-            attempt
-                .leases
-                .iter_mut()
-                .flat_map(|lease| &mut lease.devices)
-                .for_each(|id| *id = format!("{shard}/{id}"));
+    let shards: Vec<_> = parts
+        .iter()
+        .map(|part| (part.folder, part.case_names()))
+        .collect();
+    snapshot::gather_pending(&shards, &out.path)?;
+    for part in parts {
+        for case in &part.results.cases {
+            copy_logs(part.folder, case, &out.path)?;
         }
-        merged.seconds = merged.seconds.max(part.seconds);
-        merged.stopped = merged
-            .stopped
-            .or(part.stopped.map(|why| format!("in shard {shard}, {why}")));
-        part.warnings
-            .retain(|warning| !merged.warnings.contains(warning));
-        merged.warnings.extend(part.warnings);
-        merged.cases.extend(part.cases);
+        add_results(&mut merged, part);
     }
-    merged.cases.sort_by(|a, b| a.name.cmp(&b.name));
+    merged.cases.sort_by(|a, b| a.id.cmp(&b.id));
     say!(
         "Target {}: {}",
         merged.target,
-        crate::text::count(folders.len(), "shard")
+        count(folders.len(), "shard")
     );
-    report::write_all(&merged, &out.canonicalize().cannot_at("open", out)?)?;
-    report::print_summary(&merged, out);
+    out.write_reports(&merged)?;
+    report::print_summary(&merged, &out.named);
     Ok(merged.exit_code())
 }
 
-fn check_complete(parts: &[(&Path, RunResults)]) -> Result<()> {
-    let (first_folder, first) = &parts[0];
-    let whole = |results: &RunResults| {
-        results
+impl<'a> Part<'a> {
+    fn case_names(&self) -> Vec<&str> {
+        self.results
+            .cases
+            .iter()
+            .map(|case| case.id.as_str())
+            .collect()
+    }
+
+    fn read(folder: &'a Path) -> Result<Self> {
+        let mut results = RunResults::read(folder)?;
+        let refuse = |why: &str| Error::Setup(format!("{} {why}", folder.display()));
+        let shard = results
             .shard
-            .as_ref()
-            .map(|shard| (shard.count, shard.selection.clone()))
-    };
-    let mut problems = Vec::new();
-    for (folder, part) in parts {
-        let (folder, other) = (folder.display(), first_folder.display());
-        if part.shard.is_none() {
-            problems.push(format!("{folder} was not run with --shard"));
-        } else if part.target != first.target {
-            problems.push(format!(
-                "{folder} ran on {}, and {other} on {}",
-                part.target, first.target
-            ));
-        } else if first.shard.is_some() && whole(part) != whole(first) {
-            problems.push(format!("{folder} and {other} are shards of different runs"));
+            .take()
+            .ok_or_else(|| refuse("was not run with --shard"))?;
+        let stays_inside = |path: &Path| {
+            path.components()
+                .all(|part| matches!(part, Component::Normal(_)))
+        };
+        for case in &results.cases {
+            let mut logs = case.attempts.iter().map(|attempt| &attempt.folder);
+            if !stays_inside(&case.id.folder()) || !logs.all(|log| stays_inside(log)) {
+                return Err(refuse("has results that name a log outside that folder"));
+            }
+        }
+        Ok(Self {
+            folder,
+            shard,
+            results,
+        })
+    }
+}
+
+/// Copies what the driver wrote for `case`: its events, and the files that repeat its dialogues.
+fn copy_logs(shard: &Path, case: &CaseResult, out: &Path) -> Result<()> {
+    let from = shard.join(case.id.folder());
+    let to = out.join(case.id.folder());
+    let folder = JobFolder::inspect(&to)?;
+    folder.clear()?;
+    for file in files::list(&from) {
+        let is_plain = file.symlink_metadata().is_ok_and(|file| file.is_file());
+        if let Ok(name) = file.strip_prefix(&from)
+            && is_plain
+            && JobFolder::is_a_log(name)
+        {
+            let mut original = std::fs::File::open(&file).cannot_at("read", &file)?;
+            files::replace_with(&to.join(name), |copy| {
+                std::io::copy(&mut original, copy).map(drop)
+            })?;
         }
     }
-    let count = whole(first)
-        .filter(|_| problems.is_empty())
-        .map_or(0, |(count, _)| count);
-    for index in (1..=count).take(1 << 16) {
-        let holders = parts.iter().filter(|(_, part)| {
-            part.shard
-                .as_ref()
-                .is_some_and(|shard| shard.index == index)
-        });
-        match &holders
-            .map(|(folder, _)| folder.display().to_string())
-            .collect::<Vec<_>>()[..]
+    folder.close()
+}
+
+/// Each shard's workers and GPUs stay apart in the timeline.
+fn add_results(merged: &mut RunResults, part: Part) {
+    let Part {
+        shard, mut results, ..
+    } = part;
+    let attempts = merged.cases.iter().flat_map(|case| &case.attempts);
+    let first_worker = attempts
+        .map(|attempt| attempt.worker + 1)
+        .max()
+        .unwrap_or(0);
+    for attempt in results.cases.iter_mut().flat_map(|case| &mut case.attempts) {
+        attempt.worker += first_worker;
+        for id in attempt
+            .leases
+            .iter_mut()
+            .flat_map(|lease| &mut lease.devices)
         {
-            [] => problems.push(format!("shard {index}/{count} is missing")),
-            [_] => {}
-            several => problems.push(format!(
+            *id = format!("{}/{id}", shard.index);
+        }
+    }
+    merged.seconds = merged.seconds.max(results.seconds);
+    if let Some(why) = results.stopped
+        && merged.stopped.is_none()
+    {
+        let cause = results.stopped_by.unwrap_or(StopCause::Fault);
+        merged.stop(cause, format!("in shard {}, {why}", shard.index));
+    }
+    results
+        .warnings
+        .retain(|warning| !merged.warnings.contains(warning));
+    merged.warnings.extend(results.warnings);
+    merged.cases.extend(results.cases);
+}
+
+fn check_alike(parts: &[Part]) -> Result<()> {
+    let first = &parts[0];
+    let mut problems = Vec::new();
+    for part in parts {
+        let both = format!("{} and {}", first.folder.display(), part.folder.display());
+        if part.results.target != first.results.target {
+            problems.push(format!(
+                "{both} ran on {} and on {}",
+                first.results.target, part.results.target
+            ));
+        } else if part.shard.count != first.shard.count
+            || part.shard.selection != first.shard.selection
+        {
+            problems.push(format!("{both} are shards of different runs"));
+        } else if part.shard.made_with.len() != first.shard.made_with.len() {
+            problems.push(format!(
+                "{both} were made by different releases of rocgdb-tests"
+            ));
+        }
+        for (what, ours) in &first.shard.made_with {
+            if let Some(theirs) = part
+                .shard
+                .made_with
+                .get(what)
+                .filter(|theirs| *theirs != ours)
+            {
+                problems.push(format!(
+                    "{both} were made with different {what}: `{ours}` and `{theirs}`"
+                ));
+            }
+        }
+    }
+    refuse(&problems)
+}
+
+fn check_complete(parts: &[Part]) -> Result<()> {
+    let count = parts[0].shard.count;
+    let mut problems = Vec::new();
+    for index in (1..=count).take(1 << 16) {
+        let holders = parts.iter().filter(|part| part.shard.index == index);
+        let folders: Vec<_> = holders.map(|part| part.folder.to_string_lossy()).collect();
+        match folders.len() {
+            0 => problems.push(format!("shard {index}/{count} is missing")),
+            1 => {}
+            _ => problems.push(format!(
                 "shard {index}/{count} is doubled: {}",
-                several.join(" and ")
+                folders.join(" and ")
             )),
         }
     }
-    if problems.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::Setup(problems.join("\n")))
+    refuse(&problems)
+}
+
+fn refuse(problems: &[String]) -> Result<()> {
+    match problems {
+        [] => Ok(()),
+        _ => Err(Error::Setup(problems.join("\n"))),
     }
 }

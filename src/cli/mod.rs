@@ -1,49 +1,53 @@
 //! The command line: one file for each command.
 
+mod app;
 mod arguments;
 mod build;
 mod compare;
 mod debug;
 mod doctor;
+mod expectations;
 mod hang;
 mod list;
 mod merge;
+mod provenance;
+mod record;
+mod replay;
+mod rerun;
 mod review;
 mod run;
 mod selection;
+mod shard;
+mod snapshot_warnings;
+mod table;
+mod testsuite;
 
 use std::io::{Read, Write};
 use std::process::ExitCode;
-use std::time::Duration;
 
-use clap::{CommandFactory, Parser};
+use clap::{ArgMatches, FromArgMatches};
 use include_dir::Dir;
 
-use self::arguments::{Arguments, Command, CommonOptions};
-use crate::case::{CaseSetup, Limits, ReadMode};
-use crate::compile::Cache;
-use crate::error::IoContext;
-use crate::snapshot::UpdateMode;
-use crate::suite::{Embedded, Suite};
-use crate::targets::{self, Target, TargetOptions};
-use crate::text::printable;
-use crate::{Case, Error, Result, files};
+use self::app::App;
+use self::arguments::{Arguments, Command};
+use crate::base::console::say;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::text::{decode, printable};
+use crate::case::Case;
+use crate::data::suite::Embedded;
+use crate::run::OutFolder;
+use crate::targets::{self, TargetOptions};
 
 const NOTHING_TESTED: u8 = 2;
 const BISECT_SKIP: u8 = 125;
-
-/// Prints a line. A reader that has gone away, such as `head`, is no error.
-macro_rules! say {
-    ($($format:tt)*) => {{
-        let _ = std::io::Write::write_fmt(&mut anstream::stdout(), format_args!("{}\n", format_args!($($format)*)));
-    }};
-}
-pub(crate) use say;
 
 /// The whole command line of `rocgdb-tests`, around any list of cases.
 pub struct Runner {
     cases: Vec<Case>,
     embedded: Option<Embedded>,
+    case_sources: Option<&'static Dir<'static>>,
+    commit: Option<&'static str>,
+    expectations: &'static str,
     sanity_program: Option<&'static str>,
 }
 
@@ -53,6 +57,9 @@ impl Runner {
         Self {
             cases: cases.to_vec(),
             embedded: None,
+            case_sources: None,
+            commit: None,
+            expectations: "",
             sanity_program: None,
         }
     }
@@ -68,6 +75,28 @@ impl Runner {
         }
     }
 
+    /// The sources in `cases/`, from `include_dir!`. With them, a run in a checkout says when the
+    /// binary was not built from that checkout's cases.
+    pub fn built_from(self, cases: &'static Dir<'static>) -> Self {
+        Self {
+            case_sources: Some(cases),
+            ..self
+        }
+    }
+
+    /// The commit of the embedded files, if it is known, for reports to name.
+    pub fn built_at(self, commit: Option<&'static str>) -> Self {
+        Self { commit, ..self }
+    }
+
+    /// The text of `expectations.toml`, from `include_str!`. A checkout's own file replaces it.
+    pub fn expectations(self, text: &'static str) -> Self {
+        Self {
+            expectations: text,
+            ..self
+        }
+    }
+
     /// The known-good program, in `programs/`, that `--sanity-check` runs.
     pub fn sanity_program(self, source: &'static str) -> Self {
         Self {
@@ -76,76 +105,66 @@ impl Runner {
         }
     }
 
-    /// Reads the command line and does what it says. Call it before starting any thread: each
-    /// case runs in a new process of this same program, which comes here too.
+    /// Reads the command line and does what it says. Each case runs in a new process of this same
+    /// program, which comes here too.
     pub fn main(self) -> ExitCode {
-        let (outcome, is_bisecting) = match crate::run::serve(&self.cases) {
-            Some(outcome) => (outcome, false),
-            None => {
-                let arguments = Arguments::parse();
-                let is_bisecting = arguments.run.bisect;
-                (self.obey(arguments), is_bisecting)
-            }
-        };
-        let code = outcome.unwrap_or_else(|error| {
-            let red = anstyle::AnsiColor::Red.on_default().bold();
-            let _ = writeln!(
-                anstream::stderr(),
-                "{red}error:{red:#} {}",
-                printable(&error.to_string())
-            );
-            NOTHING_TESTED
-        });
-        ExitCode::from(if is_bisecting && code == NOTHING_TESTED {
-            BISECT_SKIP
-        } else {
-            code
-        })
+        if let Some(outcome) = crate::run::serve(&self.cases) {
+            return exit_code(outcome).into();
+        }
+        let given = arguments::command_line()
+            .try_get_matches()
+            .unwrap_or_else(|error| refuse_usage(&error));
+        let arguments = Arguments::from_arg_matches(&given).unwrap_or_else(|error| error.exit());
+        let is_bisecting = arguments.run.bisect;
+        match exit_code(self.run_command(arguments, given)) {
+            NOTHING_TESTED if is_bisecting => BISECT_SKIP.into(),
+            code => code.into(),
+        }
     }
 
-    fn obey(
-        mut self,
-        Arguments {
+    fn run_command(mut self, arguments: Arguments, given: ArgMatches) -> Result<u8> {
+        let Arguments {
             command,
             common,
             run,
-            target,
-        }: Arguments,
-    ) -> Result<u8> {
+            mut target,
+        } = arguments;
+        target.timeout_factor = Some(common.timeout_factor);
         self.cases.sort_by_key(|case| case.name);
         self.check_names()?;
+        arguments::refuse_unused_run_options(&given)?;
         let app = App {
             runner: self,
+            given,
             common,
+            run,
             target,
         };
         match command {
-            None => run::run(&app, &run),
+            None => run::run(&app),
             Some(Command::List { snapshots: false }) => list::cases(&app),
             Some(Command::List { snapshots: true }) => list::snapshots(&app),
             Some(Command::Build) => build::build(&app),
             Some(Command::Debug(options)) => debug::debug(&app, &options),
-            Some(Command::Record { name, file }) => {
-                let taken = app
-                    .runner
-                    .cases
-                    .iter()
-                    .any(|case| case.name.replace('_', "-") == name.replace('_', "-"));
-                crate::record::record(&name, taken, &file, app.setup(app.suite()?)?)
-            }
+            Some(Command::Record { name, file }) => record::record(&app, &name, &file),
             Some(Command::Review(choice)) => review::review(&app, &choice),
-            Some(Command::Accept { choice, force }) => review::accept(&app, &choice, force),
+            Some(Command::Accept {
+                choice,
+                force,
+                scope,
+            }) => review::accept(&app, &choice, force, scope),
             Some(Command::Reject { filters }) => review::reject(&app, &filters),
             Some(Command::Normalize) => normalize(&app.target),
             Some(Command::Compare { old, new }) => compare::compare(&old, &new),
             Some(Command::Merge { folders }) => merge::merge(&folders, &app.common.out),
+            Some(Command::Table { document, folders }) => table::table(&app, &document, &folders),
             Some(Command::Hang { pids }) => hang::hang(&app, &pids),
             Some(Command::Doctor) => doctor::doctor(&app),
             Some(Command::Completions { shell }) => {
                 let mut script = Vec::new();
                 clap_complete::generate(
                     shell,
-                    &mut Arguments::command(),
+                    &mut arguments::command_line(),
                     "rocgdb-tests",
                     &mut script,
                 );
@@ -183,85 +202,38 @@ impl Runner {
     }
 }
 
-/// What every command starts from.
-struct App {
-    runner: Runner,
-    common: CommonOptions,
-    target: TargetOptions,
+fn exit_code(outcome: Result<u8>) -> u8 {
+    outcome.unwrap_or_else(|error| {
+        let red = anstyle::AnsiColor::Red.on_default().bold();
+        let _ = writeln!(
+            anstream::stderr(),
+            "{red}error:{red:#} {}",
+            printable(&error.to_string())
+        );
+        NOTHING_TESTED
+    })
 }
 
-impl App {
-    fn cache(&self) -> Result<Cache> {
-        Cache::open(self.common.cache_dir.as_deref(), self.common.cache_size)
+/// A run with a mistyped flag ends early too, so it must not leave the last run's reports either.
+fn refuse_usage(error: &clap::Error) -> ! {
+    if !error.use_stderr() {
+        error.exit();
     }
-
-    fn suite(&self) -> Result<Suite> {
-        let out = files::absolute(&self.common.out)?;
-        Suite::locate(
-            self.common.suite.as_deref(),
-            self.runner.embedded,
-            &self.cache()?,
-            &out,
-        )
+    if error.kind() != clap::error::ErrorKind::InvalidSubcommand
+        && let Some(out) = arguments::out_folder_of_a_run()
+        && OutFolder::is_idle(&out)
+        && let Ok(out) = OutFolder::claim(&out)
+    {
+        out.note_early_end(&error.to_string());
     }
-
-    fn cases(&self, exact: &[String]) -> Result<Vec<Case>> {
-        selection::select(
-            self.runner.cases.clone(),
-            |case| case.name.into(),
-            &self.common.filter,
-            exact,
-            "case",
-        )
-    }
-
-    fn compile_flags(&self) -> Result<Vec<String>> {
-        let flags = shlex::split(self.common.optimization.as_deref().unwrap_or(""));
-        flags.ok_or_else(|| Error::Setup("--optimization has a quote that is not closed".into()))
-    }
-
-    fn jobs(&self) -> usize {
-        self.common.jobs.map_or_else(
-            || std::thread::available_parallelism().map_or(1, usize::from),
-            usize::from,
-        )
-    }
-
-    fn open_target(&self, cache: &Cache) -> Result<Target> {
-        let (backend, why) = targets::choose(&self.target, cache)?;
-        backend.check_flags(&self.compile_flags()?)?;
-        backend
-            .open(&self.target, cache)
-            .map_err(|error| Error::Setup(format!("target {} ({why}): {error}", backend.name())))
-    }
-
-    /// With the defaults of a run.
-    fn setup(&self, suite: Suite) -> Result<CaseSetup> {
-        let cache = self.cache()?;
-        let target = self.open_target(&cache)?;
-        let [command, case] = if target.emulator.is_some() {
-            [600, 3600]
-        } else {
-            [30, 600]
-        }
-        .map(Duration::from_secs);
-        Ok(CaseSetup {
-            target,
-            suite,
-            cache,
-            out_dir: files::absolute(&self.common.out)?,
-            limits: Limits {
-                command,
-                case,
-                factor: self.common.timeout_factor,
-            },
-            read_mode: ReadMode::Normal,
-            update: UpdateMode::Off,
-            compile_flags: self.compile_flags()?,
-            expect_failures: true,
-            interactive: false,
-        })
-    }
+    let _ = error.print();
+    let is_bisecting = std::env::args_os().any(|word| word == "--bisect");
+    let code = if is_bisecting {
+        BISECT_SKIP
+    } else {
+        NOTHING_TESTED
+    };
+    std::process::exit(code.into())
 }
 
 /// ROCgdb's rules, unless `--target` names another dialect: it needs no tool, so it looks for none.
@@ -271,9 +243,7 @@ fn normalize(options: &TargetOptions) -> Result<u8> {
         .read_to_end(&mut bytes)
         .cannot("read standard input")?;
     let backend = targets::named(&options.target).unwrap_or(targets::BACKENDS[0]);
-    let text = backend
-        .dialect()
-        .normalize(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
+    let text = backend.dialect().normalize(&decode(&bytes));
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(error).cannot("write standard output")

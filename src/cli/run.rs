@@ -1,199 +1,242 @@
-//! The main job: runs the selected cases and writes the reports.
+//! The main job: runs the selected jobs and writes the reports.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::io::IsTerminal;
-use std::path::Path;
 
 use super::arguments::RunOptions;
-use super::{App, say};
-use crate::case::CaseSetup;
-use crate::error::IoContext;
-use crate::report::{self, Console};
-use crate::run::results::{RunResults, ShardInfo, Status, TargetInfo};
-use crate::run::{INTERRUPTED, Plan, ignore_list};
-use crate::snapshot::{self, UpdateMode};
-use crate::text::{count, quote};
-use crate::{Case, Error, Result, files};
+use super::testsuite::{self, Selection};
+use super::{
+    App, NOTHING_TESTED, expectations, provenance, replay, rerun, shard, snapshot_warnings,
+};
+use crate::base::console::say;
+use crate::base::error::{Error, Result};
+use crate::base::text::{count, printable};
+use crate::base::{files, system};
+use crate::case::Settings;
+use crate::data::program::Program;
+use crate::data::recording::Recording;
+use crate::data::results::{CaseResult, RunResults, Status, StopCause};
+use crate::data::target::TargetInfo;
+use crate::engine::snapshot::Stock;
+use crate::report::{self, Console, ConsoleStyle};
+use crate::run::{Job, OutFolder, Plan, SanityCheck, ignore_list};
 
-const INTERRUPTED_CODE: u8 = 130;
-const MOST_EMULATORS: u64 = 16;
+const INTERRUPTED: u8 = 130;
 
-pub(super) fn run(app: &App, options: &RunOptions) -> Result<u8> {
-    let (cases, shard) = select(app, options)?;
-    let ignored = ignored(options)?;
-    let suite = app.suite()?;
-    if options.update {
-        suite.require_checkout("--update")?;
+pub(super) fn run(app: &App) -> Result<u8> {
+    // With nothing to run again, the last run's reports are still the whole truth.
+    if app.run.failed
+        && RunResults::read(&app.common.out).is_ok_and(|last| !last.cases.iter().any(needs_rerun))
+    {
+        return Err(Error::Setup("no case failed last time".into()));
     }
-    if options.interactive && !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
-        return Err(Error::Setup("--interactive needs a terminal".into()));
-    }
-    let out = &app.common.out;
-    let _only_run = claim(out)?;
-    report::remove_all(out)?;
-    let setup = configure(app.setup(suite)?, options);
+    replay::check_folders(app)?;
+    let out = OutFolder::claim(&app.common.out)?;
+    run_in(app, &out).inspect_err(|error| {
+        out.note_early_end(&error.to_string());
+        app.warn_if_stale();
+    })
+}
 
-    let mut warnings = Vec::new();
-    let jobs = jobs(app, options, &setup, &mut warnings).min(cases.len());
-    let sanity = sanity(app, options, &setup, &mut warnings)?;
+fn run_in(app: &App, out: &OutFolder) -> Result<u8> {
+    let options = &app.run;
+    let Selection {
+        jobs: mut selection,
+        mut warnings,
+    } = testsuite::select(app)?;
+    let recording = replay::recording(app)?;
+    if let Some(recording) = &recording {
+        warnings.extend(replay::keep_recorded(app, recording, &mut selection)?);
+    }
+    let mut jobs = shard::own_part(&selection, options.shard)?;
+    let earlier = match options.failed {
+        true => Some(keep_failed(app, &mut jobs, out)?),
+        false => None,
+    };
+    let mut settings = checked_settings(app, recording.as_ref())?;
+    let ids: Vec<_> = selection.iter().chain(&jobs).map(|job| &job.id).collect();
+    settings.expectations = expectations::read(app, &settings.suite, &ids)?;
+    out.check_room()?;
+
+    testsuite::check_tools(&jobs, &settings.target, &out.path)?;
+    warnings.extend(app.warnings_about(&settings));
+    let allowed_workers = workers(app, &settings, &mut warnings);
+    let workers = allowed_workers.min(jobs.len());
+    let sanity = sanity(app, &settings, &mut warnings)?;
+    let shard = shard::describe(app, &selection, &settings)?;
+    let target = TargetInfo::of(&settings.target);
     say!(
-        "Target {}: {}, {}",
-        TargetInfo::of(&setup.target),
-        count(cases.len(), "case"),
-        count(jobs, "job")
+        "Target {target}: {}, {}",
+        count(jobs.len(), "case"),
+        count(workers, "job")
     );
-    let mut console = Console::new(cases.len(), options.quiet, !options.interactive);
+    for note in &settings.target.notes {
+        say!("note: {}", printable(note));
+    }
+    let style = ConsoleStyle {
+        is_quiet: options.quiet,
+        shows_progress: !options.interactive,
+    };
+    let mut console = Console::new(jobs.len(), style);
     let plan = Plan {
-        cases,
-        setup: setup.clone(),
         jobs,
+        settings: settings.clone(),
+        out: &out.path,
+        workers,
+        allowed_workers,
         repeat: options.repeat,
         retries: options.max_failed_retries,
         retry_timeout: options.retry_timeout,
         retry_ignored: options.retry_ignored_tests,
-        ignored: ignored.clone(),
         sanity,
-        shard,
-        rerun: &|case| rerun_command(app, options, &setup, case),
+        recording: recording.as_ref(),
+        provenance: provenance::of_run(app, &settings),
+        rerun: &|id| rerun::command(app, settings.target.name(), id),
     };
+    let stock = Stock::read(&settings.suite);
     let mut results = crate::run::run(plan, &mut |event| console.observe(event))?;
     drop(console);
 
-    let passed = results
-        .with_status(Status::Passed)
-        .filter(|case| ignored.contains(&case.name));
-    warnings.extend(passed.map(|case| format!("{} is on the ignore list, and passed", case.name)));
-    warnings.extend(unreferenced_snapshots(app, &setup, &results));
+    warnings.extend(expectations::warnings(app, &settings, &results));
+    warnings.extend(snapshot_warnings::after_run(
+        app, &settings, &results, &stock,
+    ));
     results.warnings.extend(warnings);
-    let written =
-        report::write_all(&results, out).and_then(|()| write_extras(options, &results, out));
-    report::print_summary(&results, out);
-    match written {
-        // A failure is the more important news.
-        Err(error) if results.exit_code() == 1 => eprintln!("error: {error}"),
-        other => other?,
+    results.shard = shard;
+    if let Some(mut earlier) = earlier {
+        if let Some(shard) = &mut earlier.shard {
+            shard::note_rerun(shard, app, &settings)?;
+        }
+        keep_earlier_results(&mut results, earlier);
     }
-    Ok(if results.stopped.as_deref() == Some(INTERRUPTED) {
-        INTERRUPTED_CODE
-    } else {
-        results.exit_code()
-    })
+    finish(options, &settings, &results, out)
 }
 
-fn select(app: &App, options: &RunOptions) -> Result<(Vec<Case>, Option<ShardInfo>)> {
-    let mut cases = app.cases(&options.tests)?;
-    if options.failed {
-        let last = RunResults::read(&app.common.out)
-            .map_err(|error| Error::Setup(format!("--failed needs an earlier run: {error}")))?;
-        let failed = last
-            .with_status(Status::Failed)
-            .chain(last.with_status(Status::NotRun));
-        let failed: BTreeSet<&str> = failed.map(|case| case.name.as_str()).collect();
-        cases.retain(|case| failed.contains(case.name));
+/// Writes the reports, and returns the exit status.
+fn finish(
+    options: &RunOptions,
+    settings: &Settings,
+    results: &RunResults,
+    out: &OutFolder,
+) -> Result<u8> {
+    let written = write_extras(options, settings, results, out).and(out.check_room());
+    let mut results = results.clone();
+    if let Err(error) = &written
+        && results.exit_code() == 0
+    {
+        // The reports must be as red as the exit status.
+        results.stop(StopCause::Fault, error.to_string());
     }
-    if cases.is_empty() {
+    out.write_reports(&results)?;
+    report::print_summary(&results, &out.named);
+    if results.stopped_by == Some(StopCause::Signal) {
+        return Ok(INTERRUPTED);
+    }
+    let has_failures = results.with_status(Status::Failed).next().is_some();
+    match written {
+        // The machine stopped the run, and that says nothing about the commit.
+        Ok(()) if options.bisect && results.stopped.is_some() && !has_failures => {
+            Ok(NOTHING_TESTED)
+        }
+        Ok(()) => Ok(results.exit_code()),
+        Err(error) => {
+            eprintln!("error: {error}");
+            // A failure is the more important news.
+            Ok(if has_failures { 1 } else { NOTHING_TESTED })
+        }
+    }
+}
+
+fn checked_settings(app: &App, recording: Option<&Recording>) -> Result<Settings> {
+    let suite = app.suite()?;
+    if app.run.update {
+        suite.require_checkout("--update")?;
+    }
+    if let Some(recording) = recording {
+        return app.settings_on(recording.target(), suite);
+    }
+    let has_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+    if app.run.interactive && !has_terminal {
+        return Err(Error::Setup("--interactive needs a terminal".into()));
+    }
+    let settings = app.settings(suite)?;
+    if settings.interactive && settings.target.launcher.is_some() {
         return Err(Error::Setup(
-            if options.failed {
-                "no such case failed last time"
-            } else {
-                "there are no cases"
-            }
-            .into(),
+            "--interactive cannot be used with an emulator, which keeps its job away from the \
+             terminal; use `rocgdb-tests debug` there"
+                .into(),
         ));
     }
-    let Some((index, count)) = options.shard else {
-        return Ok((cases, None));
-    };
-    if count > cases.len() {
-        return Err(Error::Setup(format!(
-            "{count} shards are too many for {}",
-            crate::text::count(cases.len(), "case")
-        )));
-    }
-    // By name alone, so that every machine makes the same cut.
-    let names: Vec<&str> = cases.iter().map(|case| case.name).collect();
-    let selection = blake3::hash(names.join(" ").as_bytes()).to_hex()[..16].into();
-    Ok((
-        cases.into_iter().skip(index - 1).step_by(count).collect(),
-        Some(ShardInfo {
-            index,
-            count,
-            selection,
-        }),
-    ))
-}
-
-fn ignored(options: &RunOptions) -> Result<BTreeSet<String>> {
-    let toolchains = [("gnu", "GCC"), ("llvm", "LLVM")];
-    let chosen = toolchains.iter().filter(|(name, _)| {
-        options.toolchain.is_empty() || options.toolchain.iter().any(|given| given == name)
-    });
-    let labels: Vec<&str> = chosen.map(|(_, label)| *label).collect();
-    let listed = options
-        .ignore_list_file
-        .as_ref()
-        .map(|path| ignore_list::read(path, &labels))
-        .transpose()?;
-    Ok(listed.filter(|_| !options.no_xfail).unwrap_or_default())
-}
-
-/// Two runs in one output folder would overwrite each other's logs, so the second waits.
-pub(super) fn claim(out: &Path) -> Result<File> {
-    files::create_folder(out)?;
-    tempfile::tempfile_in(out).cannot_at("write in", out)?;
-    let folder = File::open(out).cannot_at("open", out)?;
-    if let Err(std::fs::TryLockError::WouldBlock) = folder.try_lock() {
-        eprintln!("Waiting for another run that writes to {}", out.display());
-        folder.lock().cannot_at("lock", out)?;
-    }
-    Ok(folder)
-}
-
-fn configure(mut setup: CaseSetup, options: &RunOptions) -> CaseSetup {
-    setup.limits.command = options.default_timeout.unwrap_or(setup.limits.command);
-    setup.limits.case = options.case_timeout.unwrap_or(setup.limits.case);
-    setup.update = match (options.update, options.overwrite_hardware) {
-        (false, _) => UpdateMode::Off,
-        (true, false) => UpdateMode::On,
-        (true, true) => UpdateMode::OverwriteHardware,
-    };
-    CaseSetup {
-        read_mode: options.check_type,
-        expect_failures: !options.no_xfail,
-        interactive: options.interactive,
-        ..setup
+    match system::why_no_tracing() {
+        Some(why) => Err(Error::Setup(why)),
+        None => Ok(settings),
     }
 }
 
-fn jobs(app: &App, options: &RunOptions, setup: &CaseSetup, warnings: &mut Vec<String>) -> usize {
-    if options.one_by_one || options.interactive {
+fn needs_rerun(case: &CaseResult) -> bool {
+    matches!(case.status, Status::Failed | Status::NotRun)
+}
+
+/// Narrows `jobs` to those that failed or did not run last time, and returns that run.
+fn keep_failed(app: &App, jobs: &mut Vec<Job>, out: &OutFolder) -> Result<RunResults> {
+    let earlier = out
+        .previous_results()
+        .map_err(|error| Error::Setup(format!("--failed needs an earlier run: {error}")))?;
+    replay::check_same_kind(app, &earlier)?;
+    let failed = earlier.cases.iter().filter(|case| needs_rerun(case));
+    let failed: BTreeSet<_> = failed.map(|case| &case.id).collect();
+    let files = testsuite::as_last_time(app, &earlier)?;
+    jobs.retain(|job| files.iter().all(|file| file.id != job.id));
+    jobs.extend(files);
+    jobs.retain(|job| failed.contains(&job.id));
+    if jobs.is_empty() {
+        return Err(Error::Setup("no such case failed last time".into()));
+    }
+    Ok(earlier)
+}
+
+/// Adds the results that `--failed` did not make again, so that the reports stay whole.
+fn keep_earlier_results(results: &mut RunResults, earlier: RunResults) {
+    let rerun: BTreeSet<_> = results.cases.iter().map(|case| case.id.clone()).collect();
+    let mut kept = earlier.cases;
+    kept.retain(|case| !rerun.contains(&case.id));
+    if !kept.is_empty() && earlier.target != results.target {
+        let cases = count(kept.len(), "case");
+        results.warnings.push(format!(
+            "{cases} that did not fail ran on {}",
+            earlier.target
+        ));
+    }
+    for case in kept {
+        results.cases.push(CaseResult {
+            is_from_earlier_run: true,
+            ..case
+        });
+    }
+    results.cases.sort_by(|a, b| a.id.cmp(&b.id));
+    results.shard = earlier.shard;
+}
+
+/// How many jobs run at once.
+fn workers(app: &App, settings: &Settings, warnings: &mut Vec<String>) -> usize {
+    if app.run.one_by_one || app.run.interactive {
         return 1;
     }
-    let share = options
-        .jobs_fraction
-        .filter(|_| app.common.jobs.is_none())
-        .unwrap_or(1.0);
-    let wanted = ((app.jobs() as f64 * share) as usize).max(1);
-    if setup.target.emulator.is_none() {
+    let is_named = app.common.jobs.is_some();
+    let wanted = match app.run.jobs_fraction {
+        Some(share) if !is_named => ((app.workers() as f64 * share) as usize).max(1),
+        _ => app.workers(),
+    };
+    let Some(launcher) = &settings.target.launcher else {
         return wanted;
+    };
+    if !is_named {
+        return wanted.min(launcher.usual_jobs);
     }
-    // An emulated GPU takes about 1 GB, and 8 GB are left to the rest of the machine.
-    let memory = files::read_text(Path::new("/proc/meminfo")).unwrap_or_default();
-    let kilobytes = memory.lines().find_map(|line| {
-        line.strip_prefix("MemAvailable:")?
-            .split_whitespace()
-            .next()?
-            .parse()
-            .ok()
-    });
-    let fitting = (kilobytes.unwrap_or(0_u64) >> 20).saturating_sub(8).max(1);
-    if app.common.jobs.is_none() {
-        return wanted.min(fitting.min(MOST_EMULATORS) as usize);
-    }
-    if wanted as u64 > fitting {
+    let room = launcher.room_for_jobs;
+    if wanted > room {
         warnings.push(format!(
-            "{wanted} emulators may not fit in memory; there is room for {fitting}"
+            "{wanted} emulators may not fit in memory; there is room for {room}"
         ));
     }
     wanted
@@ -201,123 +244,53 @@ fn jobs(app: &App, options: &RunOptions, setup: &CaseSetup, warnings: &mut Vec<S
 
 fn sanity(
     app: &App,
-    options: &RunOptions,
-    setup: &CaseSetup,
+    settings: &Settings,
     warnings: &mut Vec<String>,
-) -> Result<Option<(String, std::time::Duration)>> {
-    if !options.sanity_check {
+) -> Result<Option<SanityCheck>> {
+    if !app.run.sanity_check {
         return Ok(None);
     }
-    if setup.target.emulator.is_some() {
+    if settings.target.launcher.is_some() {
         warnings.push("--sanity-check is ignored: each case has an emulated GPU of its own".into());
         return Ok(None);
     }
-    let program = app
-        .runner
-        .sanity_program
-        .ok_or_else(|| Error::Setup("this runner names no program for --sanity-check".into()))?;
-    // If it does not build, that is not the GPU's fault.
-    setup.builder().build(&crate::Program::new(program))?;
-    Ok(Some((program.into(), options.sanity_check_timeout)))
-}
-
-fn rerun_command(app: &App, options: &RunOptions, setup: &CaseSetup, case: &Case) -> String {
-    let (target, common) = (&app.target, &app.common);
-    let is_ambiguous = app
-        .runner
-        .cases
-        .iter()
-        .any(|other| other.name.len() > case.name.len() && other.name.contains(case.name));
-    let path =
-        |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| path.display().to_string());
-    let flags = [
-        (
-            "--filter",
-            Some(if is_ambiguous {
-                format!("{}.exp", case.name)
-            } else {
-                case.name.into()
-            }),
-        ),
-        ("--target", Some(setup.target.name().into())),
-        ("--wave-size", target.wave_size.map(|size| size.to_string())),
-        ("--devices", target.devices.map(|count| count.to_string())),
-        ("--gdb", path(&target.gdb)),
-        ("--rocm-path", path(&target.rocm_path)),
-        (
-            "--offload-arch",
-            Some(target.offload_arch.join(",")).filter(|list| !list.is_empty()),
-        ),
-        ("--emulate", target.emulate.clone()),
-        ("--suite", path(&common.suite)),
-        ("--optimization", common.optimization.clone()),
-        (
-            "--timeout-factor",
-            Some(common.timeout_factor.to_string()).filter(|factor| factor != "1"),
-        ),
-        (
-            "--default-timeout",
-            options
-                .default_timeout
-                .map(|limit| limit.as_secs_f64().to_string()),
-        ),
-        (
-            "--check-type",
-            clap::ValueEnum::to_possible_value(&options.check_type)
-                .map(|how| how.get_name().into())
-                .filter(|how| how != "check"),
-        ),
-    ];
-    let flags = flags
-        .into_iter()
-        .filter_map(|(flag, value)| Some(format!(" {flag} {}", quote(value?))));
-    quote(std::env::args_os().next().unwrap_or_default()) + &flags.collect::<String>()
-}
-
-/// Only a case that made all its checks can show that it no longer needs a snapshot.
-fn unreferenced_snapshots(app: &App, setup: &CaseSetup, results: &RunResults) -> Vec<String> {
-    let is_unreferenced = |file: &std::path::PathBuf| {
-        let name = snapshot::case_of(file);
-        let Some(case) = results.cases.iter().find(|case| case.name == name) else {
-            return !app.runner.cases.iter().any(|case| case.name == name);
-        };
-        let ran_whole = case.status == Status::Passed
-            && case.checks().iter().all(|check| check.verdict.was_tested());
-        ran_whole
-            && snapshot::applies_to(file, &setup.target)
-            && !case
-                .attempts
-                .iter()
-                .any(|attempt| attempt.snapshots.contains_key(file))
+    let Some(program) = app.runner.sanity_program else {
+        return Err(Error::Setup(
+            "this runner names no program for --sanity-check".into(),
+        ));
     };
-    let files = snapshot::baselines(&setup.suite)
-        .into_iter()
-        .filter(is_unreferenced);
-    files
-        .map(|file| format!("unreferenced snapshot: snapshots/{}", file.display()))
-        .collect()
+    // If it does not build, that is not the GPU's fault.
+    settings.builder().build(&Program::new(program))?;
+    Ok(Some(SanityCheck {
+        program: program.into(),
+        limit: app.run.sanity_check_timeout,
+    }))
 }
 
-fn write_extras(options: &RunOptions, results: &RunResults, out: &Path) -> Result<()> {
+fn write_extras(
+    options: &RunOptions,
+    settings: &Settings,
+    results: &RunResults,
+    out: &OutFolder,
+) -> Result<()> {
     if options.timing || options.timing_log_file.is_some() {
         let timing = report::timing(results);
         say!("\n{}", timing.trim_end());
-        files::replace(
-            &options
-                .timing_log_file
-                .clone()
-                .unwrap_or_else(|| out.join("rocgdb_timing.log")),
-            timing,
+        match &options.timing_log_file {
+            Some(named) => files::write_through(named, timing)?,
+            None => out.write_timing(&timing)?,
+        }
+    }
+    if let Some(path) = &options.output_expectations {
+        expectations::write_excuses(path, &settings.target, results)?;
+    }
+    if let Some(path) = &options.output_ignore_list_file {
+        let has_failed =
+            |case: &&CaseResult| matches!(case.status, Status::Failed | Status::Ignored);
+        ignore_list::write(
+            path,
+            results.cases.iter().filter(has_failed).map(|case| &case.id),
         )?;
     }
-    let failed = results
-        .cases
-        .iter()
-        .filter(|case| matches!(case.status, Status::Failed | Status::Ignored));
-    options
-        .output_ignore_list_file
-        .as_ref()
-        .map_or(Ok(()), |path| {
-            ignore_list::write(path, failed.map(|case| case.name.as_str()))
-        })
+    Ok(())
 }

@@ -1,36 +1,44 @@
 //! Which names a filter takes.
 
+use std::collections::HashSet;
+
 use globset::Glob;
 
-use crate::text::one_line;
-use crate::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::one_line;
+use crate::data::test_id::TestId;
 
 /// `lane_info` and `lane-info` are one name.
-fn canonical(name: &str) -> String {
+pub(super) fn canonical(name: &str) -> String {
     name.replace('_', "-")
 }
 
-fn matches(filter: &str, exact: bool, name: &str) -> Result<bool> {
-    let file = filter
-        .rsplit_once("gdb.rocm/")
-        .map_or(filter, |(_, file)| file);
-    let (text, exact) = file
-        .strip_suffix(".exp")
-        .map_or((file, exact), |stem| (stem, true));
-    let (text, name) = (canonical(text), canonical(name));
+/// How much of a name a filter must give.
+#[derive(Clone, Copy)]
+enum Extent {
+    Part,
+    Whole,
+}
+
+fn matches(filter: &str, extent: Extent, name: &str) -> Result<bool> {
+    let Some(within) = TestId::within_gpu_folder(filter) else {
+        return Ok(true);
+    };
+    let (text, extent) = match within.strip_suffix(".exp") {
+        Some(stem) => (stem, Extent::Whole),
+        None => (within, extent),
+    };
+    let text = canonical(text);
+    let name = canonical(name);
     if text.contains(['*', '?', '[', '{']) {
         let glob = Glob::new(&text)
             .map_err(|error| Error::Setup(format!("the filter is no valid glob: {error}")))?;
         return Ok(glob.compile_matcher().is_match(name));
     }
-    // `gdb.rocm` is the folder of all cases.
-    Ok(text == "gdb.rocm"
-        || (text.is_empty() && !filter.is_empty())
-        || if exact {
-            name == text
-        } else {
-            !text.is_empty() && name.contains(&text)
-        })
+    Ok(match extent {
+        Extent::Whole => name == text,
+        Extent::Part => !text.is_empty() && name.contains(&text),
+    })
 }
 
 /// The items that any filter or any exact name takes; all, if there is neither. A filter that
@@ -42,46 +50,45 @@ pub(super) fn select<T>(
     exact: &[String],
     kind: &str,
 ) -> Result<Vec<T>> {
-    let mut taken = vec![filters.is_empty() && exact.is_empty(); items.len()];
-    let names: Vec<String> = items.iter().map(name).collect();
-    for (filter, exact) in filters
-        .iter()
-        .map(|filter| (filter, false))
-        .chain(exact.iter().map(|name| (name, true)))
-    {
-        let hits = names
-            .iter()
-            .map(|name| matches(filter, exact, name))
-            .collect::<Result<Vec<bool>>>()?;
-        if !hits.contains(&true) {
-            let wanted = canonical(filter);
-            let candidates: Vec<&str> = names.iter().map(String::as_str).collect();
-            let close = similar::get_close_matches(wanted.as_str(), &candidates, 1, 0.7);
-            let hint = close
-                .first()
-                .map_or("see `rocgdb-tests list`".into(), |name| {
-                    format!("did you mean {name}?")
-                });
-            return Err(Error::Setup(format!(
-                "no {kind} matches '{}'; {hint}",
-                one_line(filter)
-            )));
-        }
-        taken
-            .iter_mut()
-            .zip(hits)
-            .for_each(|(taken, hit)| *taken |= hit);
+    if filters.is_empty() && exact.is_empty() {
+        return Ok(items);
     }
-    Ok(items
+    let names: Vec<String> = items.iter().map(name).collect();
+    let mut taken = HashSet::new();
+    for (list, extent) in [(filters, Extent::Part), (exact, Extent::Whole)] {
+        for filter in list {
+            let mut hits = Vec::new();
+            for (place, name) in names.iter().enumerate() {
+                if matches(filter, extent, name)? {
+                    hits.push(place);
+                }
+            }
+            if hits.is_empty() {
+                let candidates: Vec<&str> = names.iter().map(String::as_str).collect();
+                return Err(no_match(kind, filter, &canonical(filter), &candidates));
+            }
+            taken.extend(hits);
+        }
+    }
+    let chosen = items
         .into_iter()
-        .zip(taken)
-        .filter_map(|(item, taken)| taken.then_some(item))
-        .collect())
+        .enumerate()
+        .filter(|(place, _)| taken.contains(place));
+    Ok(chosen.map(|(_, item)| item).collect())
+}
+
+/// The error for `filter` taking nothing. `wanted` is how it would be spelled among `candidates`.
+pub(super) fn no_match(kind: &str, filter: &str, wanted: &str, candidates: &[&str]) -> Error {
+    let hint = match similar::get_close_matches(wanted, candidates, 1, 0.7).first() {
+        Some(name) => format!("did you mean {name}?"),
+        None => "see `rocgdb-tests list`".into(),
+    };
+    Error::Setup(format!("no {kind} matches '{}'; {hint}", one_line(filter)))
 }
 
 #[cfg(test)]
 mod tests {
-    fn taken(filter: &str) -> crate::Result<Vec<&'static str>> {
+    fn taken(filter: &str) -> crate::base::error::Result<Vec<&'static str>> {
         let names = vec![
             "lane-info",
             "lane-execution",

@@ -1,29 +1,31 @@
 //! What a run prints: a line for each case, then the failures, then the totals.
 
 use std::collections::BTreeMap;
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::{explain, title};
-use crate::event::{SnapshotState, Verdict};
-use crate::run::RunEvent;
-use crate::run::results::{CaseResult, RunResults, Status};
-use crate::text::{count, one_line, printable};
+use crate::base::console::say;
+use crate::base::text::{count, invoked_as, one_line, printable, quote};
+use crate::data::check::{Check, Verdict, explain, title};
+use crate::data::event::SnapshotState;
+use crate::data::results::{Attempt, CaseResult, RunEvent, RunResults, Status};
 
+pub(crate) const TIMING_HEADING: &str = "Times on ";
 const MOST_FAILURES_SHOWN: usize = 8;
 
 pub(crate) struct Console {
     progress: ProgressBar,
-    running: Vec<&'static str>,
+    running: Vec<String>,
     is_quiet: bool,
 }
 
-/// A closed pipe must not keep the reports from being written.
-fn say(text: &str) {
-    let _ = writeln!(anstream::stdout(), "{text}");
+pub(crate) struct ConsoleStyle {
+    /// Prints nothing for a job that passes.
+    pub is_quiet: bool,
+    pub shows_progress: bool,
 }
 
 fn painted(status: Status, width: usize) -> String {
@@ -36,7 +38,11 @@ fn painted(status: Status, width: usize) -> String {
 }
 
 impl Console {
-    pub fn new(cases: usize, is_quiet: bool, shows_progress: bool) -> Self {
+    pub fn new(cases: usize, style: ConsoleStyle) -> Self {
+        let ConsoleStyle {
+            is_quiet,
+            shows_progress,
+        } = style;
         let is_live = shows_progress && std::io::stdout().is_terminal();
         let target = if is_live {
             ProgressDrawTarget::stdout()
@@ -60,14 +66,14 @@ impl Console {
 
     pub fn observe(&mut self, event: &RunEvent) {
         match event {
-            RunEvent::CaseStarted(name) => self.running.push(name),
+            RunEvent::CaseStarted(id) => self.running.push(id.to_string()),
             RunEvent::CaseFinished(case) => {
-                self.running.retain(|name| *name != case.name);
+                self.running.retain(|name| name != case.id.as_str());
                 self.progress.inc(1);
                 if case.status != Status::NotRun
                     && !(self.is_quiet && case.status == Status::Passed)
                 {
-                    self.progress.suspend(|| say(&case_line(case)));
+                    self.progress.suspend(|| say!("{}", case_line(case)));
                 }
             }
         }
@@ -81,31 +87,27 @@ impl Drop for Console {
     }
 }
 
-fn tally(counter: impl Fn(Verdict) -> usize) -> String {
-    let counts = Verdict::ALL
-        .into_iter()
-        .map(|verdict| (counter(verdict), verdict))
-        .filter(|(count, _)| *count > 0);
-    counts
-        .map(|(count, verdict)| format!("{count} {verdict}"))
-        .collect::<Vec<_>>()
-        .join(", ")
+/// `3 PASS, 1 FAIL`.
+pub(super) fn tally<'a>(checks: impl IntoIterator<Item = &'a Check>) -> String {
+    let mut counts: BTreeMap<Verdict, usize> = BTreeMap::new();
+    for check in checks {
+        *counts.entry(check.verdict).or_default() += 1;
+    }
+    let parts = counts
+        .iter()
+        .map(|(verdict, count)| format!("{count} {verdict}"));
+    parts.collect::<Vec<_>>().join(", ")
 }
 
 fn case_line(case: &CaseResult) -> String {
     let mut details = match case.status {
-        Status::Unsupported => one_line(
-            case.checks()
-                .first()
-                .and_then(|check| check.remark.as_deref())
-                .unwrap_or(""),
-        ),
-        _ => tally(|verdict| {
-            case.checks()
-                .iter()
-                .filter(|check| check.verdict == verdict)
-                .count()
-        }),
+        Status::Unsupported => match case.checks() {
+            [first, ..] if case.id.is_case() => one_line(first.remark.as_deref().unwrap_or("")),
+            // DejaGnu's files give their reason as a result's name.
+            [.., last] => title(last),
+            [] => String::new(),
+        },
+        _ => tally(case.checks()),
     };
     if case.attempts.len() > 1 && case.status != Status::Unsupported {
         let failed = case
@@ -118,84 +120,100 @@ fn case_line(case: &CaseResult) -> String {
     format!(
         "{} {:<34} {:>6.2} s  {details}",
         painted(case.status, 11),
-        case.name,
+        case.id,
         case.seconds()
     )
 }
 
 fn print_failures(case: &CaseResult, out: &Path) {
     let bold = Style::new().bold();
-    say(&format!(
+    say!(
         "\n{} {bold}{}{bold:#}",
         painted(case.status, 0),
-        one_line(&case.name)
-    ));
-    let Some(attempt) = case.attempts.iter().rfind(|attempt| attempt.has_failed()) else {
+        one_line(case.id.as_str())
+    );
+    // A crash is the greatest news, so it is never among what is left out.
+    let failed = case.attempts.iter().filter(|attempt| attempt.has_failed());
+    let Some(attempt) = failed.max_by_key(|attempt| attempt.has_crashed()) else {
         return;
     };
-    for check in attempt.failures().take(MOST_FAILURES_SHOWN) {
-        say(&format!(
-            "  {bold}{}: {}{bold:#}",
-            check.verdict,
-            title(check)
-        ));
+    let mut left_out = 0;
+    for (index, check) in attempt.failures().enumerate() {
+        if index >= MOST_FAILURES_SHOWN && !check.is_a_crash() {
+            left_out += 1;
+            continue;
+        }
+        say!("  {bold}{}: {}{bold:#}", check.verdict, title(check));
         for line in explain(check).lines() {
             let style = match line.get(..5) {
                 Some("    +") => AnsiColor::Green.on_default(),
                 Some("    -") => AnsiColor::Red.on_default(),
                 _ => Style::new(),
             };
-            say(&format!("{style}{line}{style:#}"));
+            say!("{style}{line}{style:#}");
         }
     }
-    if let more @ 1.. = attempt
-        .failures()
-        .count()
-        .saturating_sub(MOST_FAILURES_SHOWN)
-    {
-        say(&format!(
-            "  and {more} more, in {}",
+    if left_out > 0 {
+        say!(
+            "  and {left_out} more, in {}",
             out.join("gdb.log").display()
-        ));
+        );
     }
-    say(&format!("  rerun: {}", one_line(&case.rerun)));
+    if let Some(made_by) = &case.made_by {
+        say!("  made by {made_by}");
+    }
+    say!("  rerun: {}", one_line(&case.rerun));
 }
 
 pub(crate) fn print_summary(results: &RunResults, out: &Path) {
     let yellow = AnsiColor::Yellow.on_default();
-    let warn = |text: &str| say(&format!("{yellow}warning:{yellow:#} {}", printable(text)));
+    let warn = |text: &str| say!("{yellow}warning:{yellow:#} {}", printable(text));
     for (case, attempt) in results
         .cases
         .iter()
         .filter_map(|case| Some((case, case.decisive()?)))
     {
-        attempt
-            .duplicate_names
-            .iter()
-            .for_each(|name| warn(&format!("DUPLICATE check name in {}: {name}", case.name)));
-        attempt
-            .names_with_paths
-            .iter()
-            .for_each(|name| warn(&format!("PATH in a check name of {}: {name}", case.name)));
+        for name in &attempt.duplicate_names {
+            warn(&format!("DUPLICATE check name in {}: {name}", case.id));
+        }
+        for name in &attempt.names_with_paths {
+            warn(&format!("PATH in a check name of {}: {name}", case.id));
+        }
+        for warning in &attempt.warnings {
+            warn(&format!("{}: {warning}", case.id));
+        }
     }
     results.warnings.iter().for_each(|warning| warn(warning));
+    for case in results.with_status(Status::Ignored) {
+        // An ignore list excuses a failure, but a sick debugger is news.
+        if case.attempts.iter().any(Attempt::has_crashed) {
+            print_failures(case, out);
+        }
+    }
     for status in [Status::Flaky, Status::Failed] {
-        results
-            .with_status(status)
-            .for_each(|case| print_failures(case, out));
+        for case in results.with_status(status) {
+            print_failures(case, out);
+        }
+    }
+    let disagreements = results.disagreements();
+    if !disagreements.is_empty() {
+        say!("\nPorts that disagree with their originals:");
+        for line in disagreements {
+            say!("  {}", one_line(&line));
+        }
     }
     if let Some(why) = &results.stopped {
-        say(&format!("\nThe run stopped: {}", printable(why.trim_end())));
+        say!("\nThe run stopped: {}", printable(why.trim_end()));
         let names: Vec<&str> = results
             .with_status(Status::NotRun)
-            .map(|case| case.name.as_str())
+            .map(|case| case.id.as_str())
             .collect();
         if !names.is_empty() {
-            say(&format!(
+            say!(
                 "{}: {}",
                 painted(Status::NotRun, 0),
                 one_line(&names.join(", "))
-            ));
+            );
         }
     }
 
@@ -213,33 +231,39 @@ pub(crate) fn print_summary(results: &RunResults, out: &Path) {
         .filter(|(count, _)| *count > 0)
         .map(|(count, word)| format!("{count} {word}"))
         .collect();
-    let (cases, target) = (
-        count(results.cases.len(), "case"),
-        one_line(&results.target.name),
-    );
-    say(&format!(
+    let cases = count(results.cases.len(), "case");
+    let mut target = one_line(&results.target.name);
+    if results.target.replay_of.is_some() {
+        target += ", replayed,";
+    }
+    say!(
         "\n{cases} on {target} in {:.1} s: {}",
         results.seconds,
         counts.join(", ")
-    ));
-    say(&format!(
-        "Checks: {}",
-        tally(|verdict| results.count(verdict))
-    ));
+    );
+    say!("Checks: {}", tally(results.checks()));
     let attempts = results.cases.iter().flat_map(|case| &case.attempts);
     let states: BTreeMap<_, _> = attempts.flat_map(|attempt| &attempt.snapshots).collect();
+    let review = format!("{} review --from {}", quote(invoked_as()), quote(out));
     for (state, news) in [
-        (SnapshotState::Updated, "updated"),
-        (SnapshotState::Pending, "pending; see `rocgdb-tests review`"),
+        (SnapshotState::Updated, "updated".into()),
+        (
+            SnapshotState::Pending,
+            format!("pending; in a checkout, see `{review}`"),
+        ),
     ] {
         if let number @ 1.. = states.values().filter(|found| ***found == state).count() {
-            say(&format!("{} {news}", count(number, "snapshot")));
+            say!("{} {news}", count(number, "snapshot"));
         }
     }
-    if results.exit_code() == 2 {
-        say("Nothing was tested, which is no success.");
+    if let Some(why) = results.why_untested().filter(|_| results.exit_code() == 2) {
+        say!(
+            "{}{}, which is no success.",
+            why[..1].to_uppercase(),
+            &why[1..]
+        );
     }
-    say(&format!("Reports: {}", out.join("report.html").display()));
+    say!("Reports: {}", out.join("report.html").display());
 }
 
 /// A line for each case, the slowest first.
@@ -248,6 +272,10 @@ pub(crate) fn timing(results: &RunResults) -> String {
     cases.sort_by(|a, b| b.seconds().total_cmp(&a.seconds()));
     let lines = cases
         .iter()
-        .map(|case| format!("{:>8.2} s  gdb.rocm/{}.exp\n", case.seconds(), case.name));
-    format!("Times on {}\n{}", results.target, lines.collect::<String>())
+        .map(|case| format!("{:>8.2} s  {}\n", case.seconds(), case.id.long_name()));
+    format!(
+        "{TIMING_HEADING}{}\n{}",
+        results.target,
+        lines.collect::<String>()
+    )
 }

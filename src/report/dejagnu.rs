@@ -1,12 +1,14 @@
 //! `gdb.sum` and `gdb.log`, as GDB's `dg-extract-results.py` reads them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::{events_of, explain, title};
-use crate::event::{CaseEvent, Check, Speaker, Verdict};
-use crate::run::results::{Attempt, CaseResult, RunResults, Status};
-use crate::text::{one_line, printable};
+use super::events_of;
+use crate::base::text::{one_line, printable};
+use crate::data::check::{Check, Verdict, explain, title};
+use crate::data::event::{CaseEvent, Speaker};
+use crate::data::results::{Attempt, CaseResult, RunResults, Status};
 
 pub(crate) const SUMMARY_FILE: &str = "gdb.sum";
 
@@ -36,13 +38,24 @@ pub(super) fn write(
         "Native configuration is {}-pc-linux-gnu\n",
         std::env::consts::ARCH
     )?;
-    writeln!(
-        file,
-        "\t\t=== gdb tests ===\n\nSchedule of variations:\n    unix\n\nRunning target unix"
-    )?;
-    writeln!(file, "Using target {}", results.target)?;
-    for case in &results.cases {
-        write_case(case, logs, file)?;
+    let variations = variations(results);
+    writeln!(file, "\t\t=== gdb tests ===\n\nSchedule of variations:")?;
+    for variation in variations.keys() {
+        writeln!(file, "    {variation}")?;
+    }
+    writeln!(file)?;
+    for (variation, cases) in &variations {
+        writeln!(file, "Running target {variation}")?;
+        writeln!(file, "Using target {}", results.target)?;
+        let mut last_made_by = None;
+        for case in cases {
+            if let Some(made_by) = &case.made_by
+                && last_made_by.replace(made_by) != Some(made_by)
+            {
+                writeln!(file, "Made by {made_by}")?;
+            }
+            write_case(case, logs, file)?;
+        }
     }
     for warning in results
         .stopped
@@ -55,19 +68,19 @@ pub(super) fn write(
 
     writeln!(file, "\n\t\t=== gdb Summary ===\n")?;
     let decisive = || results.cases.iter().filter_map(CaseResult::decisive);
+    let noted = |label: &str| {
+        let notes = decisive().flat_map(|attempt| &attempt.notes);
+        notes.filter(|note| note.line.starts_with(label)).count()
+    };
+    let paths: usize = decisive()
+        .map(|attempt| attempt.names_with_paths.len())
+        .sum();
+    let duplicates: usize = decisive()
+        .map(|attempt| attempt.duplicate_names.len())
+        .sum();
     let names = [
-        (
-            "paths in test names\t",
-            decisive()
-                .map(|attempt| attempt.names_with_paths.len())
-                .sum(),
-        ),
-        (
-            "duplicate test names\t",
-            decisive()
-                .map(|attempt| attempt.duplicate_names.len())
-                .sum(),
-        ),
+        ("paths in test names\t", paths + noted("PATH: ")),
+        ("duplicate test names\t", duplicates + noted("DUPLICATE: ")),
     ];
     let verdicts = Verdict::ALL.map(|verdict| (row_title(verdict), results.count(verdict)));
     for (row, count) in verdicts
@@ -88,6 +101,22 @@ pub(super) fn write(
     Ok(())
 }
 
+/// DejaGnu's readers tell two runs of one script apart by their variation. So if there are any,
+/// each toolchain is one, and the cases stay under the plain one.
+fn variations(results: &RunResults) -> BTreeMap<String, Vec<&CaseResult>> {
+    let scripts: BTreeSet<String> = results.cases.iter().map(|case| case.id.script()).collect();
+    let has_repeats = scripts.len() < results.cases.len();
+    let mut variations = BTreeMap::from([("unix".to_owned(), Vec::new())]);
+    for case in &results.cases {
+        let variation = match case.id.toolchain() {
+            Some(toolchain) if has_repeats => format!("unix/{}", toolchain.name()),
+            _ => "unix".into(),
+        };
+        variations.entry(variation).or_default().push(case);
+    }
+    variations
+}
+
 fn row_title(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Pass => "expected passes\t\t",
@@ -103,17 +132,25 @@ fn row_title(verdict: Verdict) -> &'static str {
 }
 
 fn write_case(case: &CaseResult, logs: Option<&Path>, file: &mut dyn Write) -> io::Result<()> {
-    let script = format!("gdb.rocm/{}.exp", one_line(&case.name));
+    let script = one_line(&case.id.script());
     let result = |check: &Check| format!("{}: {script}: {}\n", check.verdict, title(check));
     writeln!(file, "Running {script} ...")?;
     let Some(decisive) = case.decisive() else {
         return Ok(());
     };
     match logs {
-        None => decisive
-            .checks
-            .iter()
-            .try_for_each(|check| file.write_all(result(check).as_bytes()))?,
+        None => {
+            let mut notes = decisive.notes.iter().peekable();
+            for (before, check) in decisive.checks.iter().enumerate() {
+                while let Some(note) = notes.next_if(|note| note.after <= before) {
+                    writeln!(file, "{}", one_line(&note.line))?;
+                }
+                file.write_all(result(check).as_bytes())?;
+            }
+            for note in notes {
+                writeln!(file, "{}", one_line(&note.line))?;
+            }
+        }
         Some(out) => {
             for (attempt, number) in case.attempts.iter().zip(1..) {
                 if case.attempts.len() > 1 {
@@ -130,6 +167,9 @@ fn write_case(case: &CaseResult, logs: Option<&Path>, file: &mut dyn Write) -> i
         names
             .iter()
             .try_for_each(|name| writeln!(file, "{label}: {script}: {}", one_line(name)))?;
+    }
+    for warning in &decisive.warnings {
+        writeln!(file, "WARNING: {script}: {}", one_line(warning))?;
     }
     if case.status == Status::Flaky {
         writeln!(
@@ -174,6 +214,12 @@ fn write_log(
                 log.write(if counts { "" } else { "> " }, &result(&check))?;
                 log.write("> ", &explain(&check))?;
             }
+            CaseEvent::Note(line) => {
+                log.write(
+                    if counts { "" } else { "> " },
+                    &format!("{}\n", one_line(&line)),
+                )?;
+            }
             _ => {}
         }
     }
@@ -204,23 +250,4 @@ impl Margins<'_> {
             .take()
             .map_or(Ok(()), |_| self.file.write_all(b"\n"))
     }
-}
-
-/// The results in any `gdb.sum`, each named without its remark.
-pub(crate) fn read_summary(text: &str) -> Vec<(String, Verdict)> {
-    let result = |line: &str| {
-        let (label, name) = line.trim_end().split_once(": ")?;
-        let verdict = Verdict::ALL
-            .into_iter()
-            .find(|verdict| verdict.label() == label)?;
-        let mut name = name;
-        while let Some((before, _)) = name
-            .strip_suffix(')')
-            .and_then(|name| name.rsplit_once(" ("))
-        {
-            name = before;
-        }
-        Some((name.to_owned(), verdict))
-    };
-    text.lines().filter_map(result).collect()
 }

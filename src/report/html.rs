@@ -4,13 +4,64 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::{events_of, explain, title};
-use crate::event::{CaseEvent, Check, Speaker, Verdict};
-use crate::run::results::{Attempt, CaseResult, RunResults, Status};
-use crate::text::{count, printable, tail};
+use super::console::tally;
+use super::events_of;
+use crate::base::text::{count, printable, tail};
+use crate::data::check::{Check, Verdict, explain, title};
+use crate::data::event::{CaseEvent, Speaker};
+use crate::data::results::{Attempt, CaseResult, RunResults, Status};
 
 /// Of the dialogue before one check. `gdb.log` has it all.
 const LONGEST_PIECE: usize = 12 << 10;
+
+/// Details are left out once the page is this long, so that a browser opens it at once.
+const ROOM_FOR_DETAILS: usize = 6 << 20;
+/// Of one job's failures, and of the results of one file of DejaGnu's.
+const MOST_LISTED: usize = 30;
+
+/// Counts what is written.
+struct Page<'a> {
+    file: &'a mut dyn Write,
+    bytes: usize,
+}
+
+impl Page<'_> {
+    fn has_room(&self) -> bool {
+        self.bytes < ROOM_FOR_DETAILS
+    }
+
+    /// Writes the first of `checks`, each as `html` makes it, and says how many more there are.
+    fn list<'c>(
+        &mut self,
+        checks: impl Iterator<Item = &'c Check>,
+        html: fn(&Check) -> String,
+    ) -> io::Result<()> {
+        let mut left_out = 0;
+        for (number, check) in checks.enumerate() {
+            if number < MOST_LISTED && self.has_room() {
+                writeln!(self, "{}", html(check))?;
+            } else {
+                left_out += 1;
+            }
+        }
+        if left_out > 0 {
+            writeln!(self, "<p>{left_out} more are in gdb.sum and gdb.log.</p>")?;
+        }
+        Ok(())
+    }
+}
+
+impl Write for Page<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.file.write(bytes)?;
+        self.bytes += written;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
 
 fn escape(text: &str) -> String {
     html_escape::encode_quoted_attribute(&printable(text)).into()
@@ -56,6 +107,7 @@ fn explanation(check: &Check) -> String {
 }
 
 pub(super) fn write(results: &RunResults, out: &Path, file: &mut dyn Write) -> io::Result<()> {
+    let file = &mut Page { file, bytes: 0 };
     let mut cases: Vec<&CaseResult> = results.cases.iter().collect();
     cases.sort_by_key(|case| case.status);
     let target = escape(&results.target.name);
@@ -85,6 +137,7 @@ pub(super) fn write(results: &RunResults, out: &Path, file: &mut dyn Write) -> i
         .iter()
         .map(|why| format!("The run stopped: {why}"))
         .chain(results.warnings.clone())
+        .chain(results.disagreements())
     {
         writeln!(file, "<pre class=odd>{}</pre>", escape(&note))?;
     }
@@ -100,17 +153,13 @@ pub(super) fn write(results: &RunResults, out: &Path, file: &mut dyn Write) -> i
         writeln!(
             file,
             "<div class=failure><a href='#{0}'><b>{0}</b></a> <small><code>{1}</code></small>",
-            escape(&case.name),
+            escape(case.id.as_str()),
             escape(&case.rerun)
         )?;
-        for check in case
-            .attempts
-            .iter()
-            .rfind(|attempt| attempt.has_failed())
-            .into_iter()
-            .flat_map(Attempt::failures)
-        {
-            writeln!(file, "<div>{}</div>{}", label(check), explanation(check))?;
+        if let Some(attempt) = case.attempts.iter().rfind(|attempt| attempt.has_failed()) {
+            let explained =
+                |check: &Check| format!("<div>{}</div>{}", label(check), explanation(check));
+            file.list(attempt.failures(), explained)?;
         }
         writeln!(file, "</div>")?;
     }
@@ -136,45 +185,79 @@ pub(super) fn write(results: &RunResults, out: &Path, file: &mut dyn Write) -> i
         .try_for_each(|case| write_case(case, out, file))
 }
 
+const SHORTEST_WAIT_DRAWN: f64 = 0.01;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Row {
+    Worker,
+    Gpu,
+}
+
+/// The bars of each row of the timeline. A title's length comes first, so that 9 is before 10.
+type Rows = BTreeMap<(Row, usize, String), String>;
+
+fn row(rows: &mut Rows, kind: Row, title: String) -> &mut String {
+    rows.entry((kind, title.len(), title)).or_default()
+}
+
 fn write_timeline(results: &RunResults, file: &mut dyn Write) -> io::Result<()> {
-    let mut rows: BTreeMap<(bool, usize, String), String> = BTreeMap::new();
+    let mut rows = Rows::new();
     let percent = |seconds: f64| 100.0 * seconds / results.seconds.max(1e-3);
-    for case in &results.cases {
+    for case in results
+        .cases
+        .iter()
+        .filter(|case| !case.is_from_earlier_run)
+    {
         for attempt in case.attempts.iter().filter(|attempt| attempt.seconds > 0.0) {
             // Among the repeats of a failed case, only those that failed stand out.
             let was_fine = !attempt.has_failed() && case.attempts.iter().any(Attempt::has_failed);
-            let mut bar = |is_gpu: bool, row: String, start: f64, seconds: f64| {
-                *rows.entry((is_gpu, row.len(), row)).or_default() += &format!(
-                    "<a class={} href='#{name}' title='{name}, {seconds:.2} s' style='left:{:.2}%;width:{:.2}%'>{name}</a>",
-                    tone(if was_fine {
-                        Status::Passed
-                    } else {
-                        case.status
-                    }),
+            let tone = tone(if was_fine {
+                Status::Passed
+            } else {
+                case.status
+            });
+            let name = escape(case.id.as_str());
+            let place = |start: f64, seconds: f64| {
+                format!(
+                    "href='#{name}' style='left:{:.2}%;width:{:.2}%'",
                     percent(start),
-                    percent(seconds),
-                    name = escape(&case.name),
-                );
+                    percent(seconds)
+                )
             };
-            bar(
-                false,
+            let worker_row = row(
+                &mut rows,
+                Row::Worker,
                 format!("worker {}", attempt.worker + 1),
-                attempt.start,
-                attempt.seconds,
             );
+            let work = attempt.seconds_at_work();
+            *worker_row += &format!(
+                "<a class={tone} {} title='{name}, {work:.2} s'>{name}</a>",
+                place(attempt.start, attempt.seconds)
+            );
+            for wait in &attempt.waits {
+                let seconds = wait.seconds();
+                if seconds >= SHORTEST_WAIT_DRAWN {
+                    *worker_row += &format!(
+                        "<a class=waiting {} title='{name} waits {seconds:.2} s for a GPU'></a>",
+                        place(wait.start, seconds)
+                    );
+                }
+            }
             for lease in &attempt.leases {
-                lease.devices.iter().for_each(|id| {
-                    bar(
-                        true,
-                        format!("GPU {id}"),
-                        lease.start,
-                        lease.end - lease.start,
-                    )
-                });
+                let held = lease.end - lease.start;
+                for id in &lease.devices {
+                    *row(&mut rows, Row::Gpu, format!("GPU {id}")) += &format!(
+                        "<a class={tone} {} title='{name}, {held:.2} s'>{name}</a>",
+                        place(lease.start, held)
+                    );
+                }
             }
         }
     }
-    writeln!(file, "<h2>Timeline</h2>")?;
+    writeln!(
+        file,
+        "<h2>Timeline</h2><p><small>A hatched stretch is a wait for a GPU.</small></p>"
+    )?;
     rows.iter().try_for_each(|((.., row), bars)| {
         writeln!(
             file,
@@ -184,7 +267,7 @@ fn write_timeline(results: &RunResults, file: &mut dyn Write) -> io::Result<()> 
     })
 }
 
-fn write_case(case: &CaseResult, out: &Path, file: &mut dyn Write) -> io::Result<()> {
+fn write_case(case: &CaseResult, out: &Path, file: &mut Page) -> io::Result<()> {
     writeln!(
         file,
         "<details id='{name}'{}><summary><span class='label {}'>{}</span> {name} <small>{}, {:.2} s</small></summary>",
@@ -197,8 +280,15 @@ fn write_case(case: &CaseResult, out: &Path, file: &mut dyn Write) -> io::Result
         case.status.label(),
         count(case.checks().len(), "check"),
         case.seconds(),
-        name = escape(&case.name),
+        name = escape(case.id.as_str()),
     )?;
+    if let Some(made_by) = &case.made_by {
+        writeln!(
+            file,
+            "<p><small>Made by {}</small></p>",
+            escape(&made_by.to_string())
+        )?;
+    }
     for (attempt, number) in case.attempts.iter().zip(1..) {
         if !attempt.has_failed()
             && !case
@@ -210,8 +300,16 @@ fn write_case(case: &CaseResult, out: &Path, file: &mut dyn Write) -> io::Result
         if case.attempts.len() > 1 {
             writeln!(file, "<p><b>Attempt {number}</b></p>")?;
         }
+        if !case.id.is_case() {
+            write_file_attempt(attempt, file)?;
+            continue;
+        }
         let mut piece = Piece::default();
         for event in events_of(attempt, out) {
+            if !file.has_room() {
+                writeln!(file, "<p>The rest is in gdb.log.</p>")?;
+                break;
+            }
             match event {
                 CaseEvent::Dialogue { speaker, text } => piece.add(speaker, text),
                 CaseEvent::Lanes { caption, states } => piece.draw(&caption, &states),
@@ -233,6 +331,19 @@ fn write_case(case: &CaseResult, out: &Path, file: &mut dyn Write) -> io::Result
         }
     }
     writeln!(file, "</details>")
+}
+
+/// A file of DejaGnu's may have thousands of passes, so they are only counted.
+fn write_file_attempt(attempt: &Attempt, file: &mut Page) -> io::Result<()> {
+    let checks = || attempt.checks.iter();
+    writeln!(
+        file,
+        "<p>{}. <a href='./{}'>Its log</a></p>",
+        tally(checks()),
+        escape(&attempt.folder.join("gdb.log").to_string_lossy())
+    )?;
+    let notable = checks().filter(|check| check.verdict != Verdict::Pass);
+    file.list(notable, |check| format!("<div>{}</div>", label(check)))
 }
 
 /// The dialogue since the last check.

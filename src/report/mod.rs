@@ -5,45 +5,116 @@ mod dejagnu;
 mod html;
 mod junit;
 
-pub(crate) use console::{Console, print_summary, timing};
-pub(crate) use dejagnu::{SUMMARY_FILE, read_summary};
+pub(crate) use console::{Console, ConsoleStyle, TIMING_HEADING, print_summary, timing};
+pub(crate) use dejagnu::SUMMARY_FILE;
+pub(crate) use junit::{is_note_of_early_end, write_note_of_early_end};
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
-use crate::event::{CaseEvent, Check, Verdict};
-use crate::run::EVENTS_FILE;
-use crate::run::results::{Attempt, RESULTS_FILE, RunResults};
-use crate::text::{indent, one_line, printable};
-use crate::{Result, files};
+use crate::base::error::Result;
+use crate::base::files;
+use crate::data::recording::{self, DIALOGUES_FILE, RECORDING_FILE};
+use crate::data::results::Status;
 
-const FILES: [&str; 5] = [
-    RESULTS_FILE,
-    SUMMARY_FILE,
-    "gdb.log",
-    "junit.xml",
-    "report.html",
-];
+use crate::data::event::CaseEvent;
+use crate::data::results::{Attempt, EVENTS_FILE, RESULTS_FILE, RunResults};
 
-/// A run that dies must not leave the reports of the one before to be taken for its own.
-pub(crate) fn remove_all(out: &Path) -> Result<()> {
-    FILES
-        .iter()
-        .try_for_each(|name| files::remove(&out.join(name)))
+pub(crate) const JUNIT_FILE: &str = "junit.xml";
+
+/// One file of a run's reports.
+pub(crate) struct Report {
+    pub file: &'static str,
+    /// What the start of the file holds if we wrote it, in any release.
+    signatures: &'static [&'static str],
+    /// It is given the output folder, which holds the jobs' events.
+    write: fn(&RunResults, &Path, &mut dyn Write) -> io::Result<()>,
 }
 
-pub(crate) fn write_all(results: &RunResults, out: &Path) -> Result<()> {
-    let [json, summary, log, junit, html] = FILES.map(|name| out.join(name));
-    files::replace_with(&json, |file| {
-        serde_json::to_writer_pretty(&mut *file, results)
-            .map_err(Into::into)
-            .and_then(|()| writeln!(file))
-    })?;
-    files::replace_with(&summary, |file| dejagnu::write(results, None, file))?;
-    files::replace_with(&junit, |file| junit::write(results, file))?;
-    files::replace_with(&log, |file| dejagnu::write(results, Some(out), file))?;
-    files::replace_with(&html, |file| html::write(results, out, file))
+const DEJAGNU_SIGNATURES: &[&str] = &["\nRunning target unix\nUsing target "];
+
+pub(crate) const REPORTS: [Report; 6] = [
+    Report {
+        file: RESULTS_FILE,
+        signatures: &["\"format\":", "\"wave_size\":"],
+        write: write_json,
+    },
+    Report {
+        file: SUMMARY_FILE,
+        signatures: DEJAGNU_SIGNATURES,
+        write: |results, _, file| dejagnu::write(results, None, file),
+    },
+    Report {
+        file: JUNIT_FILE,
+        signatures: &["<testsuites name=\"rocgdb-tests"],
+        write: |results, _, file| junit::write(results, file),
+    },
+    Report {
+        file: "gdb.log",
+        signatures: DEJAGNU_SIGNATURES,
+        write: |results, out, file| dejagnu::write(results, Some(out), file),
+    },
+    Report {
+        file: "report.html",
+        signatures: &["<title>rocgdb-tests on "],
+        write: html::write,
+    },
+    Report {
+        file: RECORDING_FILE,
+        signatures: &[recording::SIGNATURE],
+        write: write_recording,
+    },
+];
+
+impl Report {
+    /// Whether `path` is such a report of ours, and not another program's file of that name.
+    pub fn is_at(&self, path: &Path) -> bool {
+        let start = start_of(path);
+        self.signatures
+            .iter()
+            .all(|signature| start.contains(signature))
+    }
+
+    pub fn write(&self, results: &RunResults, out: &Path) -> Result<()> {
+        files::replace_with(&out.join(self.file), |file| {
+            (self.write)(results, out, file)
+        })
+    }
+}
+
+/// The first lines of a plain file, or nothing.
+pub(crate) fn start_of(path: &Path) -> String {
+    let mut start = Vec::new();
+    if path.symlink_metadata().is_ok_and(|file| file.is_file()) {
+        let _ = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start));
+    }
+    String::from_utf8_lossy(&start).into()
+}
+
+/// Of each case, the attempt that its status rests on.
+fn write_recording(results: &RunResults, out: &Path, file: &mut dyn Write) -> io::Result<()> {
+    let cases = results
+        .cases
+        .iter()
+        .filter(|case| case.id.is_case() && case.status != Status::NotRun);
+    let files = cases.filter_map(|case| {
+        Some((
+            &case.id,
+            out.join(&case.decisive()?.folder).join(DIALOGUES_FILE),
+        ))
+    });
+    let made_by = results
+        .provenances()
+        .pop_first()
+        .cloned()
+        .unwrap_or_default();
+    recording::pack(&results.target, &results.started, &made_by, files, file)
+}
+
+fn write_json(results: &RunResults, _: &Path, file: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *file, results)?;
+    writeln!(file)
 }
 
 /// The events of an attempt, read as they are needed. Without its log, its checks alone.
@@ -61,60 +132,4 @@ fn events_of<'a>(attempt: &'a Attempt, out: &Path) -> impl Iterator<Item = CaseE
         Some(CaseEvent::Check(_)) | None => checks.next(),
         other => other,
     })
-}
-
-/// A check's name with its remark, as DejaGnu writes them.
-pub(crate) fn title(check: &Check) -> String {
-    let name = one_line(&check.name);
-    let Some(remark) = &check.remark else {
-        return name;
-    };
-    let label = match check.verdict {
-        Verdict::XFail | Verdict::XPass | Verdict::KPass => "PRMS ",
-        Verdict::KFail => "PRMS: ",
-        _ => "",
-    };
-    // Readers take the last pair of parentheses for the remark.
-    format!(
-        "{name} ({label}{})",
-        one_line(remark).replace('(', "[").replace(')', "]")
-    )
-}
-
-/// Why a check failed, as indented lines.
-pub(crate) fn explain(check: &Check) -> String {
-    let Some(failure) = &check.failure else {
-        return String::new();
-    };
-    let fields = [
-        ("at", failure.site.as_deref()),
-        ("command", failure.command.as_deref()),
-        ("expected", Some(&*failure.expected)),
-        (
-            "got",
-            Some(if failure.actual.is_empty() {
-                "nothing"
-            } else {
-                &failure.actual
-            }),
-        ),
-    ];
-    let mut text = String::new();
-    for (label, value) in fields
-        .into_iter()
-        .filter_map(|(label, value)| Some((label, value?.trim_matches('\n'))))
-    {
-        text += &format!(
-            "    {:<10}{}\n",
-            format!("{label}:"),
-            indent(value, &" ".repeat(14)).trim()
-        );
-    }
-    text.extend(
-        [&failure.diff, &failure.advice]
-            .into_iter()
-            .flatten()
-            .map(|part| indent(part, "    ")),
-    );
-    printable(&text).into()
 }

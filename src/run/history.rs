@@ -1,11 +1,12 @@
-//! How long each case took when it last ran, so that the longest can start first.
+//! How long each job took when it last ran, so that the longest can start first.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::results::{CaseResult, Status};
-use crate::case::CaseSetup;
-use crate::{Case, files};
+use super::Job;
+use crate::base::files;
+use crate::case::Settings;
+use crate::data::results::{CaseResult, Status};
 
 pub(super) struct History {
     path: PathBuf,
@@ -14,11 +15,11 @@ pub(super) struct History {
 
 impl History {
     /// It only orders the work, so a missing or damaged file is an empty history.
-    pub fn read(setup: &CaseSetup) -> Self {
-        let path = setup
+    pub fn read(settings: &Settings) -> Self {
+        let path = settings
             .cache
             .folder()
-            .join(format!("times-{}.json", setup.target.name()));
+            .join(format!("times-{}.json", settings.target.name()));
         let seconds = files::read_text(&path)
             .ok()
             .and_then(|text| serde_json::from_str(&text).ok());
@@ -28,25 +29,22 @@ impl History {
         }
     }
 
-    /// A case that has never run may be the longest.
-    pub fn order(&self, cases: &mut [Case]) {
-        let seconds = |case: &Case| {
+    /// A job that has never run may be the longest.
+    pub fn order(&self, jobs: &mut [Job]) {
+        let seconds = |job: &Job| {
             self.seconds
-                .get(case.name)
+                .get(job.id.as_str())
                 .copied()
                 .unwrap_or(f64::INFINITY)
         };
-        cases.sort_by(|a, b| seconds(b).total_cmp(&seconds(a)));
+        jobs.sort_by(|a, b| seconds(b).total_cmp(&seconds(a)));
     }
 
     pub fn save(mut self, results: &[CaseResult]) {
         for case in results.iter().filter(|case| case.status != Status::NotRun) {
             if let Some(attempt) = case.attempts.last() {
-                let building: f64 = attempt.builds.iter().map(|build| build.seconds).sum();
-                self.seconds.insert(
-                    case.name.clone(),
-                    attempt.seconds - attempt.seconds_awaiting_lease - building,
-                );
+                self.seconds
+                    .insert(case.id.to_string(), attempt.seconds_testing());
             }
         }
         let _ = serde_json::to_vec(&self.seconds).map(|text| files::replace(&self.path, text));

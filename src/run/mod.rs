@@ -1,13 +1,33 @@
-//! Runs cases, each in a process of its own.
+//! Runs jobs, each in processes of its own.
 
 mod attempt;
+mod exp;
 mod history;
 pub(crate) mod ignore_list;
-pub(crate) mod lease;
-pub(crate) mod results;
+mod job;
+mod job_folder;
+mod out_folder;
+mod sanity;
 mod scheduler;
+mod spread;
+mod supervisor;
+mod work_order;
 mod worker;
 
-pub(crate) use attempt::EVENTS_FILE;
-pub(crate) use scheduler::{INTERRUPTED, Plan, RunEvent, run};
-pub(crate) use worker::{SETUP_VARIABLE, serve};
+pub(crate) use job::{Job, JobKind};
+pub(crate) use job_folder::JobFolder;
+pub(crate) use out_folder::OutFolder;
+pub(crate) use scheduler::{Plan, SanityCheck, run};
+
+use self::work_order::{Role, WorkOrder};
+use crate::base::error::Result;
+use crate::case::Case;
+
+/// If this process was started for a job, plays its part and returns the exit code.
+pub(crate) fn serve(cases: &[Case]) -> Option<Result<u8>> {
+    let (role, file) = Role::of_this_process()?;
+    Some(WorkOrder::read(&file).and_then(|order| match role {
+        Role::Supervisor => supervisor::supervise(&order),
+        Role::Worker => worker::work(order, cases),
+    }))
+}

@@ -1,297 +1,379 @@
-//! Hands cases to workers, retries them, and stops the run when it must.
+//! Hands jobs to workers, retries them, and stops the run when it must.
 
 use std::collections::BTreeSet;
-use std::io::Write;
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-
-use super::attempt::{self, RunControl};
+use super::attempt::{self, AttemptEnd, RunControl};
 use super::history::History;
-use super::results::{Attempt, CaseResult, FORMAT, RunResults, ShardInfo, Status, TargetInfo};
-use super::worker::WorkOrder;
-use crate::case::CaseSetup;
-use crate::error::IoContext;
-use crate::event::{Check, Verdict};
+use super::spread;
+use super::work_order::WorkOrder;
+use super::{Job, JobFolder, JobKind, exp};
+use crate::base::error::Result;
+use crate::base::files;
+use crate::base::system::{self, StopRequest};
+use crate::base::text::one_line;
+use crate::case::Settings;
+use crate::data::check::{Cause, Check, Verdict, explain, title};
+use crate::data::expectation::Expectations;
+use crate::data::need::Gpus;
+use crate::data::recording::{DIALOGUES_FILE, Recording};
+use crate::data::results::Provenance;
+use crate::data::results::{Attempt, CaseResult, RunEvent, RunResults, Status, StopCause};
+use crate::data::test_id::TestId;
+use crate::engine::snapshot;
 use crate::targets::tools;
-use crate::text::one_line;
-use crate::{Case, Result, files, report, system};
-
-pub(crate) const INTERRUPTED: &str = "it was interrupted";
 
 pub(crate) struct Plan<'a> {
-    pub cases: Vec<Case>,
-    /// Its `out_dir` is the run's output folder.
-    pub setup: CaseSetup,
-    pub jobs: usize,
+    pub jobs: Vec<Job>,
+    pub settings: Settings,
+    /// Absolute.
+    pub out: &'a Path,
+    pub workers: usize,
+    /// `--jobs`, which also bounds the parts of one job. There are no more workers than jobs.
+    pub allowed_workers: usize,
     pub repeat: u32,
     pub retries: u32,
     /// For one reply, in a retry that follows a timeout.
     pub retry_timeout: Duration,
     pub retry_ignored: bool,
-    pub ignored: BTreeSet<String>,
-    /// The known-good program, and how long it may run.
-    pub sanity: Option<(String, Duration)>,
-    pub shard: Option<ShardInfo>,
-    pub rerun: &'a (dyn Fn(&Case) -> String + Sync),
+    pub sanity: Option<SanityCheck>,
+    /// What the jobs play back, in a replay.
+    pub recording: Option<&'a Recording>,
+    pub provenance: Provenance,
+    pub rerun: &'a (dyn Fn(&TestId) -> String + Sync),
 }
 
-pub(crate) enum RunEvent {
-    CaseStarted(&'static str),
-    CaseFinished(CaseResult),
+pub(crate) struct SanityCheck {
+    /// The known-good program.
+    pub program: String,
+    pub limit: Duration,
 }
 
 struct Run<'a> {
     plan: &'a Plan<'a>,
     control: RunControl<'a>,
-    stopper: &'a UnixStream,
+    /// Why the run stopped itself.
     fault: OnceLock<String>,
 }
 
+/// What a job has come to so far.
+#[derive(Default)]
+struct Progress {
+    attempts: Vec<Attempt>,
+    /// One repetition has failed, and so have its retries.
+    has_failed_for_good: bool,
+}
+
+/// One of the threads that take jobs.
+struct Worker<'a> {
+    run: &'a Run<'a>,
+    number: usize,
+}
+
 pub(crate) fn run(mut plan: Plan, observe: &mut dyn FnMut(&RunEvent)) -> Result<RunResults> {
-    system::adopt_orphans()?;
-    let (stop, stopper) = UnixStream::pair().cannot("create a socket")?;
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        stopper
-            .try_clone()
-            .and_then(|copy| signal_hook::low_level::pipe::register(signal, copy))
-            .cannot("catch a signal")?;
+    for job in &plan.jobs {
+        JobFolder::inspect(&plan.out.join(job.id.folder()))?;
     }
-    let history = History::read(&plan.setup);
-    history.order(&mut plan.cases);
-    let started = jiff::Timestamp::now().to_string();
-    let control = RunControl {
-        began: Instant::now(),
-        stop: stop.as_fd(),
-    };
+    system::adopt_orphans()?;
+    let stop = StopRequest::catch()?;
+    let _probes = exp::share_probes(&mut plan.jobs, plan.out)?;
+    let history = History::read(&plan.settings);
+    history.order(&mut plan.jobs);
+    let mut results = RunResults::starting_now(&plan.settings.target);
     let run = Run {
         plan: &plan,
-        control,
-        stopper: &stopper,
+        control: RunControl {
+            began: Instant::now(),
+            stop: &stop,
+        },
         fault: OnceLock::new(),
     };
 
-    run.check_sanity(
-        "before the first case",
-        0,
-        &plan.setup.target.pool.devices[..1]
-            .iter()
-            .map(|device| device.id.clone())
-            .collect(),
-    );
-    let (next, mut cases) = (AtomicUsize::new(0), Vec::new());
-    std::thread::scope(|scope| {
-        let (sender, events) = mpsc::channel();
-        for worker in 0..plan.jobs.min(plan.cases.len()) {
-            let (run, next, sender) = (&run, &next, sender.clone());
-            scope.spawn(move || {
-                while let Some(case) = run.plan.cases.get(next.fetch_add(1, Ordering::Relaxed)) {
-                    run.work_on(case, worker, &|event| drop(sender.send(event)));
-                }
-            });
-        }
-        drop(sender);
-        for event in events {
-            observe(&event);
-            if let RunEvent::CaseFinished(result) = event {
-                cases.push(result);
-            }
-        }
-    });
+    let first_device = plan.settings.target.pool.devices.iter().take(1);
+    let first_device = first_device.map(|device| device.id.clone()).collect();
+    Worker {
+        run: &run,
+        number: 0,
+    }
+    .check_sanity("before the first case", &first_device);
+    results.cases = run.work_through_jobs(observe);
     // What a supervisor left behind by being killed itself.
     system::kill_descendants();
 
-    cases.sort_by(|a, b| a.name.cmp(&b.name));
-    history.save(&cases);
-    Ok(RunResults {
-        format: FORMAT,
-        target: TargetInfo::of(&plan.setup.target),
-        started,
-        seconds: control.began.elapsed().as_secs_f64(),
-        shard: plan.shard.clone(),
-        stopped: run
-            .fault
-            .get()
-            .cloned()
-            .or_else(|| control.is_stopping().then(|| INTERRUPTED.into())),
-        warnings: run.clean_emulator().into_iter().collect(),
-        cases,
-    })
+    results.cases.sort_by(|a, b| a.id.cmp(&b.id));
+    if plan.recording.is_none() {
+        history.save(&results.cases);
+    }
+    results.seconds = run.control.began.elapsed().as_secs_f64();
+    results
+        .warnings
+        .extend(run.clean_up_launcher().err().map(|error| error.to_string()));
+    if let Some(fault) = run.fault.get() {
+        results.stop(StopCause::Fault, fault.clone());
+    } else if stop.is_raised() {
+        results.stop(StopCause::Signal, "it was interrupted".into());
+    }
+    Ok(results)
 }
 
 impl Run<'_> {
+    fn work_through_jobs(&self, observe: &mut dyn FnMut(&RunEvent)) -> Vec<CaseResult> {
+        let next = &AtomicUsize::new(0);
+        let (sender, events) = mpsc::channel();
+        let mut finished = Vec::new();
+        std::thread::scope(|scope| {
+            for number in 0..self.plan.workers {
+                let worker = Worker { run: self, number };
+                let sender = sender.clone();
+                scope.spawn(move || {
+                    while let Some(job) = self.plan.jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
+                        worker.work_on(job, &|event| drop(sender.send(event)));
+                    }
+                });
+            }
+            drop(sender);
+            for event in events {
+                observe(&event);
+                if let RunEvent::CaseFinished(result) = event {
+                    finished.push(result);
+                }
+            }
+        });
+        finished
+    }
+
     fn stop(&self, fault: String) {
         self.fault.get_or_init(|| fault);
-        // The other end is open for as long as the run lasts.
-        let _ = (&mut &*self.stopper).write(&[0]);
+        self.control.stop.raise();
     }
 
-    fn work_on(&self, case: &Case, worker: usize, send: &dyn Fn(RunEvent)) {
-        let mut attempts = Vec::new();
-        let status = self
-            .attempt_case(case, worker, &mut attempts, send)
-            .unwrap_or_else(|error| {
-                self.stop(error.to_string());
-                Status::NotRun
-            });
-        if status == Status::NotRun {
-            attempts.extend(attempts.is_empty().then(Attempt::default));
-            let remark = Some("the run stopped".into());
-            attempts.last_mut().into_iter().for_each(|last| {
-                last.checks
-                    .push(Check::new("not run", Verdict::Unresolved, remark.clone()))
-            });
-        }
-        let used = attempts
-            .iter()
-            .flat_map(|attempt| &attempt.leases)
-            .flat_map(|lease| lease.devices.clone())
+    fn provenance_on(&self, used: &BTreeSet<String>) -> Provenance {
+        let pool = &self.plan.settings.target.pool.devices;
+        let devices = pool.iter().filter(|device| used.contains(&device.id));
+        let names: Vec<String> = devices
+            .map(|device| format!("{} (GPU {})", device.name, device.id))
             .collect();
-        send(RunEvent::CaseFinished(CaseResult {
-            name: case.name.into(),
-            status,
-            rerun: (self.plan.rerun)(case),
-            attempts,
-        }));
-        self.check_sanity(&format!("after {}", case.name), worker, &used);
+        let mut provenance = self.plan.provenance.clone();
+        if !names.is_empty() {
+            provenance.device = names.join(", ");
+        }
+        provenance
     }
 
-    fn attempt_case(
-        &self,
-        case: &Case,
-        worker: usize,
-        attempts: &mut Vec<Attempt>,
-        send: &dyn Fn(RunEvent),
-    ) -> Result<Status> {
-        let plan = self.plan;
-        let is_ignored = plan.ignored.contains(case.name);
+    fn is_stopping(&self) -> bool {
+        self.control.stop.is_raised()
+    }
+
+    /// Frees the devices that killed jobs left behind. Older launchers lack the command.
+    fn clean_up_launcher(&self) -> Result<()> {
+        let target = &self.plan.settings.target;
+        if let Some(launcher) = &target.launcher {
+            tools::output_of(&mut launcher.clean_up_command(&target.environment))?;
+        }
+        Ok(())
+    }
+}
+
+impl Worker<'_> {
+    fn work_on(&self, job: &Job, send: &dyn Fn(RunEvent)) {
+        let mut progress = Progress::default();
+        let mut status = Status::NotRun;
+        if !self.run.is_stopping() {
+            send(RunEvent::CaseStarted(job.id.clone()));
+            match self.in_folder_of(job, || self.repeat(job, &mut progress)) {
+                Ok(outcome) => status = outcome,
+                Err(error) => self.run.stop(error.to_string()),
+            }
+        }
+        let mut attempts = progress.attempts;
+        if status == Status::NotRun && progress.has_failed_for_good {
+            // The repetitions that are missing could not have changed that.
+            status = self.status_of_failed(job);
+        } else if status == Status::NotRun {
+            let mut last = attempts.pop().unwrap_or_default();
+            let remark = Some("the run stopped".into());
+            last.checks
+                .push(Check::new("not run", Verdict::Unresolved, remark));
+            attempts.push(last);
+        }
+        let leases = attempts.iter().flat_map(|attempt| &attempt.leases);
+        let used_devices = leases.flat_map(|lease| lease.devices.clone()).collect();
+        send(RunEvent::CaseFinished(CaseResult {
+            id: job.id.clone(),
+            status,
+            rerun: (self.run.plan.rerun)(&job.id),
+            attempts,
+            made_by: Some(self.run.provenance_on(&used_devices)),
+            is_from_earlier_run: false,
+        }));
+        self.check_sanity(&format!("after {}", job.id), &used_devices);
+    }
+
+    fn status_of_failed(&self, job: &Job) -> Status {
+        if self.run.plan.settings.expectations.ignores(&job.id) {
+            Status::Ignored
+        } else {
+            Status::Failed
+        }
+    }
+
+    /// Clears the job's folder, and notes what `work` writes there.
+    fn in_folder_of<T>(&self, job: &Job, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let folder = JobFolder::inspect(&self.run.plan.out.join(job.id.folder()))?;
+        folder.clear()?;
+        let result = work();
+        let closed = folder.close();
+        result.and_then(|result| closed.map(|()| result))
+    }
+
+    /// Runs the job as often as `--repeat` says, each time with its retries.
+    fn repeat(&self, job: &Job, progress: &mut Progress) -> Result<Status> {
+        let Progress {
+            attempts,
+            has_failed_for_good,
+        } = progress;
+        let plan = self.run.plan;
+        let is_ignored = plan.settings.expectations.ignores(&job.id);
         let retries = if is_ignored && !plan.retry_ignored {
             0
         } else {
             plan.retries
         };
-        let mut order = WorkOrder {
-            case: case.name.into(),
-            sanity_program: None,
-            setup: plan.setup.clone(),
-        };
-        let folder = Path::new("outputs").join(case.name);
-        files::remove(&plan.setup.out_dir.join(&folder))?;
-        let mut has_failed_for_good = false;
-        for _ in 0..plan.repeat {
-            for retry in 0..=retries {
-                if self.control.is_stopping() {
+        let mut settings = plan.settings.clone();
+        settings.expectations = plan.settings.expectations.of_job(&job.id);
+        let mut job = job.clone();
+        snapshot::discard_stale(&settings.suite, job.id.as_str(), |key| {
+            settings.could_use(key)
+        })?;
+        for repeats_left in (0..plan.repeat).rev() {
+            settings.repetition.more_follow = repeats_left > 0;
+            for retries_left in (0..=retries).rev() {
+                if self.run.is_stopping() {
                     return Ok(Status::NotRun);
                 }
-                if attempts.is_empty() {
-                    send(RunEvent::CaseStarted(case.name));
-                }
-                let folder = if attempts.is_empty() {
-                    folder.clone()
-                } else {
-                    folder.join(format!("attempt-{}", attempts.len() + 1))
+                let folder = match attempts.len() {
+                    0 => job.id.folder(),
+                    earlier => job.id.folder().join(format!("attempt-{}", earlier + 1)),
                 };
-                let limit = order.setup.limits.for_case(case);
-                let (attempt, was_cut_short) =
-                    self.attempt(order.clone(), limit, worker, folder)?;
-                let (has_failed, timed_out) = (
-                    attempt.has_failed(),
-                    attempt
-                        .failures()
-                        .any(|check| check.remark.as_deref() == Some("timeout")),
-                );
+                let (attempt, end) = self.attempt(&job, &settings, folder)?;
+                if let JobKind::DejaGnu(script) = &mut job.kind {
+                    // A wrong answer may be why it failed.
+                    script.shared_probes = None;
+                }
+                let has_failed = attempt.has_failed();
+                let has_timed_out = attempt
+                    .failures()
+                    .any(|check| check.cause == Some(Cause::Timeout));
+                if attempt
+                    .failures()
+                    .all(|check| check.cause == Some(Cause::Snapshot))
+                {
+                    settings
+                        .repetition
+                        .note(&settings.suite, &attempt.snapshots);
+                } else if retries_left == 0 {
+                    settings.repetition.follows_failure = true;
+                }
                 attempts.push(attempt);
-                if was_cut_short {
+                if end == AttemptEnd::Stopped {
                     return Ok(Status::NotRun);
-                }
-                if !has_failed {
+                } else if !has_failed {
                     break;
-                }
-                has_failed_for_good |= retry == retries;
-                if timed_out && retry < retries {
-                    order.setup.limits.command = order.setup.limits.command.max(plan.retry_timeout);
+                } else if retries_left == 0 {
+                    *has_failed_for_good = true;
+                } else if has_timed_out {
+                    settings.limits.reply = settings.limits.reply.max(plan.retry_timeout);
                 }
             }
         }
-        let was_tested = |attempt: &Attempt| {
-            attempt
-                .checks
-                .iter()
-                .any(|check| check.verdict.was_tested())
-        };
-        Ok(match has_failed_for_good {
-            true if is_ignored => Status::Ignored,
-            true => Status::Failed,
+        Ok(match *has_failed_for_good {
+            true => self.status_of_failed(&job),
             false if attempts.iter().any(Attempt::has_failed) => Status::Flaky,
-            false if attempts.iter().any(was_tested) => Status::Passed,
+            false if attempts.iter().any(Attempt::has_tested) => Status::Passed,
             false => Status::Unsupported,
         })
     }
 
+    /// `folder` is relative to the output folder.
     fn attempt(
         &self,
-        order: WorkOrder,
-        limit: Duration,
-        worker: usize,
+        job: &Job,
+        settings: &Settings,
         folder: PathBuf,
-    ) -> Result<(Attempt, bool)> {
+    ) -> Result<(Attempt, AttemptEnd)> {
+        let out = self.run.plan.out;
+        let order = WorkOrder {
+            job: job.clone(),
+            part: None,
+            settings: settings.clone(),
+            folder: out.join(&folder),
+        };
+        if let Some(recording) = self.run.plan.recording {
+            let file = order.folder.join(DIALOGUES_FILE);
+            files::replace_with(&file, |file| recording.write_case(&job.id, file))?;
+        }
         let blank = Attempt {
             folder,
-            worker,
+            worker: self.number,
             ..Attempt::default()
         };
-        let result = attempt::run(order, limit, blank, &self.plan.setup.out_dir, self.control)?;
-        if result.0.has_failed() {
-            // A failure here comes again at the end of the run, where it is reported.
-            self.clean_emulator();
+        let control = self.run.control;
+        let (mut attempt, end) = match spread::width(job, settings, self.run.plan.allowed_workers) {
+            0 | 1 => attempt::run(&order, blank, control)?,
+            width => spread::run(&order, blank, control, width)?,
+        };
+        let our_folders = [out, &settings.suite.programs, settings.cache.folder()];
+        // DejaGnu does this for its own files.
+        if job.id.is_case() {
+            attempt::note_bad_names(&mut attempt, &our_folders);
         }
-        Ok(result)
+        if attempt.has_failed() {
+            // A failure here comes again at the end of the run, where it is reported.
+            let _ = self.run.clean_up_launcher();
+        }
+        Ok((attempt, end))
     }
 
     /// Runs the known-good program on each of `devices`, and stops the run if it fails.
-    fn check_sanity(&self, when: &str, worker: usize, devices: &BTreeSet<String>) {
-        let Some((program, limit)) = &self.plan.sanity else {
+    fn check_sanity(&self, when: &str, devices: &BTreeSet<String>) {
+        let Some(sanity) = &self.run.plan.sanity else {
             return;
         };
-        for id in devices.iter().take_while(|_| !self.control.is_stopping()) {
-            let mut setup = self.plan.setup.clone();
-            setup.target.pool.devices.retain(|device| device.id == *id);
-            (setup.limits.command, setup.interactive) = (*limit, false);
-            let whole_limit = setup.limits.scale(setup.limits.case);
-            let order = WorkOrder {
-                case: "sanity-check".into(),
-                sanity_program: Some(program.clone()),
-                setup,
-            };
-            let folder = PathBuf::from(format!("outputs/sanity-check-{worker}"));
-            match self.attempt(order, whole_limit, worker, folder) {
-                Err(error) => self.stop(error.to_string()),
-                Ok((attempt, _)) => {
-                    if let Some(check) = attempt.failures().next() {
-                        let (what, folder) =
-                            (one_line(&report::title(check)), attempt.folder.display());
-                        let details = report::explain(check);
-                        self.stop(format!("the machine is at fault, not the cases: the sanity check failed on GPU {id} {when}: {what}; see {folder}\n{details}"));
-                    }
-                }
+        let job = Job {
+            id: TestId::new(format!("sanity-check-{}", self.number)),
+            kind: JobKind::Sanity {
+                program: sanity.program.clone(),
+            },
+            gpus: Gpus::Exactly(1),
+            limit: None,
+            parts: 1,
+        };
+        for id in devices.iter().take_while(|_| !self.run.is_stopping()) {
+            let mut settings = self.run.plan.settings.clone();
+            settings
+                .target
+                .pool
+                .devices
+                .retain(|device| device.id == *id);
+            settings.limits.reply = sanity.limit;
+            settings.interactive = false;
+            settings.expectations = Expectations::default();
+            let attempt =
+                match self.in_folder_of(&job, || self.attempt(&job, &settings, job.id.folder())) {
+                    Ok((attempt, _)) => attempt,
+                    Err(error) => return self.run.stop(error.to_string()),
+                };
+            if let Some(check) = attempt.failures().next() {
+                self.run.stop(format!(
+                    "the machine is at fault, not the cases: the sanity check failed on GPU {id} {when}: {}; see {}\n{}",
+                    one_line(&title(check)),
+                    attempt.folder.display(),
+                    explain(check)
+                ));
             }
         }
-    }
-
-    /// Frees emulated GPUs that killed cases stranded. Older releases of mirage lack the command.
-    fn clean_emulator(&self) -> Option<String> {
-        let target = &self.plan.setup.target;
-        let cleaned = tools::output_of(
-            target
-                .environment
-                .command(&target.emulator.as_ref()?.mirage)
-                .arg("cleanup"),
-        );
-        cleaned.err().map(|error| error.to_string())
     }
 }

@@ -1,6 +1,37 @@
-// Prints a line for each visible GPU. It launches nothing, so it runs on any architecture.
+// Prints a `device` line for each visible GPU, and under it any `uuid` and `peer` lines. It
+// launches nothing, so it runs on any architecture.
 #include <hip/hip_runtime.h>
 #include <stdio.h>
+#include <string.h>
+
+// Each line starts afresh, since the runtime may have left one of its own unfinished.
+static void print_device(const hipDeviceProp_t &gpu, const char *architecture, int atomics)
+{
+  printf("\ndevice\t%04x:%02x:%02x\t%s\t%d\t%d\t%s\n", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID, architecture,
+         gpu.warpSize, atomics != 0, gpu.name);
+}
+
+#if !defined(__NVCC__)
+// AMD's UUIDs are the 16 digits that ROCR_VISIBLE_DEVICES takes, or "XX" where there is none.
+static void print_uuid(int device)
+{
+  hipUUID uuid;
+  char digits[sizeof uuid.bytes + 1] = "";
+  if (hipDeviceGetUuid(&uuid, device) == hipSuccess)
+    memcpy(digits, uuid.bytes, sizeof uuid.bytes);
+  if (strspn(digits, "0123456789abcdefABCDEF") == sizeof uuid.bytes)
+    printf("\nuuid\t%s\n", digits);
+}
+
+static void print_peers(int device, int count)
+{
+  for (int other = 0; other < count; other++) {
+    int reaches = 0;
+    if (other != device && hipDeviceCanAccessPeer(&reaches, device, other) == hipSuccess && reaches)
+      printf("\npeer\t%d\n", other);
+  }
+}
+#endif
 
 int main()
 {
@@ -14,13 +45,15 @@ int main()
     int atomics = 0;
     if (hipDeviceGetAttribute(&atomics, hipDeviceAttributeHostNativeAtomicSupported, device) != hipSuccess)
       atomics = 0;
-    printf("device\t%04x:%02x:%02x\t", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID);
 #if defined(__NVCC__)
-    printf("sm_%d%d", gpu.major, gpu.minor);
+    char architecture[32];
+    snprintf(architecture, sizeof architecture, "sm_%d%d", gpu.major, gpu.minor);
+    print_device(gpu, architecture, atomics);
 #else
-    printf("%s", gpu.gcnArchName);
+    print_device(gpu, gpu.gcnArchName, atomics);
+    print_uuid(device);
+    print_peers(device, count);
 #endif
-    printf("\t%d\t%d\t%s\n", gpu.warpSize, atomics != 0, gpu.name);
   }
   if (status != hipSuccess)
     fprintf(stderr, "%s\n", hipGetErrorString(status));

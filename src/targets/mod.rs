@@ -2,18 +2,18 @@
 
 mod backend;
 mod cuda;
-pub(crate) mod rocm;
+mod lister;
+mod options;
+mod rocm;
 mod sim;
-mod target;
 pub(crate) mod tools;
 
-pub(crate) use backend::{Backend, Claim, TargetOptions};
-pub(crate) use target::{
-    Compiler, DebuggerTool, Device, DevicePool, Emulator, Environment, Target,
-};
+pub(crate) use backend::{Backend, Claim};
+pub(crate) use options::TargetOptions;
 
-use crate::compile::Cache;
-use crate::{Error, Result};
+use crate::base::cache::Cache;
+use crate::base::error::{Error, Result};
+use crate::data::target::Compiler;
 
 /// In the order that `auto` tries them.
 pub(crate) const BACKENDS: &[&dyn Backend] = &[&rocm::Rocm, &cuda::Cuda, &sim::Sim];
@@ -25,9 +25,9 @@ pub(crate) fn named(name: &str) -> Option<&'static dyn Backend> {
         .find(|backend| backend.name() == name)
 }
 
-fn choices() -> clap::builder::PossibleValuesParser {
-    let names = BACKENDS.iter().map(|backend| backend.name());
-    clap::builder::PossibleValuesParser::new(std::iter::once("auto").chain(names))
+/// The backend that found `compiler`, and so the target that it belongs to.
+pub(crate) fn backend_of(compiler: &Compiler) -> &'static dyn Backend {
+    named(&compiler.target).expect("a compiler names the backend that made it")
 }
 
 /// The backend that `--target` means on this machine, and why.

@@ -79,6 +79,9 @@ int main(int argc, char **argv)
     start_watchdog(2);
     sleep(3); // slow line
     puts("woke"); // after the slow line
+  } else if (is("watchdog")) {
+    start_watchdog();
+    printf("%u seconds\n", alarm(0));
   } else if (is("children")) {
     leave_children();
     pause();

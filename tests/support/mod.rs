@@ -5,10 +5,13 @@
 
 pub mod dejagnu;
 mod optional;
+mod planted_bug;
 
-pub use optional::optional;
+pub use optional::{optional, report_skip};
+pub use planted_bug::PlantedBug;
 
 use std::borrow::BorrowMut;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -96,6 +99,14 @@ pub fn write(path: impl AsRef<Path>, text: &str) {
     std::fs::write(path, text).unwrap();
 }
 
+/// Writes a gzip file.
+pub fn pack(contents: impl AsRef<[u8]>, path: &Path) {
+    let file = std::fs::File::create(path).unwrap();
+    let mut packed = flate2::write::GzEncoder::new(file, flate2::Compression::fast());
+    packed.write_all(contents.as_ref()).unwrap();
+    packed.finish().unwrap();
+}
+
 /// Another process writes it: a file that one of our threads has open for writing cannot be run
 /// while another thread forks.
 pub fn write_script(path: impl AsRef<Path>, body: &str) {
@@ -115,6 +126,13 @@ pub fn copy_from_checkout(folders: &[&str], dir: &Path) {
             .current_dir(CHECKOUT),
         0,
     );
+}
+
+/// At any depth, in order.
+pub fn files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name();
+    let paths = entries.into_iter().map(|entry| entry.unwrap().into_path());
+    paths.filter(|path| path.is_file()).collect()
 }
 
 /// `results.json` in `out`.

@@ -1,5 +1,8 @@
 //! Tests that need something which a machine may lack.
 
+// The library's unit tests use only a part of this.
+#![allow(dead_code)]
+
 use std::io::Write;
 
 /// Passes `found` on. When it is `None` the test is skipped aloud, or fails if
@@ -10,13 +13,18 @@ pub fn optional<T>(found: Option<T>, missing: &str) -> Option<T> {
             std::env::var_os("GDBCASES_REQUIRE_TOOLS").is_none(),
             "this test may not be skipped, but {missing}"
         );
-        let thread = std::thread::current();
-        // Written past the test harness, which hides what a passing test prints.
-        let _ = writeln!(
-            std::io::stderr(),
-            "SKIPPED {}: {missing}",
-            thread.name().unwrap_or("a test")
-        );
+        report_skip(missing);
     }
     found
+}
+
+/// Says that this test is skipped. Call it directly only for what no installation can provide.
+pub fn report_skip(missing: &str) {
+    let thread = std::thread::current();
+    // Written past the test harness, which hides what a passing test prints.
+    let _ = writeln!(
+        std::io::stderr(),
+        "SKIPPED {}: {missing}",
+        thread.name().unwrap_or("a test")
+    );
 }

@@ -146,22 +146,8 @@ fn a_wedged_machine_stops_the_run() {
 
 fn cores_are_a_need() {
     let lab = Lab::new();
-    let runner = lab.command("--tests core-1 gcore");
-    let mut limited = Command::new("sh");
-    limited
-        .args(["-c", "ulimit -c 0; exec \"$@\"", "sh"])
-        .arg(runner.get_program())
-        .args(runner.get_args());
-    expect_exit(
-        limited
-            .envs(
-                runner
-                    .get_envs()
-                    .filter_map(|(name, value)| Some((name, value?))),
-            )
-            .current_dir(lab.path("")),
-        0,
-    );
+    let limited = lab.in_shell("ulimit -c 0; exec \"$@\"", "--tests core-1 gcore");
+    expect_exit(limited, 0);
     assert_contains(
         &lab.sum(),
         "UNSUPPORTED: gdb.rocm/core-1.exp: require failed (the hard limit on core files is 0)",

@@ -10,7 +10,7 @@ use crate::lab::eventually;
 const MISBEHAVE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs/misbehave.cpp");
 pub const HEALTH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs/health.cpp");
 
-const fn case(name: &'static str, body: fn(&Cx) -> Result<()>) -> Case {
+pub const fn case(name: &'static str, body: fn(&Cx) -> Result<()>) -> Case {
     Case::new(name, body).programs(|| vec![Program::new(MISBEHAVE)])
 }
 
@@ -36,6 +36,7 @@ pub const ALL: &[Case] = &[
     case("core-2", |cx| kernel_core(cx, 2)).needs(&[Need::KernelCores]),
     case("crowd", crowd),
     case("dies", |_| std::process::abort()),
+    case("expecting", crate::expecting::case),
     case("flaky", flaky),
     case("flood", flood),
     case("gcore", gcore),
@@ -46,13 +47,15 @@ pub const ALL: &[Case] = &[
     case("hold-4", |cx| holding(cx, "4")),
     case("hold-5", |cx| holding(cx, "5")),
     case("known-failure", known_failure),
+    case("late", late),
+    case("spread", spread).independent_variants(3),
+    case("spread-texts", spread_texts).independent_variants(2),
+    case("spread-unevenly", spread_unevenly).independent_variants(2),
     case("missed-stop", missed_stop),
     case("no-check", |_| Ok(())),
     case("pair", |cx| holding(cx, "pair")).gpus(Gpus::Exactly(2)),
     case("parked", parked),
     case("prompt", prompt),
-    case("replay-attach", crate::cuda::attach_case),
-    case("replay-lanes", crate::cuda::lanes_case),
     case("slow", slow),
     case("snap-a", snap),
     case("snap-b", snap),
@@ -61,15 +64,15 @@ pub const ALL: &[Case] = &[
     case("workers", workers),
 ];
 
-fn lab(name: &str) -> PathBuf {
+pub fn lab(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("LAB").unwrap()).join(name)
 }
 
-fn given(name: &str) -> String {
+pub fn given(name: &str) -> String {
     std::fs::read_to_string(lab(name)).unwrap_or_default()
 }
 
-fn launch(cx: &Cx, arguments: &str) -> Result<Launch> {
+pub fn launch(cx: &Cx, arguments: &str) -> Result<Launch> {
     Ok(arguments
         .split_whitespace()
         .fold(cx.launch(&cx.executable()?), Launch::arg))
@@ -205,7 +208,11 @@ fn kernel_core(cx: &Cx, tag: i128) -> Result<()> {
         .flatten()
         .map(|file| file.file_name().into_string().unwrap());
     let cores: Vec<String> = names
-        .filter(|name| !name.starts_with("events") && !name.starts_with("stderr"))
+        .filter(|name| {
+            !["events", "stderr", ".written", "work-order", "dialogues"]
+                .iter()
+                .any(|ours| name.starts_with(ours))
+        })
         .collect();
     cx.check_eq("there is one core", cores.len(), 1);
     check_core(cx, &cores[0], tag)
@@ -328,6 +335,16 @@ fn slow(cx: &Cx) -> Result<()> {
 
 /// A snapshot for each file `text-NAME`; one called `text-sized` is split by wave size.
 fn snap(cx: &Cx) -> Result<()> {
+    cx.mask(r"^ticks = \d+$", "ticks = <n>")?;
+    if lab("keep").exists() {
+        cx.keep(&given("keep"))?;
+    }
+    if lab("texts-in-turn").exists() {
+        let texts = given("texts-in-turn");
+        let (first, rest) = texts.split_once('\n').unwrap_or((&texts, ""));
+        std::fs::write(lab("text-one"), first).unwrap();
+        std::fs::write(lab("texts-in-turn"), rest).unwrap();
+    }
     for name in ["one", "two"]
         .into_iter()
         .filter(|name| lab(&format!("text-{name}")).exists())
@@ -335,7 +352,10 @@ fn snap(cx: &Cx) -> Result<()> {
         cx.snapshot(name, &given(&format!("text-{name}")));
     }
     if lab("text-sized").exists() {
-        cx.snapshot_by_wave_size("sized", &cx.wave_size().to_string());
+        cx.snapshot_by_wave_size(
+            "sized",
+            &format!("{} {}", cx.wave_size(), given("text-sized")),
+        );
     }
     passing(cx)
 }
@@ -370,6 +390,56 @@ fn workers(cx: &Cx) -> Result<()> {
         "and no fifth",
         gdb.stop_within(Duration::from_millis(100))?,
         None,
+    );
+    Ok(())
+}
+
+/// Each variant holds a GPU until the trial releases it.
+fn spread(cx: &Cx) -> Result<()> {
+    cx.check("this is outside the variants", true);
+    for name in ["1", "2", "3"] {
+        cx.variant(name, || holding(cx, name));
+    }
+    Ok(())
+}
+
+fn spread_texts(cx: &Cx) -> Result<()> {
+    for name in ["1", "2"] {
+        cx.variant(name, || {
+            cx.snapshot("text", &given(&format!("text-{name}")));
+            Ok(())
+        });
+    }
+    Ok(())
+}
+
+/// Whether it has a second variant depends on its first.
+fn spread_unevenly(cx: &Cx) -> Result<()> {
+    let mut has_run = false;
+    cx.variant("first", || {
+        has_run = cx.check("it runs", true);
+        Ok(())
+    });
+    if has_run {
+        cx.variant("second", || passing(cx));
+    }
+    cx.variant("third", || passing(cx));
+    Ok(())
+}
+
+/// Prepares a debugger, says so in the file `prepared`, and then runs the program.
+fn late(cx: &Cx) -> Result<()> {
+    let mut gdb = debug(cx, "devices")?;
+    gdb.break_at("never_called")?;
+    std::fs::write(lab("prepared"), "")?;
+    if lab("command").exists() {
+        gdb.quietly(&given("command"))?;
+    }
+    gdb.in_foreground("run")?;
+    cx.check_match(
+        "it sees one GPU",
+        &gdb.wait_for_program_line("sees ")?,
+        r"^sees \d$",
     );
     Ok(())
 }

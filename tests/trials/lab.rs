@@ -1,5 +1,6 @@
 //! A folder with an empty suite, in which a test runs the fixture cases.
 
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -31,6 +32,28 @@ impl Lab {
         with(command, arguments)
     }
 
+    /// A shell that runs `script`, in which `"$@"` is what [`command`](Self::command) would run.
+    pub fn in_shell(&self, script: &str, arguments: &str) -> Command {
+        let runner = self.command(arguments);
+        let mut shell = Command::new("sh");
+        shell.current_dir(self.0.path());
+        shell.args(["-c", script, "sh"]);
+        shell.arg(runner.get_program()).args(runner.get_args());
+        for (name, value) in runner.get_envs() {
+            match value {
+                Some(value) => shell.env(name, value),
+                None => shell.env_remove(name),
+            };
+        }
+        shell
+    }
+
+    /// A script for `--gdb`, which runs `body` for cases, and answers the runner's probe as gdb.
+    pub fn write_debugger(&self, name: &str, body: &str) {
+        let probe = r#"case " $* " in *" -batch "*) exec gdb "$@";; esac"#;
+        support::write_script(self.path(name), &format!("{probe}\n{body}"));
+    }
+
     #[track_caller]
     pub fn run(&self, arguments: &str, code: i32) -> String {
         expect_exit(self.command(arguments), code)
@@ -41,6 +64,14 @@ impl Lab {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap()
+    }
+
+    /// For a test that stops processes. The kernel can hang up a whole process group that has a
+    /// stopped member, so this runner is not in the group of whoever started the tests.
+    pub fn spawn_to_stop(&self, arguments: &str) -> Child {
+        let mut command = self.command(arguments);
+        command.process_group(0).stdout(Stdio::piped());
+        command.spawn().unwrap()
     }
 
     #[track_caller]

@@ -12,6 +12,11 @@ crate::tests![
     a_case_can_have_several_gpus_or_the_machine,
     leases_stay_within_the_visible_gpus,
     compiling_never_holds_a_gpu,
+    a_debugger_gets_ready_while_another_case_has_the_gpu,
+    variants_spread_over_gpus_and_are_reported_in_order,
+    a_program_that_starts_without_the_shell_never_sees_every_gpu,
+    spread_variants_leave_pending_what_they_would_in_turn,
+    variants_that_are_not_independent_are_found_out,
 ];
 
 /// The GPUs of each case that holds some.
@@ -96,4 +101,96 @@ fn compiling_never_holds_a_gpu() {
         &Lab::new().run("--tests build-while-leased", 1),
         "building health would hold a GPU",
     );
+}
+
+fn a_debugger_gets_ready_while_another_case_has_the_gpu() {
+    let lab = Lab::new();
+    let holders = lab.spawn("--tests hold-1 hold-2 --devices 2 -j2 --out holders");
+    eventually("both GPUs to be held", || held(&lab).len() == 2);
+    let mut waiter = lab.spawn("--tests late --devices 2 --timing");
+    lab.wait_for("prepared");
+    assert_eq!(waiter.try_wait().unwrap(), None);
+
+    // The GPU that comes free is not the first, which a program would take by itself.
+    let holder = if lab.read("holds-1") == "1" { 1 } else { 2 };
+    lab.write(&format!("release-{holder}"), "");
+    assert!(waiter.wait_with_output().unwrap().status.success());
+    assert_contains(&lab.read("out/gdb.log"), "| sees 1\n");
+    lab.write("release-all", "");
+    assert!(holders.wait_with_output().unwrap().status.success());
+
+    let attempt = &lab.results()["cases"][0]["attempts"][0];
+    let seconds = |field: &str| attempt[field].as_f64().unwrap();
+    let work = seconds("seconds") - seconds("seconds_awaiting_lease");
+    assert!(seconds("seconds_awaiting_lease") > 0.0);
+    assert_contains(
+        &lab.read("out/rocgdb_timing.log"),
+        &format!(" {work:.2} s "),
+    );
+    assert_contains(&lab.read("out/junit.xml"), &format!("time=\"{work:.3}\""));
+}
+
+fn variants_spread_over_gpus_and_are_reported_in_order() {
+    let lab = Lab::new();
+    let runner = lab.spawn("--tests spread --devices 3 -j3");
+    eventually("three variants at once", || held(&lab).len() == 3);
+    for name in ["3", "2", "1"] {
+        lab.write(&format!("release-{name}"), "");
+        eventually("its end", || !lab.path(&format!("holds-{name}")).exists());
+    }
+    assert!(runner.wait_with_output().unwrap().status.success());
+    let results = || {
+        let summary = lab.sum();
+        let lines = summary.lines().filter(|line| line.starts_with("PASS"));
+        lines.map(String::from).collect::<Vec<_>>()
+    };
+    let spread = results();
+    assert_eq!(spread.len(), 4);
+
+    std::fs::rename(lab.path("out"), lab.path("live")).unwrap();
+    for in_turn in ["--devices 3 -j1", "--replay live"] {
+        lab.run(&format!("--tests spread {in_turn}"), 0);
+        assert_eq!(results(), spread);
+    }
+}
+
+fn a_program_that_starts_without_the_shell_never_sees_every_gpu() {
+    let lab = Lab::new();
+    lab.write("command", "set startup-w off");
+    lab.run("--tests late --devices 2", 0);
+    assert_contains(&lab.read("out/gdb.log"), "| sees 0\n");
+
+    crate::support::write_script(
+        lab.path("wrapper"),
+        "exec gdb -iex 'set startup-with-shell off' \"$@\"",
+    );
+    lab.write("command", "echo");
+    lab.run("--tests late --devices 2 --gdb ./wrapper", 1);
+    assert_contains(&lab.read("out/gdb.log"), "| sees -1\n");
+}
+
+fn spread_variants_leave_pending_what_they_would_in_turn() {
+    let lab = Lab::new();
+    let pending_after = |first: &str, second: &str, flags: &str, code: i32| {
+        lab.write("text-1", first);
+        lab.write("text-2", second);
+        lab.run(&format!("--tests spread-texts --devices 2 {flags}"), code);
+        ["new", "held"].map(|ending| {
+            lab.path(&format!("out/snapshots/spread-texts/text.snap.{ending}"))
+                .exists()
+        })
+    };
+    assert_eq!(pending_after("old", "old", "--update", 0), [false, false]);
+    assert_eq!(pending_after("new", "new", "-j2", 1), [true, false]);
+    for (first, second) in [("new", "old"), ("old", "new"), ("new", "newer")] {
+        assert_eq!(pending_after(first, second, "-j2", 1), [false, true]);
+    }
+    assert_eq!(pending_after("old", "old", "-j2", 0), [false, false]);
+}
+
+fn variants_that_are_not_independent_are_found_out() {
+    let lab = Lab::new();
+    lab.run("--tests spread-unevenly --devices 2 -j1", 0);
+    lab.run("--tests spread-unevenly --devices 2 -j2", 1);
+    assert_contains(&lab.sum(), "the variants are independent");
 }

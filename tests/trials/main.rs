@@ -1,23 +1,37 @@
 //! Tests of the driver and the runner, on cases that misbehave on purpose.
 //!
-//! This one program is three things: the tests; with `FIXTURE_RUNNER` set, a `rocgdb-tests` over
-//! the cases of `fixtures.rs`; and with `--replay`, a stand-in for cuda-gdb.
+//! This one program is two things: the tests and, with `FIXTURE_RUNNER` set, a `rocgdb-tests` over
+//! the cases of `fixtures.rs`.
 
+#[path = "../support/case_as_test.rs"]
+mod case_as_test;
 mod cleanup;
 mod cuda;
 mod dialogue;
+mod expectations;
+mod expecting;
 mod fixtures;
 mod lab;
 mod leases;
+mod losses;
+mod machine;
+mod machine_cases;
+mod overlays;
 mod reports;
 mod running;
+mod sharing;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
+mod verdict;
+mod verdict_cases;
 
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
+
+/// Many tests sit out a time limit, and use no core meanwhile.
+const WAITING_AT_ONCE: usize = 3;
 
 type Test = (&'static str, fn());
 
@@ -30,14 +44,16 @@ macro_rules! tests {
 use tests;
 
 fn main() -> ExitCode {
-    if std::env::args()
-        .nth(1)
-        .is_some_and(|first| first == "--replay")
-    {
-        return cuda::replay();
-    }
     if std::env::var_os("FIXTURE_RUNNER").is_some() {
-        return gdbcases::Runner::new(fixtures::ALL)
+        let cases = [
+            fixtures::ALL,
+            losses::CASES,
+            machine_cases::ALL,
+            sharing::CASES,
+            verdict_cases::ALL,
+        ];
+        return gdbcases::Runner::new(&cases.concat())
+            .built_from(&verdict::CASE_SOURCES)
             .sanity_program(fixtures::HEALTH)
             .main();
     }
@@ -45,10 +61,17 @@ fn main() -> ExitCode {
         cleanup::TESTS,
         cuda::TESTS,
         dialogue::TESTS,
+        expectations::TESTS,
+        expecting::TESTS,
         leases::TESTS,
+        losses::TESTS,
+        machine::TESTS,
+        overlays::TESTS,
         reports::TESTS,
         running::TESTS,
+        sharing::TESTS,
         snapshots::TESTS,
+        verdict::TESTS,
     ]
     .concat();
     let trials = all.into_iter().map(|(name, test)| {
@@ -57,5 +80,10 @@ fn main() -> ExitCode {
             Ok(())
         })
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    let mut arguments = Arguments::from_args();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    arguments
+        .test_threads
+        .get_or_insert(cores + WAITING_AT_ONCE);
+    libtest_mimic::run(&arguments, trials.collect()).exit_code()
 }

@@ -6,32 +6,45 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use super::{
-    Backend, Claim, Compiler, Device, DevicePool, Environment, Target, TargetOptions, tools,
-};
-use crate::compile::{BuildJob, BuildRequest, Cache};
-use crate::debugger::Dialect;
-use crate::{Error, Need, Result};
+use super::{Backend, Claim, TargetOptions, lister, tools};
+use crate::base::cache::{BuildJob, Cache};
+use crate::base::error::{Error, Result};
+use crate::data::environment::Environment;
+use crate::data::need::Need;
+use crate::data::program::Library;
+use crate::data::target::DebuggerTool;
+use crate::data::target::{Compiler, Device, DevicePool, Target};
+use crate::engine::compile::{BuildRequest, BuildSteps, LibraryFlags, deliver_code_object, mpi};
+use crate::engine::session::Dialect;
 
 static HEADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/targets/cuda/files");
 
 const VISIBLE: &str = "CUDA_VISIBLE_DEVICES";
+const NO_ROCSHMEM: &str = "rocSHMEM needs an AMD GPU";
 
 pub(crate) struct Cuda;
 
-fn environment() -> Environment {
-    let mut environment = Environment::scrubbed(&[
-        VISIBLE,
-        "CUDA_DEVICE_ORDER",
-        "CUDA_GDB_BINARIES",
-        "NVCC_CCBIN",
-    ]);
+fn building_environment(options: &TargetOptions) -> Environment {
+    with_toolkit(Environment::for_building(
+        &["NVCC_CCBIN"],
+        &options.pass_env,
+    ))
+}
+
+fn running_environment(options: &TargetOptions) -> Environment {
+    let own = [VISIBLE, "CUDA_DEVICE_ORDER", "CUDA_GDB_BINARIES"];
+    with_toolkit(Environment::for_running(&own, &options.pass_env))
+}
+
+fn with_toolkit(mut environment: Environment) -> Environment {
     let home = ["CUDA_HOME", "CUDA_PATH"]
         .into_iter()
         .find_map(std::env::var_os)
         .map(PathBuf::from);
     let unlisted = Some("/usr/local/cuda".into()).filter(|_| environment.find("nvcc").is_none());
-    environment.prepend("PATH", home.or(unlisted).map(|toolkit| toolkit.join("bin")));
+    if let Some(toolkit) = home.or(unlisted) {
+        environment.prepend("PATH", &[toolkit.join("bin")]);
+    }
     environment
 }
 
@@ -45,12 +58,18 @@ fn find(environment: &Environment, tool: &str) -> Result<PathBuf> {
 
 impl Cuda {
     /// With no architecture chosen.
-    fn nvcc(&self, cache: &Cache) -> Result<Compiler> {
-        let environment = environment();
+    fn nvcc(&self, options: &TargetOptions, cache: &Cache) -> Result<Compiler> {
+        let environment = building_environment(options);
         let program = find(&environment, "nvcc")?;
-        let mut identity = tools::compiler_identity(&program, &environment, cache)?;
-        if let Some(host) = environment.find(environment.get("NVCC_CCBIN").unwrap_or("g++")) {
-            identity += &tools::compiler_identity(&host, &environment, cache)?;
+        let mut identity = tools::compiler_identity(&program, &environment, options, cache)?;
+        let mut host_program = environment.find(environment.get("NVCC_CCBIN").unwrap_or("g++"));
+        if let Some(host) = &host_program {
+            identity += &tools::compiler_identity(host, &environment, options, cache)?;
+        }
+        // The steps can change while the package's version stays.
+        identity += &blake3::hash(include_bytes!("mod.rs")).to_hex();
+        if options.cxx().is_some() {
+            host_program = Some(tools::host_compiler(options, &environment)?);
         }
         let flags = vec![
             "-std=c++17".into(),
@@ -59,26 +78,29 @@ impl Cuda {
         Ok(Compiler {
             target: self.name().into(),
             program,
+            host_program,
             flags,
+            architectures: Vec::new(),
             identity,
             environment,
         })
     }
 
-    fn devices(&self, cache: &Cache) -> Result<Vec<Device>> {
-        let (environment, lister) = (
-            environment(),
-            tools::device_lister(&self.nvcc(cache)?, cache)?,
-        );
-        tools::list_devices(&mut environment.command(lister), environment.get(VISIBLE))
+    fn devices(&self, options: &TargetOptions, cache: &Cache) -> Result<Vec<Device>> {
+        let environment = running_environment(options);
+        let program = lister::build(&self.nvcc(options, cache)?, options, cache)?;
+        let mut command = environment.command(program);
+        let gpus = lister::list(&mut command, environment.get(VISIBLE), options)?;
+        Ok(gpus.into_iter().map(|gpu| gpu.device).collect())
     }
 
     fn nvcc_for<'a>(
         &self,
         architectures: impl Iterator<Item = &'a str>,
+        options: &TargetOptions,
         cache: &Cache,
     ) -> Result<Compiler> {
-        let mut compiler = self.nvcc(cache)?;
+        let mut compiler = self.nvcc(options, cache)?;
         for name in architectures.collect::<std::collections::BTreeSet<_>>() {
             let number = name
                 .strip_prefix("sm_")
@@ -88,6 +110,7 @@ impl Cuda {
                     "{name:?} is no NVIDIA architecture; they look like sm_90"
                 ))
             })?;
+            compiler.architectures.push(name.into());
             compiler
                 .flags
                 .push(format!("--generate-code=arch=compute_{number},code={name}"));
@@ -96,13 +119,73 @@ impl Cuda {
     }
 }
 
+/// nvcc refuses the host compiler's flags, unless told whose they are.
+fn spelled_for_nvcc(flags: &[String]) -> Vec<String> {
+    const HOST_FLAGS: [&str; 4] = ["-pthread", "-fPIE", "-pie", "-no-pie"];
+    let spell = |flag: &String| match flag.strip_prefix("-Wl,") {
+        Some(for_linker) => format!("-Xlinker={for_linker}"),
+        None if HOST_FLAGS.contains(&flag.as_str()) => format!("-Xcompiler={flag}"),
+        None => flag.clone(),
+    };
+    flags.iter().map(spell).collect()
+}
+
+impl BuildSteps for Cuda {
+    fn library(&self, library: Library, compiler: &Compiler) -> Result<LibraryFlags> {
+        match library {
+            Library::Mpi => mpi::flags(compiler),
+            Library::RocShmem => Err(Error::Unsupported(NO_ROCSHMEM.into())),
+        }
+    }
+
+    fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()> {
+        let command = || {
+            let mut command = compiler.command();
+            command.args(if request.debug_info {
+                &["-g", "-G"][..]
+            } else {
+                &[]
+            });
+            command.args(request.relocatable_device_code.then_some("-rdc=true"));
+            command.args(request.defines.iter().map(|define| format!("-D{define}")));
+            command.args(spelled_for_nvcc(&request.flags));
+            command
+        };
+        let compile = |source: &Path| {
+            let mut command = command();
+            if request.code_object {
+                // Like HIP's, the bundle then holds a plain ELF file.
+                command.args(["-fatbin", "--no-compress"]);
+            } else {
+                command.arg("-c");
+            }
+            command.args(["-x", "cu"]).arg(source);
+            command
+        };
+        let objects = job.compile_each(&request.sources, compile)?;
+        if request.code_object {
+            return deliver_code_object(&objects, job);
+        }
+        job.run(
+            command()
+                .args(objects)
+                .args(spelled_for_nvcc(&request.link_flags))
+                .arg("-o")
+                .arg(job.output.clone()),
+        )
+        .map(drop)
+    }
+}
+
 impl Backend for Cuda {
     fn name(&self) -> &'static str {
         "cuda"
     }
 
-    fn claim(&self, _: &TargetOptions, cache: &Cache) -> Claim {
-        match find(&environment(), "cuda-gdb").and_then(|_| self.devices(cache)) {
+    fn claim(&self, options: &TargetOptions, cache: &Cache) -> Claim {
+        match find(&running_environment(options), "cuda-gdb")
+            .and_then(|_| self.devices(options, cache))
+        {
             Ok(_) => Claim {
                 chosen: true,
                 reason: "there is no ROCgdb, and cuda-gdb has a working GPU".into(),
@@ -117,33 +200,36 @@ impl Backend for Cuda {
     fn compiler(&self, options: &TargetOptions, cache: &Cache) -> Result<Compiler> {
         if options.offload_arch.is_empty() {
             return self.nvcc_for(
-                self.devices(cache)?
+                self.devices(options, cache)?
                     .iter()
                     .map(|device| &*device.architecture),
+                options,
                 cache,
             );
         }
-        self.nvcc_for(options.offload_arch.iter().map(String::as_str), cache)
+        self.nvcc_for(
+            options.offload_arch.iter().map(String::as_str),
+            options,
+            cache,
+        )
     }
 
     fn without_gpu(&self, options: &TargetOptions) -> TargetOptions {
-        TargetOptions {
-            offload_arch: vec!["sm_90".into()],
-            ..options.clone()
-        }
+        options.building_for("sm_90")
     }
 
-    fn open(&self, options: &TargetOptions, cache: &Cache) -> Result<Target> {
-        options.refuse(
-            "cuda",
-            &["--rocm-path", "--emulate", "--wave-size", "--devices"],
-        )?;
-        let environment = environment();
+    fn debugger(
+        &self,
+        options: &TargetOptions,
+        cache: &Cache,
+    ) -> Result<(DebuggerTool, Environment)> {
+        options.refuse_foreign_flags(self)?;
+        let environment = running_environment(options);
         let program = match &options.gdb {
             Some(path) => tools::named(&environment, path, "--gdb")?,
             None => find(&environment, "cuda-gdb")?,
         };
-        let debugger = tools::debugger(program, &environment, cache)?.tool;
+        let debugger = tools::debugger(program, &[], &environment, options, cache)?;
         if !debugger.version.contains("cuda-gdb") {
             return Err(Error::Setup(format!(
                 "{} ({}) is not cuda-gdb",
@@ -151,55 +237,33 @@ impl Backend for Cuda {
                 debugger.version
             )));
         }
-        let devices = self.devices(cache)?;
+        Ok((debugger, environment))
+    }
+
+    fn open(&self, options: &TargetOptions, cache: &Cache) -> Result<Target> {
+        let (debugger, environment) = self.debugger(options, cache)?;
+
+        let devices = self.devices(options, cache)?;
         let compiler = match options.offload_arch.is_empty() {
-            true => self.nvcc_for(devices.iter().map(|device| &*device.architecture), cache)?,
+            true => self.nvcc_for(
+                devices.iter().map(|device| &*device.architecture),
+                options,
+                cache,
+            )?,
             false => self.compiler(options, cache)?,
-        };
-        let pool = DevicePool {
-            variable: VISIBLE.into(),
-            devices,
-            contended: true,
         };
         Ok(Target {
             compiler,
             debugger,
-            environment,
-            pool,
-            emulator: None,
+            environment: environment.with_sanitizer_files(),
+            pool: DevicePool::new(VISIBLE, devices, options.lock_folder()?),
+            launcher: None,
+            notes: Vec::new(),
+            replay: None,
         })
     }
 
-    fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()> {
-        let command = || {
-            let mut command = compiler.command();
-            command.args(if request.debug_info {
-                &["-g", "-G"][..]
-            } else {
-                &[]
-            });
-            command.args(request.relocatable_device_code.then_some("-rdc=true"));
-            command
-        };
-        let compile = |source: &Path| {
-            let mut command = command();
-            request
-                .add_compile_flags(&mut command)
-                .args(["-c", "-x", "cu"])
-                .arg(source);
-            command
-        };
-        let objects = job.compile_each(&request.sources, compile)?;
-        job.run(
-            command()
-                .args(objects)
-                .args(&request.link_flags)
-                .arg("-o")
-                .arg(job.output.clone()),
-        )
-        .map(drop)
-    }
-
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn lacks(&self, _: &Target, need: Need) -> Option<String> {
         let reason = match need {
             Need::RocgdbWording | Need::LanesInMi | Need::HipLanguage | Need::AddressSpaces => {
@@ -217,7 +281,21 @@ impl Backend for Cuda {
             Need::TrapsWhileStepping => "cuda-gdb steps over a trap without reporting it",
             Need::DeviceWatchpoints => "cuda-gdb has no watchpoints on the device",
             Need::MultiInferior => "cuda-gdb debugs one process",
-            _ => return None,
+            Need::WaveNames => "cuda-gdb's warps have no names",
+            Need::AmdgpuSettings | Need::PreciseMemory => "cuda-gdb has no amdgpu settings",
+            Need::RocShmem => NO_ROCSHMEM,
+            Need::PeerAccess => "access between NVIDIA GPUs is not mapped to HIP's calls",
+            Need::SharedDevice
+            | Need::GpuCode
+            | Need::CooperativeLaunch
+            | Need::Lanes
+            | Need::RepeatedStopRequests
+            | Need::Python
+            | Need::Unoptimized
+            | Need::HostNativeAtomics
+            | Need::Attach
+            | Need::KernelCores
+            | Need::Mpi => return None,
         };
         Some(reason.into())
     }

@@ -1,9 +1,14 @@
 //! AMD's emulator, through `mirage`.
 
-use super::installation::Installation;
-use crate::targets::Emulator;
-use crate::{Error, Result, files};
+use std::time::Duration;
 
+use super::installation::Installation;
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::data::environment::Environment;
+use crate::data::target::Launcher;
+
+const MOST_EMULATORS: usize = 16;
 const PROFILES: [(&str, &str); 3] = [
     ("mi300x", "gfx942"),
     ("mi350x", "gfx950"),
@@ -25,33 +30,62 @@ pub(super) fn profile(name: &str) -> Result<(&'static str, &'static str)> {
     })
 }
 
-pub(super) fn find(name: &str, installation: &Installation) -> Result<Emulator> {
+pub(super) fn find(
+    name: &str,
+    installation: &Installation,
+    environment: &Environment,
+) -> Result<Launcher> {
     let (profile, architecture) = profile(name)?;
-    let description = installation
-        .root
-        .as_ref()
-        .map(|root| root.join("share/therock/dist_info.json"));
-    if let Some(path) = description.filter(|path| path.exists()) {
-        let description: serde_json::Value = serde_json::from_str(&files::read_text(&path)?)
-            .map_err(|error| Error::Setup(format!("{}: {error}", path.display())))?;
-        if let Some(targets) = description["dist_amdgpu_targets"].as_str()
-            && !targets
-                .split([',', ';', ' '])
-                .any(|target| target == architecture)
-        {
-            return Err(Error::Setup(format!(
-                "this ROCm was built for {targets}, so it cannot emulate {architecture}"
-            )));
-        }
+    let targets = built_for(installation).unwrap_or_default();
+    if !targets.is_empty() && !targets.iter().any(|target| target == architecture) {
+        return Err(Error::Setup(format!(
+            "this ROCm was built for {}, so it cannot emulate {architecture}",
+            targets.join(", ")
+        )));
     }
     let missing = || {
         Error::Setup("--emulate needs mirage, which is neither in the ROCm tree nor on PATH".into())
     };
-    Ok(Emulator {
-        mirage: installation
-            .environment
-            .find("mirage")
-            .ok_or_else(missing)?,
-        profile: profile.into(),
+    let room_for_jobs = room_for_emulators();
+    Ok(Launcher {
+        device: profile.into(),
+        program: environment.find("mirage").ok_or_else(missing)?,
+        run_arguments: ["run", "--profile", profile, "--"].map(String::from).into(),
+        clean_up_arguments: vec!["cleanup".into()],
+        grace: Duration::from_secs(10),
+        reply_limit: Duration::from_secs(600),
+        job_limit: Duration::from_secs(3600),
+        usual_jobs: room_for_jobs.min(MOST_EMULATORS),
+        room_for_jobs,
     })
+}
+
+/// The architectures that the tree's description lists, if it has one that can be read.
+fn built_for(installation: &Installation) -> Option<Vec<String>> {
+    let root = &installation.tree.as_ref()?.root;
+    let text = files::read_text(&root.join("share/therock/dist_info.json")).ok()?;
+    let description: serde_json::Value = serde_json::from_str(&text).ok()?;
+    let targets = description["dist_amdgpu_targets"]
+        .as_str()?
+        .split([',', ';', ' ']);
+    Some(
+        targets
+            .filter(|name| !name.is_empty())
+            .map(String::from)
+            .collect(),
+    )
+}
+
+/// An emulated GPU takes about 1 GB, and 8 GB are left to the rest of the machine.
+fn room_for_emulators() -> usize {
+    let memory = files::read_text("/proc/meminfo".as_ref()).unwrap_or_default();
+    let kilobytes: Option<usize> = memory.lines().find_map(|line| {
+        line.strip_prefix("MemAvailable:")?
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()
+    });
+    let gigabytes = kilobytes.unwrap_or(0) >> 20;
+    gigabytes.saturating_sub(8).max(1)
 }

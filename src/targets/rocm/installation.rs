@@ -1,30 +1,58 @@
-//! Finds a ROCm tree, and sets up the environment that its tools run in.
+//! Finds the debugger and a ROCm tree, and sets up the environments that their tools run in.
 
 use std::path::{Path, PathBuf};
 
-use crate::targets::{Environment, TargetOptions};
-use crate::{Error, Result, files};
+use super::{Rocm, RocmFlags};
+use crate::base::bounded;
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::data::environment::Environment;
+use crate::targets::{TargetOptions, tools};
 
-const ROOT_VARIABLES: [&str; 2] = ["ROCM_PATH", "OUTPUT_ARTIFACTS_DIR"];
+const USUAL_ROOT: &str = "/opt/rocm";
+/// The build under test comes before a value that may be set for the whole machine.
+const ROOT_VARIABLES: [&str; 2] = ["OUTPUT_ARTIFACTS_DIR", "ROCM_PATH"];
 const OTHER_VARIABLES: [&str; 2] = ["HIP_COMPILER_FOR_TARGET", "HCC_AMDGPU_TARGET"];
-/// Variables that configure the runtime. Those that only make it talk are left out.
-const RUNTIME_PREFIXES: &[&str] = &[
+const BUILDING_VARIABLES: &[&str] = &["HIP_*", "HSA_PATH", "ROCSHMEM_ROOT"];
+/// Those that configure the runtime, the emulator, a sanitized build or a relocated Python. Those
+/// that only make the runtime talk are left out.
+const RUNNING_VARIABLES: &[&str] = &[
     "ROCR_VISIBLE_DEVICES",
-    "HSA_",
-    "HIP_",
-    "GPU_MAX_",
-    "ROCSHMEM_",
-    "MIRAGE_",
+    "CUDA_VISIBLE_DEVICES",
+    "HSA_*",
+    "HIP_*",
+    "GPU_MAX_*",
+    "ROCSHMEM_*",
+    "ROCM_HOME",
+    "MIRAGE_*",
     "XDG_RUNTIME_DIR",
+    "XDG_CONFIG_HOME",
+    "LD_PRELOAD",
+    "PYTHONHOME",
+    "PYTHONPATH",
 ];
-const SANITIZERS: [&str; 6] = ["A", "T", "UB", "M", "L", "HWA"];
 
 pub(super) struct Installation {
     /// `None` where the tools are on `PATH` alone, as Debian's are.
-    pub root: Option<PathBuf>,
-    /// Whether the user named the root.
-    pub is_named: bool,
-    pub environment: Environment,
+    pub tree: Option<Tree>,
+    /// Building needs none.
+    pub debugger: Option<PathBuf>,
+    /// What comes first on `PATH`.
+    tool_folders: Vec<PathBuf>,
+    pub notes: Vec<String>,
+}
+
+pub(super) struct Tree {
+    pub root: PathBuf,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// By a flag or a variable.
+    Named,
+    /// From where the debugger lies, or by default.
+    Inferred,
 }
 
 /// An empty variable counts as unset.
@@ -34,118 +62,201 @@ pub(super) fn variable(name: &str) -> Option<String> {
 
 /// What shows that the user means ROCm.
 pub(super) fn sign_of_rocm(options: &TargetOptions) -> Option<String> {
-    let flags = ["--rocm-path", "--gdb", "--offload-arch", "--emulate"];
-    let flag = flags
-        .iter()
-        .find(|flag| options.has(flag))
-        .map(|flag| format!("{flag} was given"));
+    let flag = if options.gdb.is_some() {
+        Some("--gdb".into())
+    } else if !options.offload_arch.is_empty() {
+        Some("--offload-arch".into())
+    } else {
+        options.given_flag(&Rocm)
+    };
+    if let Some(flag) = flag {
+        return Some(format!("{flag} was given"));
+    }
     let mut variables = ROOT_VARIABLES.iter().chain(&OTHER_VARIABLES);
-    flag.or_else(|| {
-        variables
-            .find(|name| variable(name).is_some())
-            .map(|name| format!("{name} is set"))
-    })
-    .or_else(|| Some(format!("{} was found", installed_debugger()?.display())))
+    if let Some(name) = variables.find(|name| variable(name).is_some()) {
+        return Some(format!("{name} is set"));
+    }
+    Some(format!("{} was found", installed_debugger()?.display()))
 }
 
 /// In the tree that holds this binary, on `PATH`, or in the usual place.
 fn installed_debugger() -> Option<PathBuf> {
     let here = std::env::current_exe().unwrap_or_default();
-    let mut trees = here.ancestors().filter(|tree| tree.parent().is_some());
-    let beside = trees.find_map(|tree| Some(tree.join("bin/rocgdb")).filter(|file| file.exists()));
-    let usual = || {
-        Some(PathBuf::from("/opt/rocm/bin/rocgdb")).filter(|file| file.symlink_metadata().is_ok())
-    };
+    let trees = here.ancestors().filter(|tree| tree.parent().is_some());
+    let mut beside = trees.map(|tree| tree.join("bin/rocgdb"));
+    let usual = Path::new(USUAL_ROOT).join("bin/rocgdb");
     beside
-        .or_else(|| which::which("rocgdb").ok())
-        .or_else(usual)
-}
-
-fn tree_of(debugger: &Path) -> Option<PathBuf> {
-    let tree = debugger.canonicalize().ok()?.parent()?.parent()?.to_owned();
-    ["llvm/bin", "lib/llvm/bin"]
-        .iter()
-        .any(|folder| tree.join(folder).is_dir())
-        .then_some(tree)
+        .find(|file| file.exists())
+        .or_else(|| files::absolute(&which::which("rocgdb").ok()?).ok())
+        .or_else(|| usual.symlink_metadata().is_ok().then_some(usual))
 }
 
 impl Installation {
     pub fn find(options: &TargetOptions) -> Result<Self> {
-        let from_variable = || {
-            ROOT_VARIABLES
-                .iter()
-                .find_map(|name| Some((*name, variable(name)?.into())))
+        let mut installation = Self {
+            tree: None,
+            debugger: None,
+            tool_folders: Vec::new(),
+            notes: Vec::new(),
         };
-        let named = options
-            .rocm_path
-            .clone()
-            .map(|path| ("--rocm-path", path))
-            .or_else(from_variable);
-        let root = match &named {
-            Some((_, path)) if path.is_dir() => Some(files::absolute(path)?),
-            Some((origin, path)) => {
-                return Err(Error::Setup(format!(
-                    "{origin} names {}, which is not a folder",
-                    path.display()
-                )));
-            }
-            None => (options
-                .gdb
-                .iter()
-                .cloned()
-                .chain(installed_debugger())
-                .find_map(|gdb| tree_of(&gdb)))
-            .or_else(|| Some(PathBuf::from("/opt/rocm")).filter(|usual| usual.is_dir())),
+        if let Some(root) = installation.named_root(options)? {
+            installation.adopt(root, Origin::Named);
+        }
+        let environment = installation.building_environment(options);
+        installation.debugger = match (&options.gdb, &installation.tree) {
+            (Some(name), _) => Some(tools::named(&environment, name, "--gdb")?),
+            (None, Some(tree)) => environment.find(tree.root.join("bin/rocgdb")),
+            (None, None) => installed_debugger(),
         };
+        if installation.tree.is_none() {
+            installation.infer_tree(options);
+        }
+        Ok(installation)
+    }
 
-        let mut environment = Environment::scrubbed(RUNTIME_PREFIXES);
+    fn named_root(&mut self, options: &TargetOptions) -> Result<Option<PathBuf>> {
+        let mut variables = ROOT_VARIABLES;
+        if options.try_rocm_path {
+            variables.reverse();
+        }
+        let mut named: Vec<(&str, PathBuf)> = Vec::new();
+        match options.own::<RocmFlags>().rocm_path {
+            Some(path) => named.push(("--rocm-path", path)),
+            None => named.extend(
+                variables
+                    .into_iter()
+                    .filter_map(|name| Some((name, variable(name)?.into()))),
+            ),
+        }
+        let Some((origin, path)) = named.first() else {
+            return Ok(None);
+        };
+        if !path.is_dir() {
+            return Err(Error::Setup(format!(
+                "{origin} names {}, which is not a folder",
+                path.display()
+            )));
+        }
+        if let Some((other, _)) = named.iter().find(|(_, other)| other != path) {
+            self.notes.push(format!(
+                "{origin} chose the ROCm in {}, and {other} is ignored",
+                path.display()
+            ));
+        }
+        files::absolute(path).map(Some)
+    }
+
+    fn infer_tree(&mut self, options: &TargetOptions) {
+        for debugger in [self.debugger.clone(), installed_debugger()]
+            .iter()
+            .flatten()
+        {
+            let real = debugger.canonicalize().unwrap_or(debugger.clone());
+            let folder = real.parent().unwrap_or(&real);
+            // In pip's wheels the debugger is a Python entry point, far from its tree.
+            if folder.join("rocm-sdk").is_file() {
+                return self.ask_pips_sdk(folder, options);
+            }
+            let root = folder.parent().unwrap_or(folder);
+            if root.join("llvm/bin").is_dir() || root.join("lib/llvm/bin").is_dir() {
+                return self.adopt(root.into(), Origin::Inferred);
+            }
+        }
+        if Path::new(USUAL_ROOT).is_dir() {
+            self.adopt(USUAL_ROOT.into(), Origin::Inferred);
+        }
+    }
+
+    fn ask_pips_sdk(&mut self, folder: &Path, options: &TargetOptions) {
+        let mut command = self
+            .running_environment(options)
+            .command(folder.join("rocm-sdk"));
+        let answer = bounded::answer(command.args(["path", "--root"]), options.probe_limit());
+        let root = answer.and_then(|printed| {
+            let mut paths = printed.lines().map(Path::new);
+            let root = paths.rfind(|path| path.is_absolute() && path.is_dir());
+            let missing = || Error::Setup("rocm-sdk named no folder".into());
+            Ok(root.ok_or_else(missing)?.to_owned())
+        });
+        match root {
+            Ok(root) => self.adopt(root, Origin::Inferred),
+            Err(error) => {
+                self.tool_folders = vec![folder.into()];
+                let folder = folder.display();
+                self.notes.push(format!(
+                    "Only the tools in {folder} are used, with no ROCm tree: {error}"
+                ));
+            }
+        }
+    }
+
+    fn adopt(&mut self, root: PathBuf, origin: Origin) {
+        let folders = ["bin", "llvm/bin", "lib/llvm/bin"];
+        self.tool_folders = folders.map(|folder| root.join(folder)).into();
+        self.tree = Some(Tree { root, origin });
+    }
+
+    pub fn building_environment(&self, options: &TargetOptions) -> Environment {
+        let mut environment = Environment::for_building(BUILDING_VARIABLES, &options.pass_env);
+        environment.remove("HIP_VISIBLE_DEVICES");
         environment.set("CCACHE_DISABLE", "1");
+        self.add_tools(&mut environment);
+        environment.prepend("LD_LIBRARY_PATH", &self.libraries());
+        environment
+    }
+
+    /// The search path for libraries beats a debugger's own `RUNPATH`, so the tree must not
+    /// displace the `librocm-dbgapi` that a developer's build would load.
+    pub fn running_environment(&self, options: &TargetOptions) -> Environment {
+        let mut environment = Environment::for_running(RUNNING_VARIABLES, &options.pass_env);
         if let Some(home) = variable("pythonLocation") {
             environment.set("PYTHONHOME", home);
         }
-        for sanitizer in SANITIZERS {
-            let name = format!("{sanitizer}SAN_OPTIONS");
-            let leaks = if sanitizer == "A" {
-                ":detect_leaks=0"
-            } else {
-                ""
-            };
-            // A later setting wins, and a report in a file stays out of the transcript.
-            let theirs = variable(&name)
-                .map(|theirs| format!(":{theirs}"))
-                .unwrap_or_default();
-            environment.set(
-                &name,
-                format!("halt_on_error=0:log_path=sanitizer{leaks}{theirs}"),
-            );
+        self.add_tools(&mut environment);
+        match self.tree.as_ref().map(|tree| tree.origin) {
+            Some(Origin::Named) if options.gdb.is_none() => {
+                environment.prepend("LD_LIBRARY_PATH", &self.libraries());
+            }
+            Some(Origin::Named) => environment.append("LD_LIBRARY_PATH", &self.libraries()),
+            Some(Origin::Inferred) | None => {}
         }
-        if let Some(root) = &root {
-            environment.set("ROCM_PATH", root.to_string_lossy());
-            environment.prepend(
-                "PATH",
-                ["bin", "llvm/bin", "lib/llvm/bin"].map(|folder| root.join(folder)),
-            );
-            let mut libraries = ["lib", "llvm/lib", "lib/llvm/lib"]
-                .map(|folder| root.join(folder))
-                .to_vec();
-            libraries.extend(folders_of_triples(&root.join("lib/llvm/lib")));
-            environment.prepend("LD_LIBRARY_PATH", libraries);
+        environment
+    }
+
+    /// Puts an inferred tree's libraries last on the search path. False if there is no such tree.
+    pub fn offer_libraries(&self, environment: &mut Environment) -> bool {
+        let tree = self.tree.as_ref();
+        let is_inferred = tree.is_some_and(|tree| tree.origin == Origin::Inferred);
+        if is_inferred {
+            environment.append("LD_LIBRARY_PATH", &self.libraries());
         }
-        Ok(Self {
-            root,
-            is_named: named.is_some(),
-            environment,
-        })
+        is_inferred
+    }
+
+    fn add_tools(&self, environment: &mut Environment) {
+        environment.prepend("PATH", &self.tool_folders);
+        if let Some(tree) = &self.tree {
+            environment.set("ROCM_PATH", tree.root.to_string_lossy());
+        }
+    }
+
+    fn libraries(&self) -> Vec<PathBuf> {
+        self.tree.iter().flat_map(Tree::libraries).collect()
     }
 }
 
-/// Such as `x86_64-unknown-linux-gnu`, which holds the compiler's own runtime libraries.
-fn folders_of_triples(libraries: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(libraries).into_iter().flatten().flatten();
-    let is_host_triple =
-        |name: &str| name.starts_with(std::env::consts::ARCH) && name.contains("-linux-");
-    entries
-        .filter(|entry| is_host_triple(&entry.file_name().to_string_lossy()))
-        .map(|entry| entry.path())
-        .collect()
+impl Tree {
+    pub fn libraries(&self) -> Vec<PathBuf> {
+        let usual = ["lib", "llvm/lib", "lib/llvm/lib"];
+        let mut folders = usual.map(|folder| self.root.join(folder)).to_vec();
+        // Such as `x86_64-unknown-linux-gnu`, which holds the compiler's own runtime libraries.
+        let entries = std::fs::read_dir(self.root.join("lib/llvm/lib"));
+        for entry in entries.into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with(std::env::consts::ARCH) && name.contains("-linux-") {
+                folders.push(entry.path());
+            }
+        }
+        folders
+    }
 }

@@ -1,33 +1,50 @@
-//! `rocm`: ROCgdb on an AMD GPU, or on AMD's emulator.
+//! `rocm`: ROCgdb, or a GDB with amd-dbgapi, on an AMD GPU or on AMD's emulator.
 
+mod architecture;
+mod compiler;
+mod debugger;
 pub(crate) mod dialect;
 mod emulator;
+mod gpus;
 mod installation;
+mod needs;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use self::debugger::Encounter;
+use self::gpus::Survey;
 use self::installation::{Installation, variable};
-use super::{
-    Backend, Claim, Compiler, DebuggerTool, Device, DevicePool, Emulator, Environment, Target,
-    TargetOptions, tools,
-};
-use crate::compile::{BuildJob, BuildRequest, Cache};
-use crate::debugger::Dialect;
-use crate::error::IoContext;
-use crate::{Error, Need, Result};
+use super::{Backend, Claim, TargetOptions, lister};
+use crate::base::cache::Cache;
+use crate::base::error::{Error, Result};
+use crate::data::environment::Environment;
+use crate::data::need::Need;
+use crate::data::target::{Compiler, DebuggerTool, Device, DevicePool, Target};
+use crate::engine::session::Dialect;
 
-const VISIBLE: &str = "ROCR_VISIBLE_DEVICES";
-/// Keeps registers where the debugger can unwind them. Older compilers lack it.
-const SPILL_FLAG: &str = "-mllvm=-amdgpu-spill-cfi-saved-regs";
-const ONE_DEBUGGED_PROCESS: &[&str] = &[
-    "gfx900", "gfx906", "gfx908", "gfx1010", "gfx1011", "gfx1012", "gfx1030", "gfx1031", "gfx1032",
-];
+/// What to build for where no GPU can be asked. Every compiler that we accept knows it.
+const ANY_ARCHITECTURE: &str = "gfx90a";
 
 pub(crate) struct Rocm;
+
+#[derive(Default, clap::Args)]
+struct RocmFlags {
+    /// The ROCm installation [default: $OUTPUT_ARTIFACTS_DIR, $ROCM_PATH, the debugger's, /opt/rocm]
+    #[arg(long, value_name = "DIR", global = true)]
+    rocm_path: Option<PathBuf>,
+
+    /// Run each case on AMD's emulator: mi300x, mi350x, mi450x, or the gfx name
+    #[arg(long, value_name = "GPU", global = true)]
+    emulate: Option<String>,
+}
 
 impl Backend for Rocm {
     fn name(&self) -> &'static str {
         "rocm"
+    }
+
+    fn add_flags(&self, command: clap::Command) -> clap::Command {
+        <RocmFlags as clap::Args>::augment_args(command)
     }
 
     fn claim(&self, options: &TargetOptions, _: &Cache) -> Claim {
@@ -45,104 +62,105 @@ impl Backend for Rocm {
 
     fn compiler(&self, options: &TargetOptions, cache: &Cache) -> Result<Compiler> {
         let installation = Installation::find(options)?;
-        let mut compiler = find_compiler(&installation, cache)?;
+        let compiler = compiler::find(&installation, options, cache)?;
         let mut architectures = named_architectures(options)?;
         if architectures.is_empty() {
-            let devices =
-                devices(&compiler, &installation.environment, None, cache).map_err(|error| {
-                    Error::Setup(format!(
-                        "{error}\nTo build without a GPU, pass --offload-arch."
-                    ))
-                })?;
-            architectures = devices
-                .into_iter()
-                .map(|device| device.architecture)
-                .collect();
+            let lister = build_lister(&compiler, &[], options, cache)?;
+            let environment = installation.running_environment(options);
+            let survey = Survey::of_machine(&lister, &environment, options);
+            if let Some(why) = survey.why_none() {
+                return Err(Error::Setup(format!(
+                    "{why}\nTo build without a GPU, pass --offload-arch."
+                )));
+            }
+            architectures = survey.architectures();
         }
-        add_architectures(&mut compiler, architectures);
-        Ok(compiler)
+        Ok(compiler::building_for(&compiler, architectures))
     }
 
     fn without_gpu(&self, options: &TargetOptions) -> TargetOptions {
-        TargetOptions {
-            offload_arch: vec!["gfx90a".into()],
-            ..options.clone()
-        }
+        options.building_for(ANY_ARCHITECTURE)
+    }
+
+    fn debugger(
+        &self,
+        options: &TargetOptions,
+        cache: &Cache,
+    ) -> Result<(DebuggerTool, Environment)> {
+        options.refuse_foreign_flags(self)?;
+        start_debugger(&Installation::find(options)?, options, cache)
     }
 
     fn open(&self, options: &TargetOptions, cache: &Cache) -> Result<Target> {
-        options.refuse("rocm", &["--wave-size", "--devices"])?;
+        options.refuse_foreign_flags(self)?;
         let installation = Installation::find(options)?;
-        let mut architectures = named_architectures(options)?;
-        let debugger = find_debugger(options, &installation, cache)?;
-        let emulator = options
-            .emulate
-            .as_deref()
-            .map(|name| emulator::find(name, &installation))
-            .transpose()?;
-        let mut compiler = find_compiler(&installation, cache)?;
-        add_architectures(&mut compiler, architectures.clone());
-        let mut environment = installation.environment;
-        let devices = devices(&compiler, &environment, emulator.as_ref(), cache)?;
-        if architectures.is_empty() {
-            architectures = devices
-                .iter()
-                .map(|device| device.architecture.clone())
-                .collect();
-            add_architectures(&mut compiler, architectures);
+        let named = named_architectures(options)?;
+        let (debugger, mut environment) = start_debugger(&installation, options, cache)?;
+        let compiler = compiler::find(&installation, options, cache)?;
+        let launcher = match options.own::<RocmFlags>().emulate {
+            Some(name) => {
+                // mirage loads the emulator through the search path.
+                installation.offer_libraries(&mut environment);
+                environment = gpus::without_selection(&environment);
+                Some(emulator::find(&name, &installation, &environment)?)
+            }
+            None => None,
+        };
+        let lister = build_lister(&compiler, &named, options, cache)?;
+        let mut survey = match &launcher {
+            Some(emulator) => Survey::of_emulator(emulator, &lister, &environment, options)?,
+            None => Survey::of_machine(&lister, &environment, options),
+        };
+        let environment = gpus::without_hip_variables(&environment);
+        survey.leave_out(|device| objection(device, &named, &debugger));
+
+        let mut notes = installation.notes;
+        let mut encounter = Encounter::default();
+        if launcher.is_none() && survey.why_none().is_none() {
+            let pool = survey.pool(options)?;
+            match debugger::meet_gpus(&debugger, &lister, &pool, &environment, options, cache) {
+                Ok(found) => encounter = found,
+                // A debugger that is this broken is for the cases to fail.
+                Err(error) => notes.push(format!(
+                    "The debugger did not say which GPUs it supports: {error}"
+                )),
+            }
         }
-        // A lease chooses among the devices that this left.
-        environment.0.remove("HIP_VISIBLE_DEVICES");
+        survey.leave_out(|device| encounter.objection(device));
         let pool = DevicePool {
-            variable: VISIBLE.into(),
-            devices,
-            contended: emulator.is_none(),
+            contended: launcher.is_none(),
+            refuses_precise_memory: encounter.refuses_precise_memory,
+            ..survey.pool(options)?
+        };
+        notes.extend(notes_on(&pool, &survey));
+        if !debugger.knows(debugger::LANES) {
+            notes
+                .push("This GDB has waves but no lanes, so checks of lanes are UNSUPPORTED".into());
+        }
+        let architectures = match (named.is_empty(), pool.devices.is_empty()) {
+            (false, _) => named,
+            (true, false) => survey.architectures(),
+            (true, true) => vec![ANY_ARCHITECTURE.into()],
         };
         Ok(Target {
-            compiler,
+            compiler: compiler::building_for(&compiler, architectures),
             debugger,
-            environment,
+            environment: environment.with_sanitizer_files(),
             pool,
-            emulator,
+            launcher,
+            notes,
+            replay: None,
         })
     }
 
-    fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()> {
-        let command = || {
-            let mut command = compiler.command();
-            command.args(request.debug_info.then_some("-g"));
-            command.args(request.relocatable_device_code.then_some("-fgpu-rdc"));
-            // hipcc would optimise. A later -O in the request's flags wins.
-            command.arg("-O0");
-            command
-        };
-        let objects = job.compile_each(&request.sources, |source| {
-            let mut command = command();
-            request
-                .add_compile_flags(&mut command)
-                .args(["-c", "-x", "hip"])
-                .arg(source);
-            command
-        })?;
-        let mut link = command();
-        link.args(request.flags.iter().filter(|flag| flag.starts_with("-O")));
-        link.args(["--hip-link", "-x", "none"])
-            .args(objects)
-            .args(&request.link_flags);
-        job.run(link.arg("-o").arg(job.output.clone())).map(drop)
+    fn lacks(&self, target: &Target, need: Need) -> Option<String> {
+        needs::lacks(target, need)
     }
 
-    fn lacks(&self, target: &Target, need: Need) -> Option<String> {
-        let mut architectures = target
-            .pool
-            .devices
-            .iter()
-            .map(|device| device.architecture.as_str());
-        let exclusive =
-            architectures.find(|architecture| ONE_DEBUGGED_PROCESS.contains(architecture));
-        exclusive
-            .filter(|_| need == Need::SharedDevice)
-            .map(|name| format!("{name} debugs one process at a time"))
+    fn testsuite(&self, options: &TargetOptions) -> Result<Option<PathBuf>> {
+        let tree = Installation::find(options)?.tree;
+        let folder = tree.map(|tree| tree.root.join("tests/rocgdb/gdb/testsuite"));
+        Ok(folder.filter(|folder| folder.is_dir()))
     }
 
     fn dialect(&self) -> Box<dyn Dialect> {
@@ -150,161 +168,83 @@ impl Backend for Rocm {
     }
 }
 
+/// The debugger, and the environment of all that runs. It gets no more than it needs to start.
+fn start_debugger(
+    installation: &Installation,
+    options: &TargetOptions,
+    cache: &Cache,
+) -> Result<(DebuggerTool, Environment)> {
+    let mut environment = installation.running_environment(options);
+    let mut found = debugger::find(installation, &environment, options, cache);
+    if found.is_err() && installation.offer_libraries(&mut environment) {
+        found = debugger::find(installation, &environment, options, cache);
+    }
+    let found = found?;
+    debugger::refuse_if_unfit(&found)?;
+    Ok((found, environment))
+}
+
+fn build_lister(
+    compiler: &Compiler,
+    named: &[String],
+    options: &TargetOptions,
+    cache: &Cache,
+) -> Result<PathBuf> {
+    let architecture = named.first().map_or(ANY_ARCHITECTURE, String::as_str);
+    let compiler = compiler::building_for(compiler, vec![architecture.into()]);
+    lister::build(&compiler, options, cache)
+}
+
+/// Why no case could pass on `device`.
+fn objection(device: &Device, named: &[String], debugger: &DebuggerTool) -> Option<String> {
+    if !named.is_empty() && !named.iter().any(|name| architecture::runs_on(name, device)) {
+        return Some(format!("the programs are built for {}", named.join(", ")));
+    }
+    debugger::omits_architecture(debugger, &device.architecture)
+        .then(|| debugger::UNSUPPORTED.into())
+}
+
+fn notes_on(pool: &DevicePool, survey: &Survey) -> Vec<String> {
+    if let Some(why) = &pool.why_empty {
+        return vec![format!(
+            "Only cases that need no GPU can run, since there is {why}"
+        )];
+    }
+    let mut notes = survey.left_out.clone();
+    if let Some(processor) = &pool.serializing_gpu
+        && pool.devices.len() > 1
+    {
+        notes.push(format!(
+            "Cases debug one at a time, since a machine with a {processor} allows no more"
+        ));
+    }
+    notes
+}
+
 fn named_architectures(options: &TargetOptions) -> Result<Vec<String>> {
     let mut names = options.offload_arch.clone();
-    if let Some(emulated) = options.emulate.as_deref().filter(|_| names.is_empty()) {
-        names.push(emulator::profile(emulated)?.1.into());
-    }
-    if let Some(list) = variable("HCC_AMDGPU_TARGET").filter(|_| names.is_empty()) {
-        names.extend(
-            list.split(',')
-                .map(|name| name.trim().to_owned())
-                .filter(|name| !name.is_empty()),
-        );
-    }
-    // hipcc passes its arguments through a shell.
-    let is_name = |name: &str| {
-        name.starts_with("gfx")
-            && name
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || ":+-".contains(c))
-    };
-    match names.iter().find(|name| !is_name(name)) {
-        Some(odd) => Err(Error::Setup(format!(
-            "{odd:?} is no AMD GPU architecture; they look like gfx90a"
-        ))),
-        None => Ok(names),
-    }
-}
-
-fn add_architectures(compiler: &mut Compiler, mut architectures: Vec<String>) {
-    architectures.sort();
-    architectures.dedup();
-    compiler.flags.extend(
-        architectures
+    if let Some(emulated) = options.own::<RocmFlags>().emulate {
+        let (_, processor) = emulator::profile(&emulated)?;
+        if names.is_empty() {
+            names.push(processor.into());
+        } else if !names
             .iter()
-            .map(|name| format!("--offload-arch={name}")),
-    );
-}
-
-fn find_compiler(installation: &Installation, cache: &Cache) -> Result<Compiler> {
-    let environment = installation.environment.clone();
-    let in_tree = |path: &str| environment.find(installation.root.as_ref()?.join(path));
-    let program = match variable("HIP_COMPILER_FOR_TARGET") {
-        Some(name) => tools::named(&environment, name.as_ref(), "HIP_COMPILER_FOR_TARGET")?,
-        None => ["lib/llvm/bin/amdclang++", "llvm/bin/amdclang++", "bin/amdclang++", "bin/hipcc"]
-            .into_iter()
-            .find_map(in_tree)
-            .or_else(|| environment.find("amdclang++"))
-            .or_else(|| environment.find("hipcc"))
-            .ok_or_else(|| {
-                Error::Setup("there is no amdclang++ or hipcc; pass --rocm-path, or install one with: sudo apt-get install hipcc libamdhip64-dev".into())
-            })?,
-    };
-    let identity = tools::compiler_identity(&program, &environment, cache)?;
-    let mut flags = [
-        "-std=gnu++17",
-        "-Wno-unused-command-line-argument",
-        "-fdiagnostics-color=never",
-    ]
-    .map(String::from)
-    .to_vec();
-    if cache.probe(&program, &format!("{SPILL_FLAG}{identity}"), || {
-        takes_spill_flag(&program, &environment)
-    })? {
-        flags.push(SPILL_FLAG.into());
+            .any(|name| architecture::covers(name, processor))
+        {
+            return Err(Error::Setup(format!(
+                "--emulate {emulated} runs {processor} code, and --offload-arch asks for {}",
+                names.join(", ")
+            )));
+        }
     }
-    if let Some(root) = installation.root.as_ref().filter(|_| installation.is_named) {
-        flags.push(format!("--rocm-path={}", root.display()));
+    if names.is_empty()
+        && let Some(list) = variable("HCC_AMDGPU_TARGET")
+    {
+        let listed = list.split(',').map(str::trim);
+        names.extend(listed.filter(|name| !name.is_empty()).map(String::from));
     }
-    Ok(Compiler {
-        target: "rocm".into(),
-        program,
-        flags,
-        identity,
-        environment,
-    })
-}
-
-fn takes_spill_flag(compiler: &Path, environment: &Environment) -> Result<bool> {
-    let folder = tempfile::tempdir().cannot("create a temporary folder")?;
-    crate::files::replace(&folder.path().join("empty.cpp"), "")?;
-    let mut command = environment.command(compiler);
-    command.current_dir(&folder).args([
-        SPILL_FLAG,
-        "--offload-arch=gfx90a",
-        "-nogpulib",
-        "-nogpuinc",
-    ]);
-    Ok(tools::output_of(command.args(["-c", "-x", "hip", "empty.cpp", "-o", "empty.o"])).is_ok())
-}
-
-fn find_debugger(
-    options: &TargetOptions,
-    installation: &Installation,
-    cache: &Cache,
-) -> Result<DebuggerTool> {
-    let environment = &installation.environment;
-    let program: PathBuf = match (
-        &options.gdb,
-        installation.root.as_ref().filter(|_| installation.is_named),
-    ) {
-        (Some(path), _) => tools::named(environment, path, "--gdb")?,
-        (None, Some(root)) => environment.find(root.join("bin/rocgdb")).ok_or_else(|| {
-            Error::Setup(format!(
-                "{} has no executable bin/rocgdb; pass --gdb",
-                root.display()
-            ))
-        })?,
-        (None, None) => environment.find("rocgdb").ok_or_else(|| {
-            Error::Setup(
-                "there is no rocgdb; pass --rocm-path or --gdb, or install ROCm's rocm-gdb package"
-                    .into(),
-            )
-        })?,
-    };
-    let found = tools::debugger(program, environment, cache)?;
-    if !found.has_lanes {
-        let DebuggerTool {
-            program, version, ..
-        } = found.tool;
-        return Err(Error::Setup(format!(
-            "{} ({version}) is not ROCgdb: it has no `info lanes`. To run under a stock gdb, pass --target sim.",
-            program.display()
-        )));
+    for name in &names {
+        architecture::check_name(name)?;
     }
-    Ok(found.tool)
-}
-
-fn devices(
-    compiler: &Compiler,
-    environment: &Environment,
-    emulator: Option<&Emulator>,
-    cache: &Cache,
-) -> Result<Vec<Device>> {
-    let lister = tools::device_lister(compiler, cache)?;
-    let mut command = match emulator {
-        Some(emulator) => emulator.command(environment, &lister),
-        None => environment.command(&lister),
-    };
-    let mut devices = tools::list_devices(
-        command.env_remove("HIP_VISIBLE_DEVICES"),
-        environment.get(VISIBLE),
-    )?;
-    // The partitions of one card share its place on the bus.
-    let places: Vec<String> = devices
-        .iter()
-        .map(|device| device.lock_name.clone())
-        .collect();
-    for (index, device) in devices.iter_mut().enumerate() {
-        let earlier = places[..index]
-            .iter()
-            .filter(|place| **place == device.lock_name)
-            .count();
-        device.lock_name += &format!(".{earlier}");
-    }
-    match environment.get("HIP_VISIBLE_DEVICES") {
-        Some(list) => tools::narrow(devices, "HIP_VISIBLE_DEVICES", list),
-        None => Ok(devices),
-    }
+    Ok(names)
 }

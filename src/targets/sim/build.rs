@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{gates, launch_syntax, unpack};
-use crate::compile::{BuildJob, BuildRequest};
-use crate::error::IoContext;
-use crate::targets::Compiler;
-use crate::{Error, Result, files};
+use super::{gates, launch_syntax, missing, unpack};
+use crate::base::cache::BuildJob;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::files;
+use crate::data::target::Compiler;
+use crate::engine::compile::BuildRequest;
 
 /// Gates need a frame pointer, nothing below the stack pointer, and rows for whole lines.
 const PROGRAM_FLAGS: &[&str] = &[
@@ -20,113 +21,123 @@ const PROGRAM_FLAGS: &[&str] = &[
     "-fstack-clash-protection",
     "-ftls-model=local-exec",
 ];
-const RUNTIME_SOURCES: &[&str] = &[
-    "device.cpp",
-    "dispatch.cpp",
-    "stream.cpp",
-    "system.cpp",
-    "wave.cpp",
-];
+
+/// The header that a source is given before its first line.
+#[derive(Clone, Copy)]
+enum Prelude {
+    Qualifiers,
+    /// See `include/hipsim/standard_headers.h`.
+    StandardHeaders,
+}
+
+impl Prelude {
+    fn header(self) -> &'static str {
+        match self {
+            Self::Qualifiers => "hipsim/qualifiers.h",
+            Self::StandardHeaders => "hipsim/standard_headers.h",
+        }
+    }
+}
+
+/// Turns the sources of one program into assembly.
+struct Translator<'a> {
+    compiler: &'a Compiler,
+    request: &'a BuildRequest,
+    headers: &'a Path,
+}
 
 pub(super) fn build(compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()> {
+    let no_lines =
+        || Error::Unsupported("sim needs debug information to keep lanes in step".into());
     if !request.debug_info {
-        return Err(Error::Unsupported(
-            "sim needs debug information to keep lanes in step".into(),
-        ));
+        return Err(no_lines());
     }
     let files = unpack(job.cache)?;
+    let headers = files.join("include");
+    let translator = Translator {
+        compiler,
+        request,
+        headers: &headers,
+    };
     let mut assemblies = Vec::new();
+    let mut has_lines = false;
     for (number, source) in request.sources.iter().enumerate() {
-        let stem = job.scratch.join(number.to_string());
-        assemblies.push(translate(
-            compiler,
-            request,
-            source,
-            &stem,
-            &files.join("include"),
-            job,
-        )?);
+        let path = job.scratch.join(format!("{number}.s"));
+        let assembly = translator
+            .translate(source, &path, job)
+            .map_err(missing::explain)?;
+        // Many flags turn debug information off, and a later one can turn it on again.
+        has_lines |= assembly.contains("\t.loc");
+        files::replace(&path, gates::insert(&assembly, &headers))?;
+        assemblies.push(path);
+    }
+    if !has_lines {
+        return Err(no_lines());
     }
     assemblies.push(files.join("runtime/shared_end.s"));
     let runtime = runtime(compiler, request, &files, job)?;
     let mut link = compiler.command();
     // The runtime comes first: see the end of switch.S.
-    link.arg(runtime)
+    link.args(&request.flags)
+        .arg(runtime)
         .args(assemblies)
         .args(["-pthread", "-Wl,--as-needed"])
         .args(&request.link_flags);
-    job.run(link.arg("-o").arg(job.output.clone())).map(drop)
+    link.arg("-o").arg(&job.output);
+    job.run(&mut link).map(drop).map_err(missing::explain)
 }
 
-fn translate(
-    compiler: &Compiler,
-    request: &BuildRequest,
-    source: &Path,
-    stem: &Path,
-    headers: &Path,
-    job: &mut BuildJob,
-) -> Result<PathBuf> {
-    let [depfile, plain, assembly] = ["d", "ii", "s"].map(|end| stem.with_extension(end));
-    let mut preprocess = compiler.command();
-    preprocess
-        .args(PROGRAM_FLAGS)
-        .arg("-I")
-        .arg(headers)
-        .args(["-E", "-MD", "-MF"])
-        .arg(&depfile);
-    request
-        .add_compile_flags(&mut preprocess)
-        .args(["-x", "c++"])
-        .arg(source);
-    let text = job.run(&mut preprocess).map_err(blame_real_header)?;
-    job.depend_on_listed(&depfile)?;
-    let text = String::from_utf8_lossy(&text);
-    if let Some(header) = text
-        .lines()
-        .filter(|line| line.starts_with("# 1 "))
-        .find_map(real_header)
-    {
-        return Err(job.failure(format!("error: sim does not have <{header}>")));
+impl Translator<'_> {
+    /// Its temporary files are `stem` with other extensions.
+    fn translate(&self, source: &Path, stem: &Path, job: &mut BuildJob) -> Result<String> {
+        let plain = self.preprocess(source, Prelude::Qualifiers, stem, job)?;
+        match self.compile(&plain, job) {
+            Err(Error::Build { .. }) => {
+                let plain = self.preprocess(source, Prelude::StandardHeaders, stem, job)?;
+                self.compile(&plain, job)
+            }
+            result => result,
+        }
     }
-    let rewritten = launch_syntax::rewrite(&text).map_err(|message| job.failure(message))?;
-    std::fs::write(&plain, rewritten).cannot_at("write", &plain)?;
 
-    let mut compile = compiler.command();
-    let code_flags = request.flags.iter().filter(|flag| !flag.starts_with("-I"));
-    let text = job.run(
-        compile
-            .args(PROGRAM_FLAGS)
-            .args(code_flags)
-            .args(["-S", "-o", "-"])
-            .arg(&plain),
-    )?;
-    files::replace(
-        &assembly,
-        gates::insert(&String::from_utf8_lossy(&text), headers),
-    )?;
-    Ok(assembly)
-}
+    /// Writes the source as plain C++, and says where.
+    fn preprocess(
+        &self,
+        source: &Path,
+        prelude: Prelude,
+        stem: &Path,
+        job: &mut BuildJob,
+    ) -> Result<PathBuf> {
+        let depfile = stem.with_extension("d");
+        let mut command = self.compiler.command();
+        command.args(PROGRAM_FLAGS).arg("-I").arg(self.headers);
+        command
+            .arg("-include")
+            .arg(self.headers.join(prelude.header()));
+        command.args(["-E", "-MD", "-MF"]).arg(&depfile);
+        self.request.add_compile_flags(&mut command);
+        command.args(["-x", "c++"]).arg(source);
+        let text = job.run(&mut command).map_err(missing::blame_real_header)?;
+        job.depend_on_listed(&depfile)?;
 
-/// A header of an installed HIP, which the compiler finds when `sim` has none of that name.
-fn real_header(line: &str) -> Option<&str> {
-    let start = line
-        .find("/include/hip/")
-        .filter(|_| !line.contains("/files/include/"))?;
-    line[start + "/include/".len()..].split(['"', ':']).next()
-}
+        let text = String::from_utf8_lossy(&text);
+        let mut file_starts = text.lines().filter(|line| line.starts_with("# 1 "));
+        if let Some(header) = file_starts.find_map(missing::real_header) {
+            return Err(job.failure(missing::message(&format!("<{header}>"))));
+        }
+        let rewritten = launch_syntax::rewrite(&text).map_err(|message| job.failure(message))?;
+        let plain = stem.with_extension("ii");
+        std::fs::write(&plain, rewritten).cannot_at("write", &plain)?;
+        Ok(plain)
+    }
 
-fn blame_real_header(error: Error) -> Error {
-    let Error::Build { program, output } = error else {
-        return error;
-    };
-    let header = output
-        .lines()
-        .filter_map(real_header)
-        .min_by_key(|name| name.len());
-    let blame = header.map(|header| format!("error: sim does not have <{header}>"));
-    Error::Build {
-        program,
-        output: blame.unwrap_or(output),
+    fn compile(&self, plain: &Path, job: &mut BuildJob) -> Result<String> {
+        let flags = self.request.flags.iter();
+        let mut command = self.compiler.command();
+        command.args(PROGRAM_FLAGS);
+        command.args(flags.filter(|flag| !flag.starts_with("-I")));
+        let assembly = job.run(command.args(["-S", "-o", "-"]).arg(plain))?;
+        Ok(String::from_utf8_lossy(&assembly).into_owned())
     }
 }
 
@@ -155,21 +166,11 @@ fn runtime(
             command
         };
         let source = |name: &str| files.join("runtime").join(name);
-        let [all, code, state] =
-            ["all.cpp", "code.o", "state.o"].map(|name| job.scratch.join(name));
-        // As one unit it compiles in a third of the time.
-        files::replace(
-            &all,
-            RUNTIME_SOURCES
-                .iter()
-                .map(|name| format!("#include <{name}>\n"))
-                .collect::<String>(),
-        )?;
+        let [code, state] = ["code.o", "state.o"].map(|name| job.scratch.join(name));
         job.run(
             command()
-                .args(["-O1", "-c", "-I"])
-                .arg(source(""))
-                .arg(all)
+                .args(["-O1", "-c"])
+                .arg(source("all.cpp"))
                 .arg("-o")
                 .arg(&code),
         )?;

@@ -24,6 +24,12 @@ pub(super) fn rewrite(text: &str) -> Result<String, String> {
             "{" => braces.push(!source.opens_namespace(at)),
             "}" => drop(braces.pop()),
             "__shared__" => edits.extend(source.shared(at, braces.contains(&true))?),
+            "hipLaunchKernel" if source.word(at + 1) == "(" => {
+                edits.extend(source.packed_launch(at, "ordinary"));
+            }
+            "hipLaunchCooperativeKernel" if source.word(at + 1) == "(" => {
+                edits.extend(source.packed_launch(at, "cooperative"));
+            }
             "<" if source.spells(at, "<<<") && source.before(at) != "operator" => {
                 edits.extend(source.launch(at)?);
             }
@@ -31,7 +37,8 @@ pub(super) fn rewrite(text: &str) -> Result<String, String> {
         }
     }
     edits.sort_by_key(|(range, _)| (range.start, range.end));
-    let (mut rewritten, mut done) = (String::with_capacity(text.len()), 0);
+    let mut rewritten = String::with_capacity(text.len());
+    let mut done = 0;
     for (range, replacement) in edits {
         let kept = text.get(done..range.start);
         rewritten += kept.ok_or_else(|| source.error(range.start, "launches overlap"))?;
@@ -91,7 +98,8 @@ impl Source<'_> {
                 "an extern __shared__ variable must be an array without a size",
             )
         })?;
-        let (name, semicolon) = (self.tokens[bracket - 1].start, self.tokens[end].start);
+        let name = self.tokens[bracket - 1].start;
+        let semicolon = self.tokens[end].start;
         if !in_function {
             let label = r#" __asm__("hipsim_dynamic_shared")"#;
             return Ok(vec![
@@ -133,11 +141,7 @@ impl Source<'_> {
             let is_apart = at > first && self.tokens[at - 1].end < self.tokens[at].start;
             kernel.extend([if is_apart { " " } else { "" }, self.word(at)]);
         }
-        let before_arguments = (first..open).take_while(|&at| self.word(at) != "<");
-        let name = before_arguments
-            .filter(|&at| self.is_name(at))
-            .last()
-            .map_or("", |at| self.word(at));
+        let name = self.kernel_name(first..open);
         let lambdas = format!(
             "), [&](auto hipsim_tag) -> decltype(hipsim::address_of(hipsim_tag, {kernel})) \
              {{ return hipsim::address_of(hipsim_tag, {kernel}); }}, \
@@ -153,6 +157,35 @@ impl Source<'_> {
                 lambdas,
             ),
         ])
+    }
+
+    /// `hipLaunchKernel((const void *)KERNEL, ...)`, or the same with a named cast.
+    /// `grid` is a value of `hipsim::Grid`.
+    fn packed_launch(&self, call: usize, grid: &str) -> Vec<(Range<usize>, String)> {
+        let first = call + 2;
+        let is_in_cast = |at: &usize| ["const", "void", "*"].contains(&self.word(*at));
+        let type_end = |start| (start..).find(|at| !is_in_cast(at)).unwrap_or(start);
+        let kernel = match self.word(first) {
+            "reinterpret_cast" => type_end(first + 2) + 1,
+            "(" if is_in_cast(&(first + 1)) => type_end(first + 1) + 1,
+            _ => first,
+        };
+        let Some(kernel_token) = self.tokens.get(kernel) else {
+            return Vec::new();
+        };
+        let comma = (kernel..self.tokens.len()).find(|&at| self.word(at) == ",");
+        let name = self.kernel_name(kernel..comma.unwrap_or(kernel));
+        vec![(
+            self.tokens[call].start..kernel_token.start,
+            format!("hipsim::enqueue_packed(hipsim::Grid::{grid}, \"{name}\", "),
+        )]
+    }
+
+    /// The last name before any template arguments.
+    fn kernel_name(&self, tokens: Range<usize>) -> &str {
+        let before_arguments = tokens.take_while(|&at| self.word(at) != "<");
+        let name = before_arguments.filter(|&at| self.is_name(at)).last();
+        name.map_or("", |at| self.word(at))
     }
 
     /// The first token of the expression that ends before `end`.
@@ -184,7 +217,8 @@ impl Source<'_> {
     }
 
     fn opening(&self, closing: usize, open: &str, close: &str) -> Option<usize> {
-        let (mut depth, mut parentheses) = (0, 0);
+        let mut depth = 0;
+        let mut parentheses = 0;
         (0..=closing).rev().find(|&at| {
             let word = self.word(at);
             // Inside parentheses, `<` and `>` compare.
@@ -221,7 +255,8 @@ fn tokenize(text: &str) -> Vec<Token> {
             .find(|&at| !within(bytes[at]))
             .unwrap_or(bytes.len())
     };
-    let (mut tokens, mut at) = (Vec::new(), 0);
+    let mut tokens = Vec::new();
+    let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
         let start = at;
         at = match byte {

@@ -3,35 +3,97 @@
 mod build;
 mod gates;
 mod launch_syntax;
+mod missing;
 
 use std::path::PathBuf;
 
 use include_dir::{Dir, include_dir};
 
+use super::options::meaningless_flag;
 use super::rocm::dialect::Rocgdb;
-use super::{
-    Backend, Claim, Compiler, DebuggerTool, Device, DevicePool, Environment, Target, TargetOptions,
-    tools,
-};
-use crate::compile::{BuildJob, BuildRequest, Cache};
-use crate::debugger::Dialect;
-use crate::{Error, Need, Result};
+use super::{Backend, Claim, TargetOptions, tools};
+use crate::base::cache::{BuildJob, Cache};
+use crate::base::error::{Error, Result};
+use crate::data::environment::Environment;
+use crate::data::facts::Version;
+use crate::data::need::Need;
+use crate::data::program::Library;
+use crate::data::target::{Compiler, DebuggerTool, Device, DevicePool, Target};
+use crate::engine::compile::{BuildRequest, BuildSteps, LibraryFlags, mpi};
+use crate::engine::session::Dialect;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/targets/sim/files");
 
 const OLDEST_GDB: u32 = 13;
 /// For a case that has devices of its own.
 const PRIVATE_DEVICES: u32 = 2;
+const NO_GPU_CODE: &str = "sim runs kernels as host code, with no GPU vendor's runtime";
+const WAVE_SIZE_VARIABLE: &str = "GDBCASES_SIM_WAVE_SIZE";
+const NO_ROCSHMEM: &str = "rocSHMEM needs an AMD GPU";
 
 pub(crate) struct Sim;
+
+#[derive(Default, clap::Args)]
+struct SimFlags {
+    /// Lanes in a wave of `sim` [default: 64]
+    #[arg(long, env = "GDBCASES_WAVE_SIZE", value_name = "32|64", value_parser = wave_size, global = true)]
+    wave_size: Option<u32>,
+
+    /// Give `sim` this many GPUs in all, leased as real ones are [default: each case has its own]
+    #[arg(long, env = "GDBCASES_DEVICES", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64), global = true)]
+    devices: Option<u32>,
+}
+
+fn wave_size(text: &str) -> Result<u32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|size| [32, 64].contains(size))
+        .ok_or("a wave has 32 or 64 lanes")
+}
 
 fn unpack(cache: &Cache) -> Result<PathBuf> {
     cache.unpack("files", &FILES)
 }
 
+impl BuildSteps for Sim {
+    fn check_flags(&self, flags: &[String]) -> Result<()> {
+        match flags
+            .iter()
+            .find(|flag| flag.starts_with("-O") && *flag != "-O0")
+        {
+            Some(flag) => Err(Error::Setup(format!(
+                "sim cannot run optimised code ({flag}): its lanes and frames would be wrong"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn cannot_build_for(&self, need: Need) -> Option<&'static str> {
+        (need == Need::GpuCode).then_some(NO_GPU_CODE)
+    }
+
+    fn library(&self, library: Library, compiler: &Compiler) -> Result<LibraryFlags> {
+        match library {
+            Library::Mpi => mpi::flags(compiler),
+            Library::RocShmem => Err(Error::Unsupported(NO_ROCSHMEM.into())),
+        }
+    }
+
+    fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()> {
+        if request.code_object {
+            return Err(Error::Unsupported(NO_GPU_CODE.into()));
+        }
+        build::build(compiler, request, job)
+    }
+}
+
 impl Backend for Sim {
     fn name(&self) -> &'static str {
         "sim"
+    }
+
+    fn add_flags(&self, command: clap::Command) -> clap::Command {
+        <SimFlags as clap::Args>::augment_args(command)
     }
 
     fn claim(&self, _: &TargetOptions, _: &Cache) -> Claim {
@@ -45,21 +107,13 @@ impl Backend for Sim {
         if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
             return Err(Error::Setup("sim runs only on Linux x86-64".into()));
         }
-        options.refuse("sim", &["--rocm-path", "--offload-arch", "--emulate"])?;
-        let environment = Environment::scrubbed(&[]);
-        let program = match std::env::var_os("GDBCASES_CXX").filter(|name| !name.is_empty()) {
-            Some(name) => tools::named(&environment, name.as_ref(), "GDBCASES_CXX")?,
-            None => environment
-                .find("g++")
-                .or_else(|| environment.find("clang++"))
-                .ok_or_else(|| {
-                    Error::Setup(
-                        "sim needs g++ or clang++; install one with: sudo apt-get install g++"
-                            .into(),
-                    )
-                })?,
-        };
-        let identity = tools::compiler_identity(&program, &environment, cache)?;
+        options.refuse_foreign_flags(self)?;
+        if !options.offload_arch.is_empty() {
+            return Err(meaningless_flag("--offload-arch", self));
+        }
+        let environment = Environment::for_building(&[], &options.pass_env);
+        let program = tools::host_compiler(options, &environment)?;
+        let identity = tools::compiler_identity(&program, &environment, options, cache)?;
         Ok(Compiler {
             target: self.name().into(),
             identity: format!(
@@ -67,78 +121,112 @@ impl Backend for Sim {
                 unpack(cache)?.display(),
                 build::fingerprint()
             ),
+            host_program: Some(program.clone()),
             program,
+            architectures: Vec::new(),
             flags: vec!["-std=gnu++17".into(), "-fdiagnostics-color=never".into()],
             environment,
         })
     }
 
+    fn debugger(
+        &self,
+        options: &TargetOptions,
+        cache: &Cache,
+    ) -> Result<(DebuggerTool, Environment)> {
+        options.refuse_foreign_flags(self)?;
+        let environment = Environment::for_running(&[], &options.pass_env);
+        Ok((debugger(options, &environment, cache)?, environment))
+    }
+
     fn open(&self, options: &TargetOptions, cache: &Cache) -> Result<Target> {
         let compiler = self.compiler(options, cache)?;
-        let wave_size = options.wave_size.unwrap_or(64);
-        let mut environment = Environment::scrubbed(&[]);
-        environment.set("GDBCASES_SIM_WAVE_SIZE", wave_size.to_string());
-        let debugger = debugger(options, &environment, cache)?;
+        let flags: SimFlags = options.own();
+        let wave_size = flags.wave_size.unwrap_or(64);
+        let (debugger, mut environment) = self.debugger(options, cache)?;
+        environment.set(WAVE_SIZE_VARIABLE, wave_size.to_string());
 
-        let all = 0..options.devices.unwrap_or(PRIVATE_DEVICES);
+        let all = 0..flags.devices.unwrap_or(PRIVATE_DEVICES);
         let devices = all.map(|number| Device {
             id: number.to_string(),
             lock_name: format!("sim-{number}"),
             name: "CPU simulator".into(),
             architecture: "x86-64".into(),
+            features: Vec::new(),
             wave_size,
             host_native_atomics: true,
         });
-        let (variable, contended) = ("ROCR_VISIBLE_DEVICES", options.devices.is_some());
+        let variable = "ROCR_VISIBLE_DEVICES";
+        let contended = flags.devices.is_some();
         let mut devices: Vec<Device> = devices.collect();
         if contended && let Ok(visible) = std::env::var(variable) {
             devices = tools::narrow(devices, variable, &visible)?;
         }
         let pool = DevicePool {
-            variable: variable.into(),
-            devices,
             contended,
+            ..DevicePool::new(variable, devices, options.lock_folder()?)
         };
         Ok(Target {
             compiler,
             debugger,
-            environment,
+            environment: environment.with_sanitizer_files(),
             pool,
-            emulator: None,
+            launcher: None,
+            notes: Vec::new(),
+            replay: None,
         })
     }
 
-    fn check_flags(&self, flags: &[String]) -> Result<()> {
-        match flags
-            .iter()
-            .find(|flag| flag.starts_with("-O") && *flag != "-O0")
-        {
-            Some(flag) => Err(Error::Setup(format!(
-                "sim cannot run optimised code ({flag}): its lanes and frames would be wrong"
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()> {
-        build::build(compiler, request, job)
-    }
-
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn lacks(&self, _: &Target, need: Need) -> Option<String> {
         let reason = match need {
             Need::LateCodeLoading => "sim links device code into the executable",
+            Need::GpuCode => NO_GPU_CODE,
             Need::AmdIsa => "sim runs x86-64 code",
             Need::AmdRuntime => "sim has neither AMD's runtime nor its debug driver",
             Need::AddressSpaces => "sim has one address space",
             Need::HipLanguage => "stock gdb has no hip language",
             Need::LanesInMi => "stock gdb's MI commands and records cannot be given lanes",
-            _ => return None,
+            Need::AmdgpuSettings | Need::PreciseMemory => "sim's gdb has no amdgpu settings",
+            Need::RocShmem => NO_ROCSHMEM,
+            Need::RocgdbWording
+            | Need::Lanes
+            | Need::WaveNames
+            | Need::RepeatedStopRequests
+            | Need::WaveThreads
+            | Need::LockStep
+            | Need::NonStop
+            | Need::TrapsWhileStepping
+            | Need::DeviceWatchpoints
+            | Need::MultiInferior
+            | Need::SharedDevice
+            | Need::PeerAccess
+            | Need::CooperativeLaunch
+            | Need::Python
+            | Need::Unoptimized
+            | Need::HostNativeAtomics
+            | Need::Attach
+            | Need::KernelCores
+            | Need::Mpi => return None,
         };
         Some(reason.into())
     }
 
     fn dialect(&self) -> Box<dyn Dialect> {
         Box::new(Rocgdb)
+    }
+
+    fn at_other_wave_size(&self, target: &Target) -> Option<Target> {
+        let size = match target.pool.typical().wave_size {
+            64 => 32,
+            _ => 64,
+        };
+        let mut other = target.clone();
+        other.environment.set(WAVE_SIZE_VARIABLE, size.to_string());
+        for device in &mut other.pool.devices {
+            device.wave_size = size;
+        }
+        Some(other)
     }
 
     fn is_simulated(&self) -> bool {
@@ -158,19 +246,14 @@ fn debugger(
             .find("gdb")
             .ok_or_else(|| Error::Setup(format!("sim needs gdb; {install}")))?,
     };
-    let mut debugger = tools::debugger(program, environment, cache)?.tool;
+    let mut debugger = tools::debugger(program, &[], environment, options, cache)?;
     let name = debugger.program.display();
     if !debugger.has_python {
         return Err(Error::Setup(format!(
             "sim needs a gdb with Python, and {name} has none; {install}"
         )));
     }
-    let major = debugger
-        .version
-        .rsplit(' ')
-        .next()
-        .and_then(|number| number.split('.').next()?.parse::<u32>().ok());
-    if major.is_some_and(|major| major < OLDEST_GDB) {
+    if Version::in_line(&debugger.version).is_some_and(|version| version.major < OLDEST_GDB) {
         return Err(Error::Setup(format!(
             "sim needs gdb {OLDEST_GDB} or later, and {name} is {}",
             debugger.version

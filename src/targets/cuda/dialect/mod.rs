@@ -1,5 +1,6 @@
 //! How cuda-gdb is spoken to. Its warps are not threads, so this gives them numbers of its own.
 
+mod normalize;
 mod parse;
 #[cfg(test)]
 mod tests;
@@ -8,48 +9,24 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use self::parse::WARP_SIZE;
-use crate::debugger::{Dialect, Session};
-use crate::model::{
+use crate::base::error::{Error, Result};
+use crate::base::text::re;
+use crate::data::model::{
     Agent, Breakpoint, Dim3, Dispatch, Focus, Frame, Lane, LaneFilter, LaneId, LaneState, Queue,
     Stop, StopReason, Thread, ThreadId, WaveId,
 };
-use crate::parse::{self as gdb, Line, Rules, Switch};
-use crate::text::re;
-use crate::{Error, Result};
+use crate::data::parse as gdb;
+use crate::data::parse::{Rules, Switch};
+use crate::engine::session::{Dialect, Session};
 
 /// Above the number of any host thread.
 const FIRST_WARP_NUMBER: u32 = 1 << 20;
-const RULES: Rules = Rules { is_noise, mask };
 
 #[derive(Default)]
 pub(super) struct CudaGdb {
     /// The warps that have a number, each with a work-item that selects it.
     warps: RefCell<Vec<(WaveId, Dim3)>>,
     conditions: RefCell<BTreeMap<u32, String>>,
-}
-
-fn is_noise(line: &str) -> bool {
-    line.starts_with("warning: Cuda Driver error detected") || line == "CUDA focus unchanged."
-}
-
-fn mask(line: &mut Line) {
-    line.replace(
-        "CUDA kernel",
-        || re!(r"kernel \d+, grid \d+"),
-        "kernel <n>, grid <n>",
-    );
-    line.replace(
-        ", sm ",
-        || re!(r"device \d+, sm \d+, warp \d+"),
-        "device <n>, sm <n>, warp <n>",
-    );
-    line.replace(
-        "Device ",
-        || re!(r"^Device \d+ SM \d+ Warp \d+"),
-        "Device <n> SM <n> Warp <n>",
-    );
-    line.replace("_INTERNAL_", || re!(r"_INTERNAL_\w+::"), "");
-    line.replace("Ln ", || re!(r"^ +Ln +State +PC +"), "  Ln State PC ");
 }
 
 fn triple([x, y, z]: Dim3) -> String {
@@ -60,13 +37,22 @@ fn warp_index([x, y, z]: Dim3, [width, height, _]: Dim3) -> u32 {
     ((z * height + y) * width + x) / WARP_SIZE
 }
 
+/// The signal that an AMD GPU gives for the same mistake.
+fn signal_for_exception(exception: &str) -> Option<&'static str> {
+    match exception {
+        // Warp Out-of-range Address, in shared or local memory.
+        "CUDA_EXCEPTION_5" => Some("SIGBUS"),
+        // Warp Assert.
+        "CUDA_EXCEPTION_12" => Some("SIGABRT"),
+        _ => None,
+    }
+}
+
 /// `cuda lane N` may leave the warp when that lane has ended, so work-items are named in full.
 fn select(session: &mut Session, wave: WaveId, item: Dim3) -> Result<()> {
-    let (kernel, block) = (
-        wave.dispatch.unwrap_or(0),
-        triple(wave.group.unwrap_or_default()),
-    );
-    let reply = session.ask_nothing(&format!(
+    let kernel = wave.dispatch.unwrap_or(0);
+    let block = triple(wave.group.unwrap_or_default());
+    let reply = session.command(&format!(
         "cuda kernel {kernel} block {block} thread {}",
         triple(item)
     ))?;
@@ -81,7 +67,7 @@ fn select(session: &mut Session, wave: WaveId, item: Dim3) -> Result<()> {
 }
 
 fn selected_lane(session: &mut Session) -> Result<LaneId> {
-    let reply = session.ask_nothing("thread")?;
+    let reply = session.command("thread")?;
     parse::focus(&reply).ok_or_else(|| Error::unexpected("the focus on a warp", reply))
 }
 
@@ -130,7 +116,7 @@ impl CudaGdb {
 
 impl Dialect for CudaGdb {
     fn rules(&self) -> &'static Rules {
-        &RULES
+        normalize::RULES
     }
 
     fn switch(&self, line: &str) -> Option<Switch> {
@@ -171,11 +157,15 @@ impl Dialect for CudaGdb {
     fn complete_stop(&self, session: &mut Session, stop: &mut Stop) -> Result<()> {
         stop.frame.iter_mut().for_each(parse::tidy);
         if let StopReason::Signal(name) = &mut stop.reason
-            && stop.text.contains("Warp Assert")
+            && let Some(signal) = signal_for_exception(name)
         {
-            *name = "SIGABRT".into();
+            *name = signal.into();
         }
-        if stop.text.contains("CUDA thread hit") || stop.switched_to.is_some() {
+        // An exception's banner names a host thread, and no switch follows if the warp had the focus.
+        let is_on_device = stop.text.contains("CUDA thread hit")
+            || stop.text.contains("signal CUDA_EXCEPTION_")
+            || stop.switched_to.is_some();
+        if is_on_device {
             stop.thread = Some(self.focus(session)?.thread);
             if let StopReason::Breakpoint(number) = stop.reason {
                 stop.lanes = self.lanes_hit(session, number)?;
@@ -185,8 +175,13 @@ impl Dialect for CudaGdb {
     }
 
     fn threads(&self, session: &mut Session) -> Result<Vec<Thread>> {
-        let mut threads = gdb::threads(&session.query("info threads")?, |_| None)?;
-        session.ask_nothing("set cuda coalescing off")?;
+        let on_host = session.query("info threads")?;
+        let mut threads = Vec::new();
+        // A GPU core has no host threads, and this row stands in for them.
+        if !on_host.contains(" <main task> ") {
+            threads = gdb::threads(&on_host, |_| None)?;
+        }
+        session.command("set cuda coalescing off")?;
         for kernel in self.dispatches(session)? {
             let mut warps: BTreeMap<(Dim3, u32), Thread> = BTreeMap::new();
             for item in parse::work_items(
@@ -243,8 +238,8 @@ impl Dialect for CudaGdb {
     }
 
     fn focus(&self, session: &mut Session) -> Result<Focus> {
-        let reply = session.ask_nothing("thread")?;
-        let mut frame = gdb::backtrace(&session.ask_nothing("frame")?)
+        let reply = session.command("thread")?;
+        let mut frame = gdb::backtrace(&session.command("frame")?)
             .ok()
             .and_then(|frames| frames.into_iter().next());
         frame.iter_mut().for_each(parse::tidy);
@@ -263,7 +258,7 @@ impl Dialect for CudaGdb {
         let item = lane.work_item.unwrap_or_default();
         lane.wave.index = Some(warp_index(
             item,
-            gdb::value(&session.ask_nothing("print blockDim")?)?.dim3()?,
+            gdb::value(&session.command("print blockDim")?)?.dim3()?,
         ));
         Ok(Focus {
             thread: self.number(lane.wave, item),
@@ -274,7 +269,7 @@ impl Dialect for CudaGdb {
     }
 
     fn lanes(&self, session: &mut Session, filter: LaneFilter) -> Result<Vec<Lane>> {
-        let wave = parse::focus(&session.ask_nothing("thread")?)
+        let wave = parse::focus(&session.command("thread")?)
             .map(|lane| lane.wave)
             .unwrap_or_default();
         let mut lanes = parse::lanes(&session.query("info cuda lanes")?, wave)?;
@@ -292,7 +287,8 @@ impl Dialect for CudaGdb {
         filter: LaneFilter,
         command: &str,
     ) -> Result<Vec<(LaneId, String)>> {
-        let (before, mut replies) = (selected_lane(session)?, Vec::new());
+        let before = selected_lane(session)?;
+        let mut replies = Vec::new();
         for lane in self.lanes(session, filter)? {
             select(session, lane.id.wave, lane.id.work_item.unwrap_or_default())?;
             replies.push((lane.id, session.query(command)?));
@@ -305,6 +301,20 @@ impl Dialect for CudaGdb {
         let mut frames = gdb::backtrace(&session.query("backtrace")?)?;
         frames.iter_mut().for_each(parse::tidy);
         Ok(frames)
+    }
+
+    // The host's core would be a second file, of more than 10 GB.
+    fn saving_core(&self, file: &str) -> (String, &'static str) {
+        let command = format!("generate-core-file --no-cpu --cuda-core-file {file}");
+        (command, "Generating GPU core dump")
+    }
+
+    fn loading_core(&self, file: &str) -> (String, &'static str) {
+        (format!("target cudacore {file}"), "CUDA kernel ")
+    }
+
+    fn toolkit_headers(&self) -> &'static [&'static str] {
+        &["/include/hip", "/include/crt/", "/include/cuda"]
     }
 
     fn where_all_are(&self) -> &'static [&'static str] {

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use regex::{Captures, Regex};
 
-use crate::model::{Agent, Dim3, Dispatch, Frame, Lane, LaneId, LaneState, WaveId};
-use crate::parse::dim3;
-use crate::text::re;
-use crate::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::re;
+use crate::data::model::{Agent, Dim3, Dispatch, Frame, Lane, LaneId, LaneState, WaveId};
+use crate::data::parse::dim3;
 
 pub(super) const WARP_SIZE: u32 = 32;
 
@@ -134,10 +134,12 @@ pub(super) fn devices(text: &str) -> Result<Vec<Agent>> {
         text,
         re!(r"^(\d+) +([0-9a-f:.]+) +(.*?) +[^ ]+ +(sm_\w+) "),
         |current, found| {
-            let (location, name, architecture) =
-                (found[2].into(), found[3].into(), found[4].into());
+            let location = found[2].into();
+            let name = found[3].into();
+            let architecture = found[4].into();
             Some(Agent {
                 id: found[1].parse().ok()?,
+                inferior: None,
                 current,
                 debuggable: true,
                 architecture,
@@ -153,9 +155,11 @@ pub(super) fn kernels(text: &str) -> Result<Vec<Dispatch>> {
         text,
         re!(r"^(\d+) +[^ ]+ +(\d+) +\d+ +(\w+) +0x[0-9a-f]+ +(\([\d,]+\)) +(\([\d,]+\)) +(.*)$"),
         |current, found| {
-            let (blocks, workgroup) = (dim3(&found[4])?, dim3(&found[5])?);
+            let blocks = dim3(&found[4])?;
+            let workgroup = dim3(&found[5])?;
             Some(Dispatch {
                 id: found[1].parse().ok()?,
+                inferior: None,
                 current,
                 agent: found[2].parse().ok()?,
                 grid: std::array::from_fn(|axis| blocks[axis].saturating_mul(workgroup[axis])),

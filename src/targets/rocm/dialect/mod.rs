@@ -7,10 +7,12 @@ mod published;
 #[cfg(test)]
 mod tests;
 
-use crate::debugger::{Dialect, Session};
-use crate::model::{Agent, Dim3, Dispatch, Focus, Lane, LaneId, Queue, Thread, ThreadId};
-use crate::parse::{Rules, Switch};
-use crate::{LaneFilter, Result};
+use crate::base::error::Result;
+use crate::data::model::{
+    Agent, Dim3, Dispatch, Focus, Lane, LaneFilter, LaneId, Queue, Thread, ThreadId,
+};
+use crate::data::parse::{Rules, Switch};
+use crate::engine::session::{Dialect, Session};
 
 pub(crate) struct Rocgdb;
 
@@ -25,7 +27,7 @@ fn option(filter: LaneFilter) -> &'static str {
 
 impl Dialect for Rocgdb {
     fn rules(&self) -> &'static Rules {
-        &normalize::RULES
+        normalize::RULES
     }
 
     fn switch(&self, line: &str) -> Option<Switch> {
@@ -36,10 +38,16 @@ impl Dialect for Rocgdb {
         let starts = [
             "warning: amd-dbgapi: unable to enable GPU debugging",
             "warning: amd-dbgapi: could not attach to process",
+            "warning: amd-dbgapi: could not retrieve process",
+            "warning: The amd-dbgapi target requires the target beneath",
             "warning: AMD GPU driver's version",
             "warning: At least one agent is busy",
         ];
         starts.iter().any(|start| line.starts_with(start))
+    }
+
+    fn gpu_architecture_in_mi(&self) -> Option<&'static str> {
+        Some("amdgcn")
     }
 
     fn wave_condition(&self, [x, y, z]: Dim3, index: u32) -> String {
@@ -51,7 +59,7 @@ impl Dialect for Rocgdb {
     }
 
     fn select_thread(&self, session: &mut Session, thread: ThreadId) -> Result<Focus> {
-        parse::focus(&session.query(&format!("thread {thread}"))?)
+        parse::focus(&session.query(&format!("thread {}", session.spell(thread)))?)
     }
 
     fn select_lane(&self, session: &mut Session, lane: u32) -> Result<Focus> {

@@ -1,16 +1,18 @@
 //! Readers of ROCgdb's output. A row that they cannot read is an error, never left out.
 
-use crate::model::{Agent, Dispatch, Focus, Lane, LaneId, LaneState, Queue, Thread, WaveId};
-use crate::parse::{self, Row, Switch, dim3, frame, table, thread_id, unwrapped_lines};
-use crate::text::re;
-use crate::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::re;
+use crate::data::model::{Agent, Dispatch, Focus, Lane, LaneId, LaneState, Queue, Thread, WaveId};
+use crate::data::parse::{self, Row, Switch, dim3, frame, table, thread_id, unwrapped_lines};
 
 /// `A:Q:D:W`, and `(GROUP)` or `(CLUSTER)/(GROUP)`. Unknown parts are `?`.
 fn wave_in(numbers: &str, place: &str) -> WaveId {
     let mut numbers = numbers.split(':');
     let mut next = || numbers.next().and_then(|number| number.parse::<u64>().ok());
     let mut small = || next().and_then(|number| u32::try_from(number).ok());
-    let (agent, queue, dispatch) = (small(), small(), small());
+    let agent = small();
+    let queue = small();
+    let dispatch = small();
     let (cluster, group) = place
         .split_once('/')
         .map_or((None, place), |(cluster, group)| (dim3(cluster), group));
@@ -90,8 +92,10 @@ pub(crate) fn agents(text: &str) -> Result<Vec<Agent>> {
         "Location",
     ];
     table(text, &titles, |row| {
+        let (inferior, id) = id_of(row)?;
         Some(Agent {
-            id: row.cell("Id").parse().ok()?,
+            id,
+            inferior,
             current: row.starred,
             debuggable: row.cell("State") == "A",
             architecture: row.cell("Architecture").into(),
@@ -99,6 +103,12 @@ pub(crate) fn agents(text: &str) -> Result<Vec<Agent>> {
             location: row.cell("Location").into(),
         })
     })
+}
+
+/// With several inferiors an id reads `INFERIOR.NUMBER`, as a thread's does.
+fn id_of(row: &Row) -> Option<(Option<u32>, u32)> {
+    let id = thread_id(row.cell("Id"))?;
+    Some((id.inferior, id.number))
 }
 
 /// The first number in `AMDGPU Queue 1:2 (QID 0)`.
@@ -119,8 +129,10 @@ pub(crate) fn queues(text: &str) -> Result<Vec<Queue>> {
             "Address",
         ],
         |row| {
+            let (inferior, id) = id_of(row)?;
             Some(Queue {
-                id: row.cell("Id").parse().ok()?,
+                id,
+                inferior,
                 current: row.starred,
                 agent: agent_of(row)?,
                 kind: row.cell("Type").into(),
@@ -149,8 +161,10 @@ pub(crate) fn dispatches(text: &str) -> Result<Vec<Dispatch>> {
         "Completion Signal",
     ];
     table(text, &[&usual[..], &full].concat(), |row| {
+        let (inferior, id) = id_of(row)?;
         Some(Dispatch {
-            id: row.cell("Id").parse().ok()?,
+            id,
+            inferior,
             current: row.starred,
             agent: agent_of(row)?,
             grid: dim3(row.cell("Grid"))?,

@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 
 use super::{Rocgdb, parse};
-use crate::debugger::Dialect;
-use crate::model::LaneState;
+use crate::data::model::LaneState;
+use crate::engine::session::Dialect;
 
 #[test]
 fn lanes_of_a_cluster_and_of_a_running_wave() {
@@ -36,9 +36,9 @@ fn two_runs_normalise_alike() {
         7    AMDGPU Wave 1:2:1:2 (2,0,0)/0 \"k\"   0x00007f0000005678 in k (p=0x7f0000c00000, n=4) at /a b/k.cpp:8\r\n\
         $3 = (int *) 0x5400c00000\r\n[Inferior 1 (process 10) exited normally]\r\n";
     let second = "  Id   Target Id           Frame \n  \
-        12   AMDGPU Wave 3:1:4:90 (2,0,0)/0 \"k\" k (p=0x1500, n=4) at ../k.cpp:8\n\
-        * 14   AMDGPU Wave 3:1:4:71 (10,0,0)/0 \"k\" k (p=0x1500, n=4) at ../k.cpp:9\n\
-        $17 = (int *) 0x1500\n[Thread 0x7f02 (LWP 33) exited]\n[Inferior 1 (process 32) exited normally]\n";
+        12   AMDGPU Wave 3:1:4:90 (2,0,0)/0 \"k\" k (p=0x155512345000, n=4) at ../k.cpp:8\n\
+        * 14   AMDGPU Wave 3:1:4:71 (10,0,0)/0 \"k\" k (p=0x155512345000, n=4) at ../k.cpp:9\n\
+        $17 = (int *) 0x155512345000\n[Thread 0x7f02 (LWP 33) exited]\n[Inferior 1 (process 32) exited normally]\n";
     let expected = "  Id Target Id Frame\n  <n> AMDGPU Wave <wave> (2,0,0)/0 \"k\" k (p=<addr>, n=4) at k.cpp:8\n\
         * <n> AMDGPU Wave <wave> (10,0,0)/0 \"k\" k (p=<addr>, n=4) at k.cpp:9\n\
         $<n> = (int *) <addr>\n[Inferior 1 (process <pid>) exited normally]\n";
@@ -133,7 +133,7 @@ fn debugger_like_text() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(crate::testing::seeded())]
 
     #[test]
     fn normalising_twice_is_normalising_once(text in debugger_like_text()) {
@@ -152,9 +152,47 @@ proptest! {
             drop(dialect.step_end(&text));
         }
         drop((parse::threads(&text), parse::lanes(&text), parse::agents(&text), parse::queues(&text), parse::dispatches(&text)));
-        drop((parse::focus(&text), parse::lane_sections(&text), crate::parse::backtrace(&text), crate::parse::breakpoint(&text)));
-        drop((crate::parse::mi::record(&text), crate::parse::value(&text), crate::report::read_summary(&text)));
-        let value = crate::Value(text);
+        drop((parse::focus(&text), parse::lane_sections(&text), crate::data::parse::backtrace(&text), crate::data::parse::breakpoint(&text)));
+        drop((crate::data::parse::mi::record(&text), crate::data::parse::value(&text), parse::threads(&text)));
+        let value = crate::data::model::Value(text);
         drop((value.int(), value.string(), value.elements(), value.dim3()));
     }
+}
+
+#[test]
+fn ids_may_name_their_inferior() {
+    let agents = "  Id  State Target Id              Architecture Device Name Cores Threads Location\n\
+                  * 2.3 A     AMDGPU Agent (GPUID 7) gfx90a       MI210       416   3328    0000:4a:00.0\n";
+    let agent = &parse::agents(agents).unwrap()[0];
+    assert_eq!((agent.inferior, agent.id), (Some(2), 3));
+    let queues = "  Id   Target Id                Type         Read   Write  Size     Address\n\
+                  * 2.4  AMDGPU Queue 3:4 (QID 0) HSA          0      1      4096     0x00007f0000000000\n";
+    let queue = &parse::queues(queues).unwrap()[0];
+    assert_eq!((queue.inferior, queue.id, queue.agent), (Some(2), 4, 3));
+    let dispatches = "  Id   Target Id                      Grid    Workgroup Fence   Kernel Function\n\
+                      * 2.5  AMDGPU Dispatch 3:4:5 (PKID 0) [1,1,1] [1,1,1]   B|Aa|Ra k()\n";
+    let dispatch = &parse::dispatches(dispatches).unwrap()[0];
+    assert_eq!((dispatch.inferior, dispatch.id), (Some(2), 5));
+}
+
+/// In the formats of GDB 18.1's `amd-dbgapi-target.c` and `infrun.c`.
+#[test]
+fn upstream_gdb_has_nameless_waves_and_no_lanes() {
+    let wave = "AMDGPU Wave 1:2:1:7 (3,0,0)/1";
+    let report = format!(
+        "[Switching to thread 6 ({wave})]\n\nThread 6 hit Breakpoint 1, k () at k.cpp:9\n9\t}}\n"
+    );
+    let stop = &Rocgdb.stops(&report)[0].stop;
+    assert_eq!(
+        (stop.thread.unwrap().number, stop.function(), stop.line),
+        (6, "k", Some(9))
+    );
+    assert!(stop.lanes.is_empty() && stop.switched_to.is_none() && stop.thread_name.is_none());
+
+    let focus = parse::focus(&format!("[Current thread is 6 ({wave})]\n")).unwrap();
+    assert_eq!((focus.thread.number, focus.lane), (6, None));
+    let table =
+        format!("  Id   Target Id                     Frame \n* 6    {wave} k () at k.cpp:9\n");
+    let listed = parse::threads(&table).unwrap()[0].wave.unwrap();
+    assert_eq!((listed.group, listed.index), (Some([3, 0, 0]), Some(1)));
 }

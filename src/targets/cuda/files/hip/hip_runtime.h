@@ -62,6 +62,16 @@
 #define hipEventQuery cudaEventQuery
 #define hipEventRecord cudaEventRecord
 #define hipEventSynchronize cudaEventSynchronize
+#define hipStreamBeginCapture cudaStreamBeginCapture
+#define hipStreamCaptureModeGlobal cudaStreamCaptureModeGlobal
+#define hipStreamEndCapture cudaStreamEndCapture
+#define hipGraph_t cudaGraph_t
+#define hipGraphDestroy cudaGraphDestroy
+#define hipGraphExec_t cudaGraphExec_t
+#define hipGraphExecDestroy cudaGraphExecDestroy
+#define hipGraphInstantiate cudaGraphInstantiate
+#define hipGraphLaunch cudaGraphLaunch
+#define hipLaunchCooperativeKernel cudaLaunchCooperativeKernel
 
 #define hipDeviceProp_t cudaDeviceProp
 #define hipDeviceAttributeHostNativeAtomicSupported cudaDevAttrHostNativeAtomicSupported
@@ -78,6 +88,30 @@ template <class T> cudaError_t hipHostMalloc(T **pointer, size_t size, unsigned 
 {
   return cudaHostAlloc(reinterpret_cast<void **>(pointer), size, flags);
 }
+
+// Before CUDA 12.8, only the driver's own library could load a code object.
+#if CUDART_VERSION >= 12080
+#define hipModule_t cudaLibrary_t
+#define hipFunction_t cudaKernel_t
+#define hipModuleGetFunction cudaLibraryGetKernel
+#define hipModuleUnload cudaLibraryUnload
+
+inline cudaError_t hipModuleLoadData(cudaLibrary_t *module, const void *image)
+{
+  return cudaLibraryLoadData(module, image, nullptr, nullptr, 0, nullptr, nullptr, 0);
+}
+
+inline cudaError_t hipModuleLaunchKernel(cudaKernel_t kernel, unsigned grid_x, unsigned grid_y,
+                                         unsigned grid_z, unsigned block_x, unsigned block_y,
+                                         unsigned block_z, unsigned shared, cudaStream_t stream,
+                                         void **arguments, void **extra)
+{
+  if (extra)
+    return cudaErrorNotSupported;
+  return cudaLaunchKernel(static_cast<const void *>(kernel), dim3(grid_x, grid_y, grid_z),
+                          dim3(block_x, block_y, block_z), arguments, shared, stream);
+}
+#endif
 
 #define HIP_SYMBOL(name) name
 #define HIP_KERNEL_NAME(...) __VA_ARGS__

@@ -102,6 +102,8 @@ void take_next_group(Dispatch &dispatch, Group &group)
   uint64_t next = __atomic_fetch_add(&dispatch.groups_started, 1, __ATOMIC_SEQ_CST);
   group.flat_index = next < dispatch.group_count ? next : NO_GROUP;
   group.live_and_arrived = dispatch.waves_per_group * Group::ONE_LIVE;
+  for (Place &place : group.places)
+    place.position = 0;
   __atomic_add_fetch(&group.generation, 1, __ATOMIC_SEQ_CST);
   wake_all(&group.generation);
 }
@@ -159,6 +161,26 @@ void describe(Queue &queue, const Kernel &kernel)
 
 } // namespace
 
+unsigned hipsim::groups_per_unit(unsigned items)
+{
+  initialize();
+  unsigned groups = WAVES_PER_UNIT / ((items + hipsim_state.wave_size - 1) / hipsim_state.wave_size);
+  return groups ? groups : 1;
+}
+
+hipError_t hipsim::check_shape(const Shape &shape)
+{
+  uint64_t items = uint64_t(shape.block.x) * shape.block.y * shape.block.z;
+  uint64_t plane = uint64_t(shape.grid.x) * shape.grid.y, groups = plane * shape.grid.z;
+  bool fits = items && items <= MAX_GROUP_SIZE && groups && plane < ~0u && groups < ~0u &&
+              shape.shared_bytes <= SHARED_BYTES;
+  if (!fits)
+    return hipErrorInvalidConfiguration;
+  if (shape.kind == Grid::cooperative && groups > COMPUTE_UNITS * groups_per_unit(items))
+    return hipErrorCooperativeLaunchTooLarge;
+  return hipSuccess;
+}
+
 void hipsim::run_kernel(Queue &queue, const Kernel &kernel)
 {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -170,8 +192,7 @@ void hipsim::run_kernel(Queue &queue, const Kernel &kernel)
   dispatch.queue = &queue;
   dispatch.waves_per_group = (items + size - 1) / size;
   dispatch.group_count = uint64_t(kernel.grid.x) * kernel.grid.y * kernel.grid.z;
-  uint64_t resident = hipsim_state.resident_waves / dispatch.waves_per_group;
-  resident = resident < 2 ? 2 : resident;
+  uint64_t resident = COMPUTE_UNITS * groups_per_unit(items);
   resident = resident < dispatch.group_count ? resident : dispatch.group_count;
   unsigned wave_count = dispatch.waves_to_gather = resident * dispatch.waves_per_group;
 

@@ -21,12 +21,11 @@ struct ihipEvent_t {
 };
 
 struct Operation {
-  enum { LAUNCH, COPY, FILL, WAIT, STAMP } kind;
+  enum Kind { LAUNCH, TRANSFER, CALL, WAIT } kind;
   Kernel kernel;
-  void *to;
-  const void *from;
-  size_t size;
-  int byte;
+  Transfer transfer;
+  hipHostFn_t function;
+  void *data;
   Point point;
 };
 
@@ -45,10 +44,12 @@ pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 
 pid_t owner; // Of the threads: a forked child has none.
 
-struct Lock {
-  Lock() { pthread_mutex_lock(&mutex); }
-  ~Lock() { pthread_mutex_unlock(&mutex); }
+struct Lock : Guard {
+  Lock() : Guard(::mutex) {}
 };
+
+// What hipStreamPerThread names, on each device.
+HIPSIM_PRIVATE_TLS hipStream_t own_streams[MAX_DEVICES];
 
 hipStream_t first_stream() { return static_cast<hipStream_t>(hipsim_state.queues); }
 hipStream_t after(hipStream_t stream) { return static_cast<hipStream_t>(stream->next); }
@@ -66,12 +67,10 @@ void perform(hipStream_t stream, const Operation &operation)
   if (operation.kind == Operation::LAUNCH) {
     run_kernel(*stream, operation.kernel);
     free(operation.kernel.closure);
-  } else if (operation.kind == Operation::COPY) {
-    memmove(operation.to, operation.from, operation.size);
-  } else if (operation.kind == Operation::FILL) {
-    memset(operation.to, operation.byte, operation.size);
-  } else if (operation.kind == Operation::STAMP) {
-    clock_gettime(CLOCK_MONOTONIC, (timespec *)operation.to);
+  } else if (operation.kind == Operation::TRANSFER) {
+    carry_out(operation.transfer);
+  } else if (operation.kind == Operation::CALL) {
+    operation.function(operation.data);
   }
 }
 
@@ -107,7 +106,7 @@ __attribute__((destructor)) void end_idle_threads()
       pthread_cond_broadcast(&changed);
     }
     if (stream->is_closing)
-      pthread_join(stream->thread, nullptr);
+      join_unless_held(stream->thread);
   }
 }
 
@@ -138,6 +137,12 @@ hipStream_t create(bool is_default, bool waits_for_default)
 // Null means the current device's default stream. A stream that does not exist gives null.
 hipStream_t resolve(hipStream_t handle)
 {
+  if (handle == hipStreamLegacy)
+    return resolve(nullptr);
+  if (handle == hipStreamPerThread) {
+    hipStream_t &own = own_streams[current_device()];
+    return own && own->in_use ? own : own = create(false, true);
+  }
   uint64_t agent = current_device() + 1;
   for (hipStream_t stream = first_stream(); stream; stream = after(stream))
     if (stream->in_use && (handle ? stream == handle : stream->is_default && stream->agent == agent))
@@ -172,6 +177,15 @@ Operation waiting_for(Point point)
   return operation;
 }
 
+Operation calling(hipHostFn_t function, void *data)
+{
+  Operation operation = {};
+  operation.kind = Operation::CALL;
+  operation.function = function;
+  operation.data = data;
+  return operation;
+}
+
 hipError_t submit(hipStream_t handle, const Operation &operation, Point *done = nullptr)
 {
   Lock lock;
@@ -189,57 +203,103 @@ hipError_t submit(hipStream_t handle, const Operation &operation, Point *done = 
 
 hipError_t query(Point point) { return reached(point) ? hipSuccess : hipErrorNotReady; }
 
-bool fits(const Shape &shape)
-{
-  uint64_t items = uint64_t(shape.block.x) * shape.block.y * shape.block.z;
-  uint64_t plane = uint64_t(shape.grid.x) * shape.grid.y, groups = plane * shape.grid.z;
-  return items && items <= MAX_GROUP_SIZE && groups && plane < ~0u && groups < ~0u &&
-         shape.shared_bytes <= SHARED_BYTES;
-}
-
 } // namespace
 
-void hipsim::enqueue(const char *name, const Shape &shape, void (*run)(void *), const void *closure,
-                     size_t size)
+hipError_t hipsim::enqueue(const char *name, const Shape &shape, void (*run)(void *),
+                           const void *closure, size_t size)
 {
-  if (!fits(shape)) {
-    report(hipErrorInvalidConfiguration);
-    return;
-  }
+  if (hipError_t error = check_shape(shape))
+    return report(error);
   Operation launch = {};
   launch.kind = Operation::LAUNCH;
-  launch.kernel = {{}, shape.grid, shape.block, shape.shared_bytes, run, nullptr};
+  launch.kernel = {{}, shape.grid, shape.block, shape.shared_bytes, run, nullptr, shape.kind};
   memcpy(launch.kernel.name, name, strnlen(name, sizeof launch.kernel.name - 1));
   if (posix_memalign(&launch.kernel.closure, 64, size))
     fail("copy a kernel's arguments");
   memcpy(launch.kernel.closure, closure, size);
-  if (submit(shape.stream, launch) != hipSuccess)
+  hipError_t error = submit(shape.stream, launch);
+  if (error)
     free(launch.kernel.closure);
+  return error;
+}
+
+hipError_t hipsim::submit_transfer(hipStream_t stream, const Transfer &transfer)
+{
+  Operation operation = {};
+  operation.kind = Operation::TRANSFER;
+  operation.transfer = transfer;
+  return submit(stream, operation);
+}
+
+void hipsim::synchronize(int device)
+{
+  Lock lock;
+  for (hipStream_t stream = first_stream(); stream; stream = after(stream))
+    if (stream->agent == device + 1u)
+      await(end_of(stream));
+}
+
+void hipsim::destroy_streams(int device)
+{
+  Lock lock;
+  for (hipStream_t stream = first_stream(); stream; stream = after(stream))
+    if (stream->agent == device + 1u)
+      stream->in_use = false;
+  own_streams[device] = nullptr;
 }
 
 hipError_t hipDeviceSynchronize()
 {
-  Lock lock;
-  uint64_t agent = current_device() + 1;
-  for (hipStream_t stream = first_stream(); stream; stream = after(stream))
-    if (stream->agent == agent)
-      await(end_of(stream));
+  synchronize(current_device());
   return hipSuccess;
 }
 
-hipError_t hipMemcpyAsync(void *to, const void *from, size_t size, hipMemcpyKind, hipStream_t stream)
+hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void *data)
 {
-  if (size && (!to || !from))
-    return report(hipErrorInvalidValue);
-  return submit(stream, {Operation::COPY, {}, to, from, size, 0, {}});
+  return function ? submit(stream, calling(function, data)) : report(hipErrorInvalidValue);
 }
 
-hipError_t hipMemsetAsync(void *to, int byte, size_t size, hipStream_t stream)
+hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void *data,
+                                unsigned flags)
 {
-  if (size && !to)
+  if (!callback || flags)
     return report(hipErrorInvalidValue);
-  return submit(stream, {Operation::FILL, {}, to, nullptr, size, byte, {}});
+  struct Call {
+    hipStreamCallback_t callback;
+    hipStream_t stream;
+    void *data;
+  };
+  auto call = (Call *)malloc(sizeof(Call));
+  if (!call)
+    return report(hipErrorOutOfMemory);
+  *call = {callback, stream, data};
+  auto make_call = [](void *saved) {
+    Call call = *(Call *)saved;
+    free(saved);
+    call.callback(call.stream, hipSuccess, call.data);
+  };
+  hipError_t error = hipLaunchHostFunc(stream, make_call, call);
+  if (error)
+    free(call);
+  return error;
 }
+
+// There is one priority, and HIP brings any other into the range.
+hipError_t hipDeviceGetStreamPriorityRange(int *least, int *greatest)
+{
+  if (least)
+    *least = 0;
+  if (greatest)
+    *greatest = 0;
+  return hipSuccess;
+}
+
+hipError_t hipStreamCreateWithPriority(hipStream_t *stream, unsigned flags, int)
+{
+  return hipStreamCreateWithFlags(stream, flags);
+}
+
+hipError_t hipStreamCreate(hipStream_t *stream) { return hipStreamCreateWithFlags(stream, 0); }
 
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags)
 {
@@ -253,7 +313,7 @@ hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags)
 hipError_t hipStreamDestroy(hipStream_t handle)
 {
   Lock lock;
-  if (!handle || !resolve(handle))
+  if (!handle || resolve(handle) != handle)
     return report(hipErrorInvalidHandle);
   await(end_of(handle));
   handle->in_use = false;
@@ -284,6 +344,8 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned)
   return event ? submit(stream, waiting_for(event->point)) : report(hipErrorInvalidHandle);
 }
 
+hipError_t hipEventCreate(hipEvent_t *event) { return hipEventCreateWithFlags(event, 0); }
+
 hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags)
 {
   if (!event)
@@ -305,7 +367,8 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream)
 {
   if (!event)
     return report(hipErrorInvalidHandle);
-  return submit(stream, {Operation::STAMP, {}, &event->time, nullptr, 0, 0, {}}, &event->point);
+  auto stamp = [](void *time) { clock_gettime(CLOCK_MONOTONIC, (timespec *)time); };
+  return submit(stream, calling(stamp, &event->time), &event->point);
 }
 
 hipError_t hipEventQuery(hipEvent_t event)

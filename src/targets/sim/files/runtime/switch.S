@@ -80,17 +80,21 @@ function hipsim_park
   find_lane
   movq $0, LANE(SSE_SAVED)
 .Lsave:
-  .cfi_undefined rip
-  popq LANE(RCX)
-  popq LANE(PC)
-  mov %rsp, LANE(SP)
-  mov %rbp, LANE(BP)
+  // Nothing is popped, so that the debugger finds the caller for as long as the lane is live.
   mov %rax, LANE(RAX)
+  mov (%rsp), %rax
+  mov %rax, LANE(RCX)
+  mov 8(%rsp), %rax
+  mov %rax, LANE(PC)
+  lea 16(%rsp), %rax
+  mov %rax, LANE(SP)
+  mov %rbp, LANE(BP)
   other_registers save
   seto %al
   lahf
   mov %rax, LANE(FLAGS)
   movq $0, CPU(LIVE)
+  .cfi_undefined rip
 
   mov CPU(WAITING_TURN), %rdx
   bsf %rdx, %rcx

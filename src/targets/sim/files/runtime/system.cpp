@@ -18,6 +18,13 @@ void wait_for_change(uint32_t *word, uint32_t old)
     syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, old, nullptr);
 }
 
+bool changes_within(uint32_t *word, uint32_t old, long nanoseconds)
+{
+  timespec limit = {0, nanoseconds};
+  syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, old, &limit);
+  return __atomic_load_n(word, __ATOMIC_ACQUIRE) != old;
+}
+
 void wake_all(uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX); }
 
 unsigned long start_thread(void *(*body)(void *), void *argument)
@@ -34,6 +41,40 @@ unsigned long start_thread(void *(*body)(void *), void *argument)
     fail("start a thread");
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return thread;
+}
+
+void join_unless_held(pthread_t thread)
+{
+  timespec limit;
+  clock_gettime(CLOCK_REALTIME, &limit);
+  limit.tv_sec += 2;
+  pthread_timedjoin_np(thread, nullptr, &limit);
+}
+
+static struct {
+  pthread_t thread;
+  pid_t owner; // A forked child has no such thread.
+  uint32_t may_end;
+} idler;
+
+void start_idle_thread()
+{
+  idler.owner = getpid();
+  auto idle = [](void *) -> void * {
+    wait_for_change(&idler.may_end, 0);
+    return nullptr;
+  };
+  idler.thread = start_thread(idle, nullptr);
+}
+
+// See end_idle_threads in stream.cpp.
+__attribute__((destructor)) static void end_idle_thread()
+{
+  if (idler.owner != getpid())
+    return;
+  __atomic_store_n(&idler.may_end, 1, __ATOMIC_RELEASE);
+  wake_all(&idler.may_end);
+  join_unless_held(idler.thread);
 }
 
 void fail(const char *action)

@@ -1,5 +1,5 @@
 // Runs the lanes of one wave in lock step, a source line at a time.
-#include <time.h>
+#include <stdio.h>
 
 #include "offsets.h"
 #include "runtime.h"
@@ -26,8 +26,8 @@ namespace {
 struct Progress {
   Dispatch *dispatch;
   Group *group;
-  unsigned rounds, naps, votes;
-  bool sleepy;
+  unsigned rounds, votes;
+  const Lane *napper; // The last lane that asked for a nap in this round.
 };
 HIPSIM_PRIVATE_TLS Progress progress;
 
@@ -99,15 +99,6 @@ void appear(Wave &wave)
     wait_for_change(missing, count);
 }
 
-// Short at first, for a wave that only pauses; then long, so that a spinning one costs no core.
-void nap()
-{
-  progress.sleepy = false;
-  progress.naps += progress.naps < 200;
-  timespec pause = {0, 20000L * progress.naps};
-  nanosleep(&pause, nullptr);
-}
-
 } // namespace
 
 // Chooses the lanes that run next. Returns the one that goes first, or null at the wave's end.
@@ -120,6 +111,7 @@ extern "C" Lane *hipsim_next_round()
     if (!lanes)
       return nullptr;
     publish(wave, lanes);
+    pace_at_barrier();
     wait_at_barrier(*progress.group);
     for (unsigned i = 0; i < wave.lane_count; i++)
       if (wave.lanes[i].status == AT_BARRIER)
@@ -129,8 +121,11 @@ extern "C" Lane *hipsim_next_round()
   }
   if (progress.rounds < 2 && ++progress.rounds == 2)
     appear(wave);
-  if (progress.sleepy)
-    nap();
+  if (progress.napper)
+    nap(*progress.napper);
+  progress.napper = nullptr;
+  if (progress.rounds == 2)
+    keep_pace();
 
   // The selected lane goes first, so that it is the one that `step` and `finish` follow.
   uint64_t selected = __atomic_load_n(&wave.selected_lane, __ATOMIC_RELAXED);
@@ -151,7 +146,9 @@ void hipsim::run_wave(Dispatch &dispatch, Group &group)
   progress = {};
   progress.dispatch = &dispatch;
   progress.group = &group;
+  start_pacing(group, hipsim_cpu.wave->index, dispatch.waves_per_group);
   hipsim_run_lanes();
+  stop_pacing();
   __atomic_store_n(&hipsim_cpu.wave->number, 0, __ATOMIC_SEQ_CST);
 }
 
@@ -174,11 +171,29 @@ void hipsim_join_barrier(int vote)
 
 int hipsim_barrier_votes() { return progress.votes; }
 
-void hipsim_nap() { progress.sleepy = true; }
+bool hipsim_is_cooperative() { return progress.dispatch->kernel->kind == Grid::cooperative; }
+
+// One lane of each work-group calls it, between two barriers of that group.
+void hipsim_wait_for_grid()
+{
+  Dispatch &dispatch = *progress.dispatch;
+  if (!hipsim_is_cooperative()) {
+    fputs("sim: a grid can be synchronized only after hipLaunchCooperativeKernel\n", stderr);
+    abort();
+  }
+  uint32_t passed = __atomic_load_n(&dispatch.grid_barriers_passed, __ATOMIC_SEQ_CST);
+  if (__atomic_add_fetch(&dispatch.groups_arrived, 1, __ATOMIC_SEQ_CST) < dispatch.group_count)
+    return wait_for_change(&dispatch.grid_barriers_passed, passed);
+  __atomic_store_n(&dispatch.groups_arrived, 0, __ATOMIC_SEQ_CST);
+  __atomic_add_fetch(&dispatch.grid_barriers_passed, 1, __ATOMIC_SEQ_CST);
+  wake_all(&dispatch.grid_barriers_passed);
+}
+
+void hipsim_nap() { progress.napper = hipsim_cpu.live; }
 
 unsigned __lane_id() { return hipsim_cpu.live - hipsim_cpu.lanes; }
 
-uint64_t __activemask()
+unsigned long long __activemask()
 {
   return round_numbered(*hipsim_cpu.wave, hipsim_cpu.wave->round_count).lanes;
 }

@@ -33,8 +33,8 @@ class KernelIsOutermost:
 class PlainName(FrameDecorator):
     """Under any filter, gdb would add the parameter types to a function's name."""
 
-    def function(self) -> str | None:
-        return self.inferior_frame().name() or super().function()
+    def function(self) -> str:
+        return self.inferior_frame().name() or "??"
 
 
 def install() -> None:

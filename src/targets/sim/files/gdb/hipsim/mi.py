@@ -40,7 +40,7 @@ class LaneInfo(gdb.MICommand):
         if wave is None:
             return {"lanes": []}
         with selection.Preserved():
-            for lane, state in lane_commands.listed(wave, set(), "".join(arguments).split()):
+            for lane, state in lane_commands.listed(wave, {"-all"}, "".join(arguments).split()):
                 row: dict[str, object] = {"id": lane, "state": state}
                 row["target-id"] = wave.lane_id(lane)
                 if state == "A":

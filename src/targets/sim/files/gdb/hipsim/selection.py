@@ -103,7 +103,9 @@ class Preserved:
     def __exit__(self, *_error: object) -> None:
         if self.thread is None or not self.thread.is_valid():
             if self.inferior != gdb.selected_inferior():
-                gdb.execute(f"inferior {self.inferior.num}", to_string=True)
+                # Its announcement would get past `to_string`.
+                quietly = "with suppress-cli-notifications on --"
+                gdb.execute(f"{quietly} inferior {self.inferior.num}", to_string=True)
             show(waves.current())
             return
         self.thread.switch()

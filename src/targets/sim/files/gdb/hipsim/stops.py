@@ -11,7 +11,7 @@ import gdb
 from . import conditions, selection, text, thread_commands, view, waves
 from .waves import Wave
 
-SIGTRAP = 5
+SIGTRAP, SIGSEGV = 5, 11
 FAULTS = (4, 6, 7, 8, 11)
 LINE_STEPS = ("step", "next", "until", "advance", "finish")
 INSTRUCTION_STEPS = ("stepi", "nexti")
@@ -35,13 +35,21 @@ def _signal() -> int:
         return 0
 
 
+def _is_bad_jump(signal: int, pc: int) -> bool:
+    if signal != SIGSEGV:
+        return False
+    return int(gdb.parse_and_eval("$_siginfo._sifields._sigfault.si_addr")) == pc
+
+
 def _choose_lane(wave: Wave) -> int:
     own, signal = view.Own(wave), _signal()
     if signal != SIGTRAP and signal not in FAULTS:
         return wave.selected_lane
     has_source = gdb.find_pc_line(own.pc).symtab is not None and not gdb.solib_name(own.pc)
-    if has_source or (selection.user.steps_instructions and signal == SIGTRAP):
+    has_stepped = selection.user.steps_instructions and signal == SIGTRAP
+    if has_source or has_stepped or _is_bad_jump(signal, own.pc):
         view.note_stop(wave, own)
+    view.note_line(wave, own)
     hit = next(iter(conditions.hits(wave).values()), None) if own.pc == wave.round.pc else None
     lanes = hit or conditions.lanes_at_breakpoint(wave, own)
     return wave.selected_lane if wave.selected_lane in lanes else lanes[0]
@@ -75,6 +83,14 @@ def _lane_clause(lanes: list[int]) -> str:
     return f"with lanes [{' '.join(runs)}], "
 
 
+def _location_suffix(point: gdb.Breakpoint, inferior: gdb.Inferior, pc: int) -> str:
+    """Inferiors of one program each have a location at the same address."""
+    for number, location in enumerate(point.locations, start=1):
+        if location.address == pc and inferior.num in location.thread_groups:
+            return f".{number}"
+    return ""
+
+
 def _print_banner(thread: gdb.InferiorThread, point: gdb.Breakpoint) -> None:
     wave, pc = waves.current(), gdb.newest_frame().pc()
     who, number, lanes = "", str(point.number), ""
@@ -87,9 +103,8 @@ def _print_banner(thread: gdb.InferiorThread, point: gdb.Breakpoint) -> None:
         who = (
             f'Thread {text.thread_number(thread)} "{thread_commands.Entry(thread, wave).name}" hit '
         )
-    addresses = [location.address for location in point.locations]
-    if len(addresses) > 1 and pc in addresses:
-        number += f".{addresses.index(pc) + 1}"
+    if len(point.locations) > 1:
+        number += _location_suffix(point, thread.inferior, pc)
     kind = "Temporary breakpoint" if point.temporary else "Breakpoint"
     gdb.write(f"\n{who}{kind} {number}, {lanes}{text.innermost_frame()}\n")
     gdb.execute("with print frame-info source-line -- frame")

@@ -75,6 +75,16 @@ def _matching(candidates: list[Entry], word: str) -> list[Entry]:
     ]
 
 
+def _frame_of(entry: Entry) -> str:
+    """One thread that cannot be read, as when it is dying, must not cost the whole table."""
+    try:
+        entry.thread.switch()
+        selection.show(entry.wave)
+        return "(running)" if entry.thread.is_running() else text.innermost_frame()
+    except gdb.error as error:
+        return f"<error: {error}>"
+
+
 def info_threads(argument: str) -> None:
     """List host threads and waves.
     Usage: info threads [-gid] [ID]..."""
@@ -90,9 +100,7 @@ def info_threads(argument: str) -> None:
     current, rows = waves.selected_thread(), []
     with selection.Preserved():
         for entry in shown:
-            entry.thread.switch()
-            selection.show(entry.wave)
-            frame = "(running)" if entry.thread.is_running() else text.innermost_frame()
+            frame = _frame_of(entry)
             ids_shown = [entry.number, str(entry.thread.global_num)][: 1 + len(options)]
             rows.append([text.star(entry.thread == current), *ids_shown, entry.title, frame])
     id_columns = [("Id", 4), ("GId", 4)][: 1 + len(options)]

@@ -12,7 +12,7 @@ import gdb
 
 from . import process, waves
 from .process import Record
-from .waves import Wave
+from .waves import Round, Wave
 
 PARK_CALL, VIEW, PAST_GATE = -5, 3, 8
 GATE_BYTES = b"\xeb\x05\xe8"
@@ -23,6 +23,8 @@ RESTARTED_WITH_STATE, RESTART_SYSCALL = -516, 219
 
 # By LWP: the round and the pc of the thread's last stop in the program's own code.
 _reported: dict[int, tuple[tuple[int, int, int], int]] = {}
+# By LWP: the round and the pc of a stop between two gates, and the line that it is part of.
+_lines: dict[int, tuple[tuple[tuple[int, int, int], int], tuple[int, int, int]]] = {}
 
 
 class Own:
@@ -45,12 +47,42 @@ def register(name: str) -> int:
 
 
 def is_gate(pc: int) -> bool:
-    return process.read(pc + 1, len(GATE_BYTES)) == GATE_BYTES
+    try:
+        return process.read(pc + 1, len(GATE_BYTES)) == GATE_BYTES
+    except gdb.MemoryError:  # The lane has jumped to nowhere.
+        return False
 
 
 def note_stop(wave: Wave, own: Own) -> None:
     """The user has seen the wave stop here, so it stays here and must not stop here again."""
     _reported[wave.record["lwp"]] = (wave.moment, own.pc)
+
+
+def note_line(wave: Wave, own: Own) -> None:
+    """A round goes on past a return, so its lane can stop in a caller of the round's function."""
+    if own.viewing or own.lane is None or is_gate(own.pc):
+        return
+    frame: gdb.Frame | None = gdb.newest_frame()
+    while frame is not None:
+        gate = _gate_of_line(frame)
+        if gate is not None:
+            sp, bp = (int(frame.read_register(name)) for name in ("rsp", "rbp"))
+            _lines[wave.record["lwp"]] = ((wave.moment, own.pc), (gate, sp, bp))
+            return
+        frame = frame.older()
+
+
+def _gate_of_line(frame: gdb.Frame) -> int | None:
+    """None in code without gates, and once the function has given up its frame."""
+    line, caller = frame.find_sal(), frame.older()
+    if line.symtab is None or caller is None:
+        return None
+    if int(caller.read_register("rsp")) != int(frame.read_register("rbp")) + 2 * process.WORD:
+        return None
+    for start in (line.pc - VIEW, line.pc):
+        if is_gate(start):
+            return start
+    return None
 
 
 def show(wave: Wave, lane: int) -> None:
@@ -64,8 +96,18 @@ def show(wave: Wave, lane: int) -> None:
     if in_place and own.lane is not None and is_gate(own.pc):
         place.pc, place.sp, place.bp = own.pc, own.sp, own.bp
         place.stack_top = wave.lanes[own.lane]["stack_top"]
+    if own.lane is not None and not _has_frame(wave.lanes[own.lane], own.bp, place):
+        restore(wave, own)
+        note_line(wave, own)
+    stop, line = _lines.get(wave.record["lwp"], (None, (0, 0, 0)))
+    if own.lane is not None and stop == (wave.moment, own.pc):
+        place.pc, place.sp, place.bp = line
+        place.stack_top = wave.lanes[own.lane]["stack_top"]
 
     record = wave.lanes[lane]
+    if lane != own.lane and _has_lost_place(wave, own, lane, place):
+        _enter(wave, own, lane, (record["pc"] + VIEW, record["sp"], record["bp"]))
+        return
     shift = record["stack_top"] - place.stack_top
     in_use = own.sp - RED_ZONE if own.lane == lane else record["sp"]
     if not wave.is_active(lane):
@@ -97,9 +139,7 @@ def leave_gate(thread: gdb.InferiorThread) -> None:
     frame = gdb.newest_frame()
     caller = frame.older() if frame.name() in GATE_FUNCTIONS else None
     if caller is not None and thread.ptid[1] not in waves.slots():
-        values = (f"${name} = {int(caller.read_register(name))}" for name in ("rcx", "rsp", "rip"))
-        frame.select()
-        gdb.parse_and_eval(", ".join(values))
+        _assign({name: int(caller.read_register(name)) for name in ("rcx", "rsp", "rip")})
 
 
 def restore(wave: Wave, own: Own) -> None:
@@ -131,10 +171,14 @@ def _enter(wave: Wave, own: Own, lane: int, registers: tuple[int, int, int]) -> 
 
 def _set_registers(pc: int, sp: int, bp: int) -> None:
     wanted = {"rbp": bp, "rsp": sp, "rip": pc}
-    changes = [f"${name} = {value}" for name, value in wanted.items() if register(name) != value]
-    if changes:
+    _assign({name: value for name, value in wanted.items() if register(name) != value})
+
+
+def _assign(registers: dict[str, int]) -> None:
+    for name, value in registers.items():
+        # After each change gdb looks for the frame that was selected, and may find it further out.
         gdb.newest_frame().select()
-        gdb.parse_and_eval(", ".join(changes))
+        gdb.parse_and_eval(f"${name} = {value}")
 
 
 def _finish_system_call(pc: int) -> int:
@@ -142,12 +186,40 @@ def _finish_system_call(pc: int) -> int:
     number, result = register("orig_rax"), register("rax")
     if number < 0:
         return pc
-    gdb.newest_frame().select()
-    gdb.parse_and_eval("$orig_rax = -1")
+    _assign({"orig_rax": -1})
     if result not in (*RESTARTED_CALLS, RESTARTED_WITH_STATE):
         return pc
-    gdb.parse_and_eval(f"$rax = {RESTART_SYSCALL if result == RESTARTED_WITH_STATE else number}")
+    _assign({"rax": RESTART_SYSCALL if result == RESTARTED_WITH_STATE else number})
     return pc - 2
+
+
+def _has_lost_place(wave: Wave, own: Own, lane: int, place: Round) -> bool:
+    """A wave that is caught in a return has lanes on both sides of it.
+
+    Those that have returned have reused the frame, so they can only be shown where they are.
+    """
+    if wave.lanes[lane]["status"] == process.FINISHED:
+        return False
+    if not wave.is_active(lane):
+        # It borrows the frames of the lane that gave the place.
+        lane = [record["stack_top"] for record in wave.lanes].index(place.stack_top)
+    record = wave.lanes[lane]
+    is_parked = lane != own.lane and record["status"] != process.FINISHED
+    return is_parked and not _has_frame(record, record["bp"], place)
+
+
+def _has_frame(lane: Record, bp: int, place: Round) -> bool:
+    """Whether the frame of `place` is among the lane's calls, of which `bp` is the innermost."""
+    wanted = place.bp + lane["stack_top"] - place.stack_top
+    try:
+        while bp < wanted:
+            (caller_bp,) = process.read_words(bp, 1)
+            if caller_bp <= bp:
+                return False
+            bp = caller_bp
+    except gdb.MemoryError:  # The C library keeps other things in that register.
+        return False
+    return bp == wanted
 
 
 def _first_unused_byte(lane: Record) -> int:

@@ -106,9 +106,12 @@ def short_name(signature: str) -> str:
     name = bare.split("::")[-1].split()[-1]
     if len(name) <= LONGEST_NAME:
         return name
-    import binascii  # Rarely needed, and every start of gdb would pay for it.
-
-    return f"{name[:11]}-{binascii.crc_hqx(name.encode(), 0):04x}"
+    # libiberty's string hash, with its two halves folded together.
+    whole = 0
+    for byte in name.encode():
+        whole = (whole * 67 + byte - 113) % 2**32
+    high, low = divmod(whole, 2**16)
+    return f"{name[:11]}-{high ^ low:04x}"
 
 
 def slots() -> dict[int, Wave | None]:

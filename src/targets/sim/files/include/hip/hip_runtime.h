@@ -6,11 +6,18 @@
 #endif
 
 #include <assert.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <errno.h>
+#include <time.h>
+
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
 
 #include "../hipsim/device.h"
+#include "../hipsim/device_bits.h"
 #include "../hipsim/device_math.h"
 #include "../hipsim/launch.h"
 #include "hip_runtime_api.h"

@@ -1,23 +1,13 @@
-// The device's side of HIP: qualifiers, coordinates, barriers, cross-lane operations and atomics.
+// The device's side of HIP: coordinates, barriers, cross-lane operations and atomics.
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
 #include "../hip/hip_vector_types.h"
+#include "launch.h"
+#include "qualifiers.h"
 
-#define __HIPCC__ 1
-#define __HIP_PLATFORM_AMD__ 1
-
-#define __global__
-#define __device__
-#define __host__
-#define __constant__
-#define __managed__
-#define __noinline__
-#define __forceinline__ inline
-#define __launch_bounds__(...)
-#define __align__(bytes) __attribute__((aligned(bytes)))
 // The build turns __shared__ into thread-local storage, over which the waves of one work-group
 // map the same pages.
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
@@ -45,7 +35,8 @@ int hipsim_barrier_votes();
 void hipsim_nap();
 [[noreturn]] void hipsim_trap();
 unsigned __lane_id();
-uint64_t __activemask();
+unsigned long long __activemask();
+long long hipsim_clock();
 void hipsim_offer(uint64_t bits);
 uint64_t hipsim_offered_by(unsigned lane);
 uint64_t hipsim_lanes_offering_nonzero();
@@ -72,13 +63,15 @@ inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicat
 inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
 inline void __syncwarp(uint64_t = ~0ull) { HIPSIM_GATE(); }
 
+inline long long clock64() { return hipsim_clock(); }
+inline long long wall_clock64() { return hipsim_clock(); }
+template <class T> T __ldg(const T *address) { return *address; }
+
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence_block() { __threadfence(); }
 inline void __threadfence_system() { __threadfence(); }
 
 namespace hipsim {
-
-template <class T> struct Same { typedef T type; };
 
 struct DynamicShared {
   template <class T> operator T *() const { return (T *)hipsim_dynamic_shared; }
@@ -122,6 +115,20 @@ inline unsigned long long __ballot(int predicate)
 inline int __any(int predicate) { return __ballot(predicate) != 0; }
 inline int __all(int predicate) { return __ballot(!predicate) == 0; }
 
+// HIP requires that the mask names exactly the lanes that make the call.
+inline unsigned long long __ballot_sync(unsigned long long mask, int predicate)
+{
+  return __ballot(predicate) & mask;
+}
+inline int __any_sync(unsigned long long mask, int predicate)
+{
+  return __ballot_sync(mask, predicate) != 0;
+}
+inline int __all_sync(unsigned long long mask, int predicate)
+{
+  return __ballot_sync(mask, !predicate) == 0;
+}
+
 template <class T> T __shfl(T value, int source, int width = warpSize)
 {
   return hipsim::read_lane(value, (__lane_id() & ~(width - 1)) + (source & (width - 1)));
@@ -142,6 +149,18 @@ template <class T> T __shfl_xor(T value, int mask, int width = warpSize)
   return hipsim::read_lane(value, other / width <= self / width ? other : self);
 }
 
+#define HIPSIM_WITH_MASK(shuffle)                                                                  \
+  template <class Mask, class T> T shuffle##_sync(Mask, T value, int which, int width = warpSize)  \
+  {                                                                                                \
+    static_assert(sizeof(Mask) == 8, "HIP takes a mask of 64 bits");                               \
+    return shuffle(value, which, width);                                                           \
+  }
+HIPSIM_WITH_MASK(__shfl)
+HIPSIM_WITH_MASK(__shfl_up)
+HIPSIM_WITH_MASK(__shfl_down)
+HIPSIM_WITH_MASK(__shfl_xor)
+#undef HIPSIM_WITH_MASK
+
 #define HIPSIM_ATOMIC(name, result)                                                                \
   template <class T> T name(T *address, typename hipsim::Same<T>::type value)                      \
   {                                                                                                \
@@ -153,6 +172,8 @@ template <class T> T __shfl_xor(T value, int mask, int width = warpSize)
   }
 
 HIPSIM_ATOMIC(atomicAdd, old + value)
+HIPSIM_ATOMIC(safeAtomicAdd, old + value)
+HIPSIM_ATOMIC(unsafeAtomicAdd, old + value)
 HIPSIM_ATOMIC(atomicSub, old - value)
 HIPSIM_ATOMIC(atomicExch, value)
 HIPSIM_ATOMIC(atomicMin, value < old ? value : old)

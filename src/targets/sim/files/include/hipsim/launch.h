@@ -17,24 +17,30 @@
 
 namespace hipsim {
 
+template <class T> struct Same { typedef T type; };
+
 // The build leaves a function whose name holds this type out of the line table.
 struct LaunchTag {};
+
+enum class Grid { ordinary, cooperative };
 
 struct Shape {
   dim3 grid, block;
   size_t shared_bytes;
   hipStream_t stream;
+  Grid kind = Grid::ordinary;
   Shape(dim3 grid, dim3 block, size_t shared_bytes = 0, hipStream_t stream = nullptr)
       : grid(grid), block(block), shared_bytes(shared_bytes), stream(stream) {}
 };
 
 // Copies the bytes of CLOSURE, which each lane then hands to RUN.
-void enqueue(const char *name, const Shape &shape, void (*run)(void *), const void *closure,
-             size_t size);
+hipError_t enqueue(const char *name, const Shape &shape, void (*run)(void *), const void *closure,
+                   size_t size);
 
-template <class Closure> void enqueue(const char *name, const Shape &shape, const Closure &closure)
+template <class Closure>
+hipError_t enqueue(const char *name, const Shape &shape, const Closure &closure)
 {
-  enqueue(name, shape, [](void *copy) { (*(Closure *)copy)(); }, &closure, sizeof closure);
+  return enqueue(name, shape, [](void *copy) { (*(Closure *)copy)(); }, &closure, sizeof closure);
 }
 
 template <class Call> struct Deducing {
@@ -86,6 +92,32 @@ template <class Address, class Call>
 auto launch(const char *name, Shape shape, Address address, Call call)
 {
   return choose(0, address, Deducing<Call>{name, shape, call});
+}
+
+inline void *take_next(void **&arguments) { return *arguments++; }
+
+// The build rewrites `hipLaunchKernel((const void *)KERNEL, ...)`, and its cooperative form, as a
+// call of this, without the cast: only the kernel's type tells what ARGUMENTS points to.
+template <class... P>
+hipError_t enqueue_packed(Grid kind, const char *name, void (*kernel)(P...), dim3 grid, dim3 block,
+                          [[maybe_unused]] void **arguments, size_t shared_bytes = 0,
+                          hipStream_t stream = nullptr)
+{
+  struct Launch {
+    hipError_t error;
+    Launch(LaunchTag, const char *name, Shape shape, void (*kernel)(P...), P... values)
+        : error(enqueue(name, shape, [=] { kernel(values...); })) {}
+  };
+  Shape shape(grid, block, shared_bytes, stream);
+  shape.kind = kind;
+  // Within braces, the arguments are taken in order.
+  return Launch{LaunchTag(), name, shape, kernel, *(P *)take_next(arguments)...}.error;
+}
+
+template <class... Rest> hipError_t enqueue_packed(Grid, const char *, const void *, Rest...)
+{
+  static_assert(!sizeof...(Rest), "sim does not have a launch through a void *: name the kernel");
+  return hipErrorInvalidValue;
 }
 
 } // namespace hipsim

@@ -1,0 +1,52 @@
+//! A kernel that branches to an address with no code stops there.
+//!
+//! It leaves out no check of ROCgdb's test. A good call through the same pointer is the control.
+
+use gdbcases::{Case, Cx, Need, Result, StopReason, gpu_marker};
+
+use super::common::signal;
+
+pub const CASE: Case = Case::new("branch-fault", run)
+    .summary("A branch to a bad address stops the wave at that address")
+    .needs(&[Need::GpuCode]);
+
+fn run(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    let landing = gdb.run_to(gpu_marker("landed"))?;
+    cx.check_stop("the good call arrives", &landing, "land");
+    // Only a change of thread is announced.
+    gdb.select_main_thread()?;
+
+    let stop = gdb.resume("continue")?;
+    let is_signal = |reason: &StopReason| matches!(reason, StopReason::Signal(_));
+    cx.check_that("the bad call faults", stop.reason.clone(), is_signal);
+    cx.check_eq("in the same wave", stop.thread, landing.thread);
+    cx.check_stop("where there is no function", &stop, "??");
+
+    // An NVIDIA GPU fetches an illegal instruction there, and has passed it when it stops.
+    let faulting_pc = if cx.has(Need::AmdIsa) {
+        "$pc"
+    } else {
+        "$errorpc"
+    };
+    let print_pc = format!("print {faulting_pc}");
+    let pointer = r" = \(void \(\*\)\(void\)\) 0x100$";
+    gdb.check("the fault is at the branch's target", &print_pc, pointer)?;
+
+    if cx.supports(Need::AmdRuntime, "the report") {
+        cx.check_eq("it is a SIGSEGV", stop.reason, signal("SIGSEGV"));
+        let warning = r"^Warning: precise memory violation signal reporting is not enabled, reported\nlocation may not be accurate\.";
+        cx.check_match("it warns of its place", &stop.text, warning);
+        let frame = r"^0x0000000000000100 in \?\? \(\)$";
+        cx.check_match("its frame is at the target", &stop.text, frame);
+        let lane = stop.switched_to.map(|lane| (lane.index, lane.wave.group));
+        cx.given(Need::Lanes)
+            .check_eq("it selects the lane", lane, Some((0, Some([0, 0, 0]))));
+    }
+    if cx.supports(Need::Lanes, "snapshot: at the fault") {
+        cx.keep("addresses")?;
+        let at_the_fault = gdb.transcript(&[&print_pc, "print landings"])?;
+        cx.snapshot_once_recorded("at the fault", &at_the_fault);
+    }
+    Ok(())
+}

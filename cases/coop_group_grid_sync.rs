@@ -1,0 +1,94 @@
+//! A cooperative kernel is debugged across a barrier that spans its whole grid.
+//!
+//! It leaves out no check of ROCgdb's test. As a control, it forges a letter, and the program must
+//! find exactly that one wrong.
+
+use gdbcases::{Case, Cx, Debugger, Exit, Need, Required, Result, StopReason, gpu_marker, marker};
+
+pub const CASE: Case = Case::new("coop-group-grid-sync", run)
+    .summary("Waves and lanes of a cooperative kernel, past a grid-wide barrier")
+    .needs(&[Need::CooperativeLaunch, Need::Lanes, Need::Unoptimized]);
+
+const GROUP_SIZE: u32 = 64;
+/// In the second work-group.
+const CHOSEN: &str = "item == 104";
+
+fn run(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    gdb.run_to(marker("asked"))?;
+    let can_launch = gdb.print_int("properties.cooperativeLaunch")? != 0;
+    cx.require_that(can_launch, "the GPU has no cooperative launch")?;
+
+    let stop = gdb.run_to_if(gpu_marker("past the barrier"), CHOSEN)?;
+    cx.check_stop("a wave gets past the barrier", &stop, "swap_letters");
+    let posted = gdb.print("*posted@128")?.ints()?;
+    cx.check_eq("all have posted", posted, Vec::from_iter(1000..1128));
+    gdb.check_int("it has the other group's letter", "letter", 1040)?;
+    gdb.snapshot("past the barrier", ["backtrace", "print letter"])?;
+
+    let mut kernels = Vec::new();
+    for dispatch in gdb.dispatches()? {
+        kernels.push(dispatch.kernel);
+    }
+    cx.check_match(
+        "the dispatch is listed",
+        &kernels.join("\n"),
+        "^swap_letters",
+    );
+    check_lanes(cx, &mut gdb)?;
+    check_waves(cx, &mut gdb)?;
+    gdb.continue_to_exit()?;
+
+    cx.prefixed("a forged letter", || forge_a_letter(cx, &mut gdb))
+}
+
+fn check_lanes(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    let first = i128::from(104 - 104 % cx.wave_size());
+    for lane in [0, 1] {
+        gdb.select_lane(lane)?;
+        let item = first + i128::from(lane);
+        gdb.check_int(format!("lane {lane} has its item"), "item", item)?;
+        check_built_in(cx, gdb, &format!("lane {lane}"), "threadIdx.x", item % 64)?;
+    }
+    Ok(())
+}
+
+fn check_waves(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    let waves = gdb.waves()?;
+    let expected = 2 * GROUP_SIZE / cx.wave_size();
+    cx.check_eq("every wave is alive", waves.len(), expected as usize);
+    for thread in waves {
+        let wave = thread.wave.required("a wave")?;
+        let [group, ..] = wave.group.required("a work-group")?;
+        let index = wave.index.required("an index")?;
+        let name = format!("wave {index} of group {group}");
+        gdb.select_thread(thread.id)?;
+        // It may still be inside a barrier.
+        gdb.quietly("select-frame function swap_letters")?;
+        let own_wave = format!("item / {}", cx.wave_size());
+        let place = group * GROUP_SIZE / cx.wave_size() + index;
+        gdb.check_int(format!("{name} has its items"), &own_wave, place)?;
+        check_built_in(cx, gdb, &name, "blockIdx.x", group.into())?;
+    }
+    Ok(())
+}
+
+fn check_built_in(cx: &Cx, gdb: &mut Debugger, owner: &str, name: &str, value: i128) -> Result<()> {
+    let check = format!("{owner} has its {name}");
+    // On an AMD GPU the built-ins are no variables of the program: the language supplies them.
+    if !cx.has(Need::AmdIsa) || cx.supports(Need::HipLanguage, &check) {
+        gdb.check_int(check, name, value)?;
+    }
+    Ok(())
+}
+
+fn forge_a_letter(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    gdb.run_to_if(gpu_marker("past the barrier"), CHOSEN)?;
+    gdb.select_lane(104 % cx.wave_size())?;
+    gdb.quietly("set var letter = 7")?;
+    let end = gdb.resume("continue")?.reason;
+    cx.check_eq("the program fails", end, StopReason::Exited(Exit::Code(1)));
+    let output = gdb.program_output()?;
+    cx.check_match("it finds that one", &output, "^wrong letters: 1$");
+    Ok(())
+}

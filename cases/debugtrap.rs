@@ -1,0 +1,46 @@
+//! The debug trap stops a wave under the debugger, and does nothing without it.
+//!
+//! It leaves out no check of ROCgdb's test. The writes on both sides of the trap are the control.
+
+use gdbcases::{Case, Cx, Exit, Need, Result, gpu_marker};
+
+use super::common::{report_of, signal};
+
+pub const CASE: Case = Case::new("debugtrap", run)
+    .summary("The debug trap gives SIGTRAP just past itself, and the program goes on")
+    .needs(&[Need::GpuCode]);
+
+fn run(cx: &Cx) -> Result<()> {
+    cx.variant("outside the debugger", || {
+        // It is the runtime's trap handler that passes over it.
+        cx.require(Need::AmdRuntime)?;
+        let exit = cx.launch(&cx.executable()?).spawn()?.wait()?;
+        cx.check_eq("the program runs freely", exit, Exit::Code(0));
+        Ok(())
+    });
+
+    let mut gdb = cx.debug()?;
+    gdb.run_to("main")?;
+    let stop = gdb.resume("continue")?;
+    cx.check_eq("the trap is reported", &stop.reason, &signal("SIGTRAP"));
+    cx.check("a wave is selected", gdb.is_on_wave()?);
+
+    let (trap, size) = if cx.has(Need::AmdIsa) {
+        ("s_trap 3", 4)
+    } else {
+        (r"BPT\.TRAP", 16)
+    };
+    gdb.check(
+        "the pc is just past the trap",
+        &format!("x/2i $pc - {size}"),
+        &format!(r"\A   0x.*\s{trap}.*\n=> 0x"),
+    )?;
+    if cx.supports(Need::Lanes, "the writes") {
+        gdb.check_int("only the first write is done", "stage", 1)?;
+        let dialogue = report_of(&stop) + &gdb.last_transcript();
+        cx.snapshot_once_recorded("at the trap", &dialogue);
+        gdb.run_to(gpu_marker("past the trap"))?;
+        gdb.check_int("the second follows", "stage", 2)?;
+    }
+    gdb.continue_to_exit()
+}

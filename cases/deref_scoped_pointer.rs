@@ -1,0 +1,72 @@
+//! One pointer to private memory gives each lane its own value, whoever holds the pointer.
+//!
+//! It leaves out no check of ROCgdb's test, whose known failures are in `expectations.toml`. The
+//! program follows its pointer too, which is the control.
+
+use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
+
+pub const CASE: Case = Case::new("deref-scoped-pointer", run)
+    .summary("A pointer to a private variable means each lane's own")
+    .needs(&[Need::GpuCode, Need::Lanes, Need::Unoptimized]);
+
+fn run(cx: &Cx) -> Result<()> {
+    cx.require_that(
+        !has_global_scratch(&cx.facts().architecture),
+        "from gfx1250 on, a generic pointer to private memory names one lane's",
+    )?;
+    let mut gdb = cx.debug()?;
+    gdb.run_to(gpu_marker("published"))?;
+
+    cx.prefixed("set by the program", || {
+        check_space(cx, &mut gdb, "set_by_program", "generic")?;
+        check_each_lane(&mut gdb, "set_by_program")
+    })?;
+    cx.prefixed("set by the debugger", || {
+        check_space(cx, &mut gdb, "set_by_debugger = &own", "generic")?;
+        check_each_lane(&mut gdb, "set_by_debugger")
+    })?;
+    cx.prefixed("a convenience variable", || {
+        check_space(cx, &mut gdb, "$pointer = &own", "private_lane")?;
+        check_each_lane(&mut gdb, "$pointer")
+    })?;
+    let second_lane = gdb.transcript(&["print own", "print *$pointer"])?;
+    cx.snapshot_once_recorded("in the second lane", &second_lane);
+
+    gdb.continue_to_exit()?;
+    let output = gdb.program_output()?;
+    let found = "^the lanes found 70 and 71$";
+    cx.check_match("the program finds each lane's own", &output, found);
+    let agree = "^the pointers agree$";
+    cx.check_match("the debugger stored the same pointer", &output, agree);
+    Ok(())
+}
+
+/// Whether private memory has global addresses, which differ from lane to lane.
+fn has_global_scratch(architecture: &str) -> bool {
+    let Some(number) = architecture.strip_prefix("gfx") else {
+        return false;
+    };
+    number.parse::<u32>().is_ok_and(|number| number >= 1250)
+}
+
+fn check_space(cx: &Cx, gdb: &mut Debugger, pointer: &str, space: &str) -> Result<()> {
+    let value = gdb.print(pointer)?;
+    cx.given(Need::AddressSpaces).check_match(
+        "it is shown in its space",
+        value.text(),
+        &format!(r"\) {space}#0x[0-9a-f]+$"),
+    );
+    Ok(())
+}
+
+fn check_each_lane(gdb: &mut Debugger, pointer: &str) -> Result<()> {
+    for lane in [0, 1] {
+        gdb.select_lane(lane)?;
+        gdb.check(
+            format!("lane {lane} finds its own"),
+            &format!("print *{pointer}"),
+            &format!(" = {}$", 70 + lane),
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! A plain program becomes a GPU one through `exec`, and a breakpoint that was pending is hit.
+//!
+//! It leaves out no check of ROCgdb's test, and adds `follow-exec-mode new`.
+
+use gdbcases::{Case, Cx, Need, Program, Result, gpu_symbol};
+
+use super::bit_extract::{self, KERNEL};
+use super::common::check_hit;
+
+pub const CASE: Case = Case::new("exec-bit-extract", run)
+    .summary("A pending kernel breakpoint is hit after a plain program's exec")
+    .programs(|| vec![plain_program(), bit_extract::program()])
+    .needs(&[Need::MultiInferior]);
+
+fn plain_program() -> Program {
+    Program::new("exec-bit-extract.cpp").host_only()
+}
+
+fn run(cx: &Cx) -> Result<()> {
+    for (mode, inferior) in [("same", 1), ("new", 2)] {
+        cx.variant(format!("follow-exec-mode={mode}"), || {
+            follow(cx, mode, inferior)
+        });
+    }
+    Ok(())
+}
+
+fn follow(cx: &Cx, mode: &str, inferior: u32) -> Result<()> {
+    let plain = cx.build(&plain_program())?;
+    let on_gpu = cx.build(&bit_extract::program())?;
+    let mut gdb = cx.launch(&plain).arg(on_gpu.path()).debug()?;
+    gdb.quietly(&format!("set follow-exec-mode {mode}"))?;
+    gdb.run_to("main")?;
+    let point = gdb.break_at(gpu_symbol(KERNEL))?;
+    cx.check("the breakpoint is pending", point.pending);
+
+    let stop = gdb.resume("continue")?;
+    check_hit(cx, "the new program stops", &stop, point.number, KERNEL);
+    cx.check("a wave is selected", gdb.is_on_wave()?);
+    gdb.check_int("its inferior", "$_inferior", inferior)?;
+    gdb.given(Need::Lanes)
+        .and(Need::Unoptimized)
+        .snapshot("after the exec", ["backtrace"])?;
+    gdb.delete_breakpoints()?;
+    gdb.continue_to_exit()
+}

@@ -1,0 +1,125 @@
+//! In non-stop mode, one process has a live kernel on every GPU.
+//!
+//! It leaves out no check of ROCgdb's test. `sim`'s devices share one address space, so there a
+//! read from the wrong GPU would go unnoticed.
+
+use std::collections::BTreeSet;
+
+use gdbcases::{
+    Case, Cx, Debugger, Need, Required, Result, StopReason, ThreadId, gpu_marker, marker,
+};
+
+use super::multi_gpu::{EVERY_GPU, agents_of_devices, first_value};
+
+pub const CASE: Case = Case::new("multi-gpu-concurrent", run)
+    .summary("A kernel on every GPU: all hit, one moves while the others stay, and interrupt -a stops all")
+    .gpus(EVERY_GPU)
+    .needs(&[Need::NonStop, Need::Lanes, Need::Unoptimized]);
+
+const WAVES_ON_EACH: usize = 4;
+
+fn run(cx: &Cx) -> Result<()> {
+    let launch = cx.launch(&cx.executable()?).non_stop(true);
+    let mut gdb = launch.env("HIP_ENABLE_DEFERRED_LOADING", "0").debug()?;
+    cx.require_that(cx.gpu_count() > 1, "needs several GPUs")?;
+    let in_kernel = gdb.break_at(gpu_marker("the first write"))?.number;
+    gdb.break_at(marker("all have begun"))?;
+    gdb.in_background("run")?;
+    let mut hits = gdb.wait_for_stops(cx.gpu_count() + 1)?;
+    hits.retain(|stop| stop.reason == StopReason::Breakpoint(in_kernel));
+    cx.check_eq("there is a hit for each GPU", hits.len(), cx.gpu_count());
+
+    let leaders = stopped_wave_of_each_device(cx, &mut gdb)?;
+    for (device, &wave) in leaders.iter().enumerate() {
+        gdb.select_thread(wave)?;
+        let name = format!("the wave of device {device} reads its memory");
+        gdb.check_int(name, "*value", first_value(device))?;
+    }
+    move_one(cx, &mut gdb, &leaders)?;
+    interrupt_all(cx, &mut gdb)?;
+
+    gdb.delete_breakpoints()?;
+    gdb.select_main_thread()?;
+    gdb.print("*all_may_end = 1")?;
+    gdb.continue_to_exit()
+}
+
+/// Only the first wave of each kernel passes the breakpoint.
+fn stopped_wave_of_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<Vec<ThreadId>> {
+    let agents = agents_of_devices(cx, gdb)?;
+    cx.require_that(
+        agents.is_some(),
+        "several devices share a place on the PCI bus",
+    )?;
+    let waves = gdb.waves()?;
+    let mut leaders = Vec::new();
+    for (device, agent) in agents.into_iter().flatten().enumerate() {
+        let mut own = waves.clone();
+        own.retain(|thread| thread.wave.is_some_and(|wave| wave.agent == Some(agent)));
+        let listed = own.len();
+        own.retain(|thread| thread.frame.is_some());
+        cx.check_eq(
+            format!("device {device} has four waves, and one is stopped"),
+            (listed, own.len()),
+            (WAVES_ON_EACH, 1),
+        );
+        leaders.push(own.pop().required("a stopped wave")?.id);
+    }
+    Ok(leaders)
+}
+
+fn move_one(cx: &Cx, gdb: &mut Debugger, leaders: &[ThreadId]) -> Result<()> {
+    let mut before = pcs_of(gdb, leaders)?;
+    gdb.select_thread(leaders[0])?;
+    let stop = gdb.run_to(gpu_marker("the second write"))?;
+    cx.check_eq(
+        "the resumed wave stops again",
+        stop.thread,
+        Some(leaders[0]),
+    );
+    let mut after = pcs_of(gdb, leaders)?;
+    cx.check("its pc has moved", after.remove(0) != before.remove(0));
+    cx.check_eq("the other GPUs stay", after, before);
+
+    let mut dialogue = String::new();
+    for wave in [leaders[0], leaders[1]] {
+        gdb.select_thread(wave)?;
+        dialogue += &gdb.transcript(&["frame"])?;
+    }
+    cx.snapshot("one GPU ahead", &dialogue);
+    Ok(())
+}
+
+fn pcs_of(gdb: &mut Debugger, waves: &[ThreadId]) -> Result<Vec<i128>> {
+    let mut pcs = Vec::new();
+    for &wave in waves {
+        gdb.select_thread(wave)?;
+        pcs.push(gdb.print_int("/x $pc")?);
+    }
+    Ok(pcs)
+}
+
+fn interrupt_all(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    let mut running = BTreeSet::new();
+    for thread in gdb.threads()? {
+        if thread.frame.is_none() {
+            running.insert(thread.id);
+        }
+    }
+    gdb.command("interrupt -a")?;
+    let mut stopped = BTreeSet::new();
+    for stop in gdb.wait_for_stops(running.len())? {
+        if stop.reason == StopReason::Stopped {
+            stopped.extend(stop.thread);
+        }
+    }
+    cx.check_eq("interrupt -a stops each running thread", stopped, running);
+    let mut waves = gdb.waves()?;
+    waves.retain(|wave| wave.frame.is_some());
+    cx.check_eq(
+        "every wave is listed as stopped",
+        waves.len(),
+        WAVES_ON_EACH * cx.gpu_count(),
+    );
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! Memory is copied from each GPU to the next in four ways, and read from a wave on both.
+//!
+//! It leaves out no check of ROCgdb's test, but needs every GPU to reach the others. `sim`'s devices
+//! share one address space, so there a read from the wrong GPU would go unnoticed.
+
+use gdbcases::{Case, Cx, Debugger, Need, Result, StopReason, ThreadId, marker};
+
+use super::multi_gpu::{EVERY_GPU, check_device, device_after, first_value, select_live_wave};
+
+pub const CASE: Case = Case::new("multi-gpu-memcpy", run)
+    .summary("Plain, queued, 2D and 3D copies between GPUs are read from both; a watchpoint outlives one")
+    .gpus(EVERY_GPU)
+    .needs(&[
+        Need::PeerAccess,
+        Need::DeviceWatchpoints,
+        Need::Lanes,
+        Need::Unoptimized,
+    ]);
+
+const ZEROS: [i128; 4] = [0; 4];
+
+/// The copies from one device to the next.
+struct Copies<'a> {
+    cx: &'a Cx,
+    gdb: &'a mut Debugger,
+    from: usize,
+    /// One on each of the two devices.
+    waves: [ThreadId; 2],
+}
+
+fn run(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    for from in 0..cx.gpu_count() {
+        cx.prefixed(format!("from device {from}"), || {
+            let mut copies = Copies::begin(cx, &mut gdb, from)?;
+            copies.plain()?;
+            copies.queued()?;
+            copies.pitched()
+        })?;
+    }
+    gdb.continue_to_exit()
+}
+
+impl<'a> Copies<'a> {
+    fn begin(cx: &'a Cx, gdb: &'a mut Debugger, from: usize) -> Result<Self> {
+        gdb.run_to(marker("before the copies"))?;
+        let on_source = select_live_wave(gdb, "ON_SOURCE")?;
+        check_device(cx, gdb, "the source's wave", from)?;
+        let on_destination = select_live_wave(gdb, "ON_DESTINATION")?;
+        check_device(cx, gdb, "the destination's wave", device_after(cx, from))?;
+        Ok(Self {
+            cx,
+            gdb,
+            from,
+            waves: [on_source, on_destination],
+        })
+    }
+
+    fn plain(&mut self) -> Result<()> {
+        self.check_row("the source", "source", self.source_row(0))?;
+        self.check_row("the destination before", "copied", ZEROS)?;
+        self.gdb.run_to(marker("after the plain copy"))?;
+        self.check_row("the plain copy", "copied", self.source_row(0))
+    }
+
+    /// A wave on the copy's stream holds it back.
+    fn queued(&mut self) -> Result<()> {
+        let cx = self.cx;
+        let value = first_value(self.from);
+        self.gdb.run_to(marker("the copy is queued"))?;
+        self.gdb.check(
+            "the copy waits",
+            "print state_of_copy",
+            "= hipErrorNotReady$",
+        )?;
+        self.check_row("nothing has arrived", "copied_later", ZEROS)?;
+        select_live_wave(self.gdb, "BEFORE_COPY")?;
+        let to = device_after(cx, self.from);
+        check_device(cx, self.gdb, "the wave before the copy", to)?;
+        self.gdb.select_main_thread()?;
+
+        let point = self.gdb.watch("-location *copied_later")?.number;
+        self.gdb.break_once(marker("after the queued copy"))?;
+        let mut stop = self.gdb.resume("continue")?;
+        let is_reported = matches!(stop.reason, StopReason::Watchpoint { .. });
+        cx.given(Need::AmdRuntime)
+            .check("the copy's own write is not reported", !is_reported);
+        if is_reported {
+            stop = self.gdb.resume("continue")?;
+        }
+        self.gdb
+            .check_at("the host goes on", &stop, "after the queued copy")?;
+        self.gdb
+            .check("the copy is done", "print state_of_copy", "= hipSuccess$")?;
+        self.check_row("the queued copy", "copied_later", self.source_row(0))?;
+
+        // The debugger's old value is from before the copy, unless it has looked since.
+        let change = format!(
+            r"(?s)watchpoint {point}: .*^Old value = (0|{value})\nNew value = {}$",
+            value + 1000
+        );
+        let stop = self.gdb.resume("continue")?;
+        cx.check_match("a kernel's later write is seen", &stop.text, &change);
+        self.gdb.delete_breakpoints()
+    }
+
+    fn pitched(&mut self) -> Result<()> {
+        self.gdb.run_to(marker("after the square"))?;
+        self.check_row("the 2D copy", "row_of_square", self.source_row(2))?;
+        self.gdb.run_to(marker("after the cube"))?;
+        self.check_row("the 3D copy", "row_of_cube", self.source_row(3 * 4 + 1))?;
+        if self.from == 0 {
+            self.gdb.select_thread(self.waves[0])?;
+            self.gdb.snapshot(
+                "read from the source",
+                [
+                    "print *copied@4",
+                    "print *copied_later@4",
+                    "print *row_of_square@4",
+                    "print *row_of_cube@4",
+                ],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// The source's words count up, four to a row.
+    fn source_row(&self, row: i128) -> [i128; 4] {
+        [0, 1, 2, 3].map(|column| first_value(self.from) + 4 * row + column)
+    }
+
+    /// Checks four words, as each of the two GPUs sees them.
+    #[track_caller]
+    fn check_row(&mut self, name: &str, pointer: &str, expected: [i128; 4]) -> Result<()> {
+        let mut rows = Vec::new();
+        for wave in self.waves {
+            self.gdb.select_thread(wave)?;
+            rows.push(self.gdb.print(&format!("*{pointer}@4"))?.ints()?);
+        }
+        self.cx.check_eq(name, rows, [expected; 2]);
+        self.gdb.select_main_thread()?;
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! A watchpoint on one GPU's memory sees a kernel on the next GPU write it, and the waves of both
+//! can then be inspected.
+//!
+//! It leaves out no check of ROCgdb's test, but needs every GPU to reach the others. `sim`'s devices
+//! share one address space, so there a read from the wrong GPU would go unnoticed.
+
+use gdbcases::{Case, Cx, Debugger, Need, Required, Result, gpu_marker, marker};
+
+use super::common::{check_change, report_of};
+use super::multi_gpu::{EVERY_GPU, check_device, device_after, first_value, select_live_wave};
+use super::spinning::kernel_name;
+
+pub const CASE: Case = Case::new("multi-gpu-peer", run)
+    .summary("A watchpoint on one GPU's memory sees a kernel on another write it")
+    .gpus(EVERY_GPU)
+    .needs(&[
+        Need::PeerAccess,
+        Need::DeviceWatchpoints,
+        Need::Lanes,
+        Need::Unoptimized,
+    ]);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Watched {
+    FromHost,
+    FromKernel,
+}
+
+fn run(cx: &Cx) -> Result<()> {
+    cx.variant("set before the kernel", || each_gpu(cx, Watched::FromHost));
+    cx.variant("set in the kernel", || each_gpu(cx, Watched::FromKernel));
+    Ok(())
+}
+
+fn each_gpu(cx: &Cx, watched: Watched) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    for owner in 0..cx.gpu_count() {
+        let goes_on = cx.prefixed(format!("memory of device {owner}"), || {
+            two_writes(cx, &mut gdb, owner, watched)
+        })?;
+        if !goes_on {
+            return Ok(());
+        }
+    }
+    gdb.continue_to_exit()
+}
+
+/// Where the first write is not seen, the program has run on, and the story is over.
+fn two_writes(cx: &Cx, gdb: &mut Debugger, owner: usize, watched: Watched) -> Result<bool> {
+    gdb.run_to(marker("before the kernel"))?;
+    if watched == Watched::FromKernel {
+        gdb.run_to(gpu_marker("the first write"))?;
+    }
+    let value = first_value(owner);
+    let point = gdb.watch("-location *word")?;
+    let stop = gdb.resume("continue")?;
+    if !check_change(cx, &stop, &point, value, value + 10) {
+        return Ok(false);
+    }
+
+    let writer = stop.thread.required("a banner that names its wave")?;
+    check_device(cx, gdb, "the writer", device_after(cx, owner))?;
+    gdb.check_int("the writer reads the word", "*word", value + 10)?;
+    inspect_owner(cx, gdb, owner)?;
+    gdb.select_thread(writer)?;
+    cx.check_eq("the writer's kernel", kernel_name(gdb)?, "write_twice");
+
+    let stop = gdb.resume("continue")?;
+    check_change(cx, &stop, &point, value + 10, value + 30);
+    if owner == 0 && watched == Watched::FromKernel {
+        let afterwards = gdb.transcript(&["info watchpoints", "print *word"])?;
+        cx.snapshot("two writes", &(report_of(&stop) + &afterwards));
+    }
+    gdb.delete_breakpoints()?;
+    Ok(true)
+}
+
+fn inspect_owner(cx: &Cx, gdb: &mut Debugger, owner: usize) -> Result<()> {
+    select_live_wave(gdb, "ON_OWNER")?;
+    check_device(cx, gdb, "the owner's wave", owner)?;
+    gdb.check_int("it reads the word", "*word", first_value(owner) + 10)?;
+    cx.check_eq("its kernel", kernel_name(gdb)?, "stay_alive");
+    let pc = gdb.print_int("/x $pc")?;
+    gdb.check(
+        "its instruction",
+        "x/i $pc",
+        &format!(r"^=> {pc:#x} <.+>:\s+\w"),
+    )?;
+    gdb.check(
+        "its registers",
+        "info registers pc",
+        &format!(r"^pc +{pc:#x} "),
+    )?;
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! In non-stop mode a wave steps over a breakpoint while another wave of its dispatch runs. The
+//! breakpoint must stay in, so the debugger steps a copy of the instruction somewhere else.
+//!
+//! It leaves out no check of ROCgdb's test. On `sim` the copy is made by gdb's code for x86-64.
+
+use gdbcases::{Case, Cx, Debugger, Error, Need, Required, Result, Stop, gpu_marker};
+
+use super::common::check_hit;
+
+pub const CASE: Case = Case::new("nonstop-displaced", run)
+    .summary("One wave steps over a breakpoint while another of its dispatch runs")
+    .needs(&[Need::NonStop, Need::Unoptimized]);
+
+fn run(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    gdb.run_to("main")?;
+    let point = gdb.break_at(gpu_marker("the first line"))?.number;
+    let stop = gdb.resume("continue")?;
+    check_hit(cx, "one wave stops", &stop, point, "let_it_end");
+    gdb.select_thread(stop.thread.required("a banner that names its wave")?)?;
+    check_second_runs(cx, &mut gdb, "the other runs before the step")?;
+
+    let (stop, log) = next_with_log(cx, &mut gdb)?;
+    gdb.check_at("next reaches the second line", &stop, "the second line")?;
+    // If gdb cannot do that, it stops every thread in silence and takes the breakpoint out.
+    cx.check_match(
+        "the instruction was displaced",
+        &log,
+        r"^\s*\[displaced\] .*prepared successfully",
+    );
+    check_second_runs(cx, &mut gdb, "the other runs after the step")?;
+    gdb.given(Need::Lanes)
+        .check_int("the line took effect", "yes", 1)?;
+    gdb.given(Need::WaveNames)
+        .snapshot("after the step", ["info threads"])?;
+    gdb.continue_to_exit()
+}
+
+/// Also returns what gdb says of displaced stepping, which a file keeps out of the stop's report.
+fn next_with_log(cx: &Cx, gdb: &mut Debugger) -> Result<(Stop, String)> {
+    gdb.quietly("set logging file displaced.log")?;
+    gdb.quietly("set logging debugredirect on")?;
+    gdb.command_expecting("set logging enabled on", "^Redirecting debug output")?;
+    gdb.quietly("set debug displaced on")?;
+    let stop = gdb.resume("next")?;
+    gdb.quietly("set debug displaced off")?;
+    gdb.command_expecting("set logging enabled off", "^Done logging")?;
+    let log = std::fs::read_to_string(cx.folder().join("displaced.log"));
+    let log = log.map_err(|error| Error::unexpected("gdb's log", error.to_string()))?;
+    Ok((stop, log))
+}
+
+#[track_caller]
+fn check_second_runs(cx: &Cx, gdb: &mut Debugger, name: &str) -> Result<()> {
+    let mut running = Vec::new();
+    for thread in gdb.waves()? {
+        if thread.frame.is_none() {
+            running.push(thread.wave.and_then(|wave| wave.group));
+        }
+    }
+    cx.check_eq(name, running, [Some([1, 0, 0])]);
+    Ok(())
+}

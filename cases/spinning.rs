@@ -1,0 +1,25 @@
+//! What the cases on `spin.cpp` share.
+
+use gdbcases::{Debugger, Required, Result, Thread};
+
+/// The program prints it once the kernel itself has said so.
+pub const IS_SPINNING: &str = "the kernel is spinning";
+
+/// The program's one wave. Some GPUs do not know its work-group after an attach.
+pub fn the_wave(gdb: &mut Debugger) -> Result<Thread> {
+    let mut waves = gdb.waves()?;
+    let only = waves.pop().filter(|_| waves.is_empty());
+    only.required("exactly one wave")
+}
+
+/// The outermost function of the selected thread.
+pub fn kernel_name(gdb: &mut Debugger) -> Result<String> {
+    gdb.function_names()?.pop().required("a frame")
+}
+
+/// Lets the kernel end. It is done from the host, since upstream GDB cannot read a kernel's arguments.
+pub fn release(gdb: &mut Debugger) -> Result<()> {
+    gdb.select_main_thread()?;
+    gdb.print("flags_on_host->may_end = 1")?;
+    Ok(())
+}

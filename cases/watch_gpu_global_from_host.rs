@@ -1,0 +1,32 @@
+//! A watchpoint that is set from a wave, on a device global, sees the host write it.
+//!
+//! It leaves out no check of ROCgdb's test. On `sim` the global is ordinary memory of the host.
+
+use gdbcases::{Case, Cx, Exit, Need, Result, gpu_function};
+
+use super::common::{check_change, report_of};
+
+pub const CASE: Case = Case::new("watch-gpu-global-from-host", run)
+    .summary("A watchpoint set in a kernel on a device global sees the host write it")
+    .needs(&[Need::DeviceWatchpoints, Need::Lanes]);
+
+fn run(cx: &Cx) -> Result<()> {
+    // This asks the machine with no debugger, so a fault of the debugger cannot skip the case.
+    let alone = cx.launch(&cx.executable()?).spawn()?.wait()?;
+    cx.require_that(
+        alone != Exit::Signal("SIGSEGV".into()),
+        "the host cannot write to this GPU's memory",
+    )?;
+
+    let mut gdb = cx.debug()?;
+    gdb.run_to(gpu_function("read_global"))?;
+    let point = gdb.watch("device_global")?;
+    let stop = gdb.resume("continue")?;
+    check_change(cx, &stop, &point, 3, 14);
+    cx.check_stop("it is reported in main", &stop, "main");
+    cx.check("a host thread is selected", !gdb.is_on_wave()?);
+    let afterwards = gdb.transcript(&["info watchpoints"])?;
+    cx.snapshot("after the write", &(report_of(&stop) + &afterwards));
+    gdb.delete_breakpoints()?;
+    gdb.continue_to_exit()
+}

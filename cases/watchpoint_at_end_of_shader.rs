@@ -1,0 +1,46 @@
+//! A GPU reports a write late. One in a kernel's last statement must still be reported.
+//!
+//! It leaves out no check of ROCgdb's test. `sim` reports every write at once, so it cannot lose
+//! one in the way that a GPU does.
+
+use gdbcases::{Case, Cx, Debugger, Need, Result, marker};
+
+use super::common::{check_change, report_of};
+
+pub const CASE: Case = Case::new("watchpoint-at-end-of-shader", run)
+    .summary("A write in a kernel's last statement is reported, with and without precise memory")
+    .needs(&[Need::DeviceWatchpoints]);
+
+fn run(cx: &Cx) -> Result<()> {
+    cx.variant("precise-memory=off", || {
+        let mut gdb = before_second_kernel(cx)?;
+        last_write(cx, &mut gdb)
+    });
+    cx.variant("precise-memory=on", || {
+        cx.require(Need::PreciseMemory)?;
+        let mut gdb = before_second_kernel(cx)?;
+        gdb.quietly("set amdgpu precise-memory on")?;
+        last_write(cx, &mut gdb)
+    });
+    Ok(())
+}
+
+fn before_second_kernel(cx: &Cx) -> Result<Debugger> {
+    let mut gdb = cx.debug()?;
+    gdb.run_to(marker("before the second kernel"))?;
+    gdb.check_int("the first kernel has written", "*word", 11)?;
+    Ok(gdb)
+}
+
+fn last_write(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    let point = gdb.watch("-location *word")?;
+    let stop = gdb.resume("continue")?;
+    if !check_change(cx, &stop, &point, 11, 22) {
+        // The program has run to its end.
+        return Ok(());
+    }
+    cx.check("a wave made it", gdb.is_on_wave()?);
+    let afterwards = gdb.transcript(&["info watchpoints", "print *word"])?;
+    cx.snapshot("after the write", &(report_of(&stop) + &afterwards));
+    gdb.continue_to_exit()
+}

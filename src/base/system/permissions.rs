@@ -1,0 +1,76 @@
+//! What the machine lets a debugger do.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+fn setting(name: &str) -> Option<String> {
+    Some(
+        std::fs::read_to_string(format!("/proc/sys/kernel/{name}"))
+            .ok()?
+            .trim()
+            .into(),
+    )
+}
+
+/// Yama's level, where there is Yama.
+pub(crate) fn ptrace_scope() -> Option<u32> {
+    setting("yama/ptrace_scope")?.parse().ok()
+}
+
+/// Why no debugger can run here, found by trying what every debugger does first.
+pub(crate) fn why_no_tracing() -> Option<String> {
+    // The child never gets as far as running this.
+    let mut trial = Command::new("/proc/self/exe");
+    // SAFETY: both are single system calls, which are safe between fork and exec.
+    unsafe {
+        trial.pre_exec(|| match libc::ptrace(libc::PTRACE_TRACEME, 0, 0, 0) {
+            0 => libc::_exit(0),
+            _ => Err(io::Error::last_os_error()),
+        })
+    };
+    let refusal = match trial.status() {
+        Ok(status) if status.success() => return None,
+        Ok(status) => format!("a process that tried it {}", super::exit_of(status)),
+        Err(error) => error.to_string(),
+    };
+    let fix = match ptrace_scope() {
+        Some(scope @ 2..) => format!("kernel.yama.ptrace_scope is {scope}, and must be at most 1"),
+        _ => "a container needs --cap-add=SYS_PTRACE and a seccomp profile that allows it".into(),
+    };
+    Some(format!("ptrace is forbidden here ({refusal}); {fix}"))
+}
+
+/// Yama's level 1 is no obstacle, since the programs invite a debugger. Its higher levels ask the
+/// same of attaching as of starting a program.
+pub(crate) fn why_no_attaching() -> Option<String> {
+    why_no_tracing()
+}
+
+pub(crate) fn why_no_cores() -> Option<String> {
+    if getrlimit(Resource::Core).maximum == Some(0) {
+        return Some("the hard limit on core files is 0".into());
+    }
+    let pattern = setting("core_pattern").unwrap_or_default();
+    let is_elsewhere = pattern.is_empty() || pattern.starts_with(['|', '/', '@']);
+    is_elsewhere.then(|| {
+        format!("kernel.core_pattern is {pattern:?}, so cores do not land in the program's folder")
+    })
+}
+
+/// Lets this process's children dump the largest cores that the hard limit allows.
+pub(crate) fn allow_cores() {
+    limit_cores(getrlimit(Resource::Core).maximum);
+}
+
+pub(crate) fn forbid_cores() {
+    limit_cores(Some(0));
+}
+
+fn limit_cores(current: Option<u64>) {
+    let maximum = getrlimit(Resource::Core).maximum;
+    // Moving within the hard limit cannot fail.
+    let _ = setrlimit(Resource::Core, Rlimit { current, maximum });
+}

@@ -1,0 +1,188 @@
+//! How a debugger or a program is started.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::running::Running;
+use super::{Debugger, MiDebugger, Process};
+use crate::base::error::{Error, Result};
+use crate::case::Cx;
+use crate::case::gpu_access::SharedLease;
+use crate::data::environment::Environment;
+use crate::data::need::Need;
+use crate::data::program::Executable;
+use crate::engine::session::{Channel, Dialogue, Interface, MiSession, Session};
+
+/// A debugger or a program that has not been started yet.
+#[must_use]
+pub struct Launch {
+    cx: Cx,
+    executable: Option<Executable>,
+    arguments: Vec<OsString>,
+    variables: Vec<(String, String)>,
+    debugger_arguments: Vec<String>,
+    non_stop: bool,
+}
+
+impl Launch {
+    pub(crate) fn new(cx: &Cx, executable: Option<&Executable>) -> Self {
+        Self {
+            cx: cx.clone(),
+            executable: executable.cloned(),
+            arguments: Vec::new(),
+            variables: Vec::new(),
+            debugger_arguments: Vec::new(),
+            non_stop: false,
+        }
+    }
+
+    /// Adds an argument for the program.
+    pub fn arg(mut self, argument: impl Into<OsString>) -> Self {
+        self.arguments.push(argument.into());
+        self
+    }
+
+    /// Sets a variable for the program.
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// Adds an argument for the debugger.
+    pub fn debugger_arg(mut self, argument: impl Into<String>) -> Self {
+        self.debugger_arguments.push(argument.into());
+        self
+    }
+
+    /// Chooses non-stop mode, which must be done before the program starts.
+    pub fn non_stop(mut self, non_stop: bool) -> Self {
+        self.non_stop = non_stop;
+        self
+    }
+
+    /// Starts the debugger. The case's GPUs are leased before the first command that could use one.
+    #[track_caller]
+    pub fn debug(self) -> Result<Debugger> {
+        let running = self.start_debugger(Interface::CommandLine, Session::new)?;
+        running.dialogue().await_first_prompt()?;
+        let names_the_mode = |argument: &String| argument.contains("non-stop");
+        if self.non_stop || self.debugger_arguments.iter().any(names_the_mode) {
+            running.dialogue().ask_for_stop_mode()?;
+        }
+        self.cx.0.takeover.keep(running.clone());
+        Ok(Debugger {
+            sources: self.sources(),
+            cx: self.cx,
+            running,
+        })
+    }
+
+    /// Like [`debug`](Self::debug), speaking GDB/MI.
+    #[track_caller]
+    pub fn debug_mi(self) -> Result<MiDebugger> {
+        let running = self.start_debugger(Interface::Mi, MiSession::new)?;
+        running.dialogue().await_first_prompt()?;
+        self.cx.0.takeover.keep(running.clone());
+        Ok(MiDebugger {
+            sources: self.sources(),
+            cx: self.cx,
+            running,
+        })
+    }
+
+    /// Leases the case's GPUs, and starts the program with no debugger.
+    #[track_caller]
+    pub fn spawn(self) -> Result<Process> {
+        self.spawn_under(&[])
+    }
+
+    /// Like [`spawn`](Self::spawn), as this many ranks under `mpirun`, all on this machine.
+    #[track_caller]
+    pub fn spawn_ranks(self, ranks: u32) -> Result<Process> {
+        self.cx.require(Need::Mpi)?;
+        let ranks = ranks.to_string();
+        let local = [
+            "mpirun",
+            "--allow-run-as-root",
+            "--oversubscribe",
+            "--bind-to",
+            "none",
+            "-np",
+            &ranks,
+        ];
+        // No remote shell, and no network but the loopback.
+        let this = self
+            .env("OMPI_MCA_plm", "isolated")
+            .env("OMPI_MCA_btl", "self,vader")
+            .env("OMPI_MCA_pml", "ob1");
+        this.env("OMPI_MCA_oob_tcp_if_include", "lo")
+            .spawn_under(&local)
+    }
+
+    #[track_caller]
+    fn spawn_under(self, wrapper: &[&str]) -> Result<Process> {
+        self.cx.note_site();
+        let Some(executable) = &self.executable else {
+            return Err(Error::Setup("there is no program to start".into()));
+        };
+        let mut words: Vec<OsString> = wrapper.iter().map(OsString::from).collect();
+        words.push(executable.path.clone().into());
+        let lease = self.cx.bench().gpus.lease()?;
+        let mut command = self.environment(&lease).command(&words[0]);
+        command.args(&words[1..]).args(&self.arguments);
+        Process::spawn(self.cx.bench(), lease, command)
+    }
+
+    #[track_caller]
+    fn start_debugger<D: Dialogue>(
+        &self,
+        interface: Interface,
+        dialogue: fn(Channel) -> D,
+    ) -> Result<Rc<Running<D>>> {
+        self.cx.note_site();
+        let mut arguments: Vec<OsString> = Vec::new();
+        if self.non_stop {
+            arguments.extend(["-iex".into(), "set non-stop on".into()]);
+        }
+        arguments.extend(self.debugger_arguments.iter().map(OsString::from));
+        if let Some(executable) = &self.executable {
+            arguments.extend(["--args".into(), executable.path.clone().into()]);
+            arguments.extend(self.arguments.iter().cloned());
+        }
+        let bench = self.cx.bench();
+        let lease = match self.can_lease_late() {
+            true => bench.gpus.promise()?,
+            false => bench.gpus.lease()?,
+        };
+        let mut environment = self.environment(&lease);
+        if lease.devices().is_none() {
+            bench.choose_gpus_late(&mut environment)?;
+        }
+        let mut channel = bench.start_debugger(interface, &environment, &arguments)?;
+        let promised = lease.clone();
+        channel.guard_gpus_with(Box::new(move || promised.take()));
+        Ok(Running::new(&self.cx, dialogue(channel), lease))
+    }
+
+    /// An argument such as `--pid` may reach a GPU before the first prompt, and a late choice of
+    /// GPUs would overwrite two variables.
+    fn can_lease_late(&self) -> bool {
+        let gpus_variable = &self.cx.bench().settings.target.pool.variable;
+        let is_ours = |(name, _): &(String, String)| name == "SHELL" || name == gpus_variable;
+        self.debugger_arguments.is_empty() && !self.variables.iter().any(is_ours)
+    }
+
+    fn environment(&self, lease: &SharedLease) -> Environment {
+        let mut environment = self.cx.bench().environment(lease);
+        environment.0.extend(self.variables.iter().cloned());
+        environment
+    }
+
+    fn sources(&self) -> Vec<PathBuf> {
+        match &self.executable {
+            Some(executable) => executable.sources.clone(),
+            None => Vec::new(),
+        }
+    }
+}

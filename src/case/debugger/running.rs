@@ -1,0 +1,125 @@
+//! A debugger that a case has started, and the judgement on how it ends.
+
+use std::cell::{RefCell, RefMut};
+use std::rc::Rc;
+
+use crate::base::error::{Error, Result};
+use crate::base::system::Exit;
+use crate::case::Cx;
+use crate::case::gpu_access::SharedLease;
+use crate::data::check::{Cause, Check};
+use crate::data::sanitizer::SanitizerReports;
+use crate::engine::session::{Breakage, Channel, Dialogue, State};
+
+const QUITS: &str = "the debugger quits";
+/// AddressSanitizer's, and LeakSanitizer's when it is used alone.
+const CODES_FOR_A_LEAK: [i32; 2] = [1, 23];
+
+/// Dropping it makes the debugger quit. Anything but a clean end is a failed check.
+pub(super) struct Running<D: Dialogue> {
+    cx: Cx,
+    // Dropped in this order: the debugger is dead before the lease is given back.
+    dialogue: RefCell<D>,
+    _lease: Rc<SharedLease>,
+}
+
+impl<D: Dialogue> Running<D> {
+    pub fn new(cx: &Cx, dialogue: D, lease: Rc<SharedLease>) -> Rc<Self> {
+        Rc::new(Self {
+            cx: cx.clone(),
+            dialogue: dialogue.into(),
+            _lease: lease,
+        })
+    }
+
+    pub fn dialogue(&self) -> RefMut<'_, D> {
+        self.dialogue.borrow_mut()
+    }
+
+    /// Makes it quit unless it is past that. `None` if there is no such end to judge.
+    fn end(&self) -> Option<Result<Exit>> {
+        let mut dialogue = self.dialogue();
+        let channel = dialogue.channel();
+        match channel.state.clone() {
+            State::Busy | State::Waiting(_) => Some(dialogue.quit()),
+            State::Broken(Breakage::Quit) => channel.exit.clone().map(Ok),
+            State::Broken(Breakage::Lost { how, last_words }) if !has_quit_on_command(channel) => {
+                self.cx
+                    .note_breakdown(Error::DebuggerLost { how, last_words });
+                None
+            }
+            State::Broken(Breakage::TimedOut) => {
+                let limit = channel.clock.for_reply();
+                self.cx
+                    .note_breakdown(limit.missed("an answer", channel.last_words()));
+                None
+            }
+            State::Broken(_) => None,
+        }
+    }
+
+    fn judge(&self, end: Option<Result<Exit>>) {
+        let bench = self.cx.bench();
+        let mut dialogue = self.dialogue();
+        let channel = dialogue.channel();
+        // A program that printed too much has failed its case already.
+        let _ = channel.read_program_output();
+        let aftermath = bench.aftermath(Some(channel.transport.pid()));
+        let mut reports = aftermath.sanitizer_reports;
+        channel.sanitizer_reports.finish();
+        reports.extend(&channel.sanitizer_reports);
+        let has_leaked = !reports.leaks.is_empty();
+        reports.extend(&SanitizerReports::in_text(channel.output.text()));
+
+        let error = match end {
+            None | Some(Ok(Exit::Code(0))) => None,
+            // A sanitizer sets the exit code when it reports.
+            Some(Ok(Exit::Code(_))) if !reports.errors.is_empty() => None,
+            Some(Ok(Exit::Code(code))) if has_leaked && CODES_FOR_A_LEAK.contains(&code) => None,
+            Some(Ok(exit)) => Some(Error::DebuggerLost {
+                how: exit.to_string(),
+                last_words: channel.last_words().into(),
+            }),
+            Some(Err(error)) => Some(error),
+        };
+        drop(dialogue);
+        if let Some(error) = error {
+            let check = Check::of_error(error, bench.log.failure("", ""));
+            self.cx.record(Check {
+                name: QUITS.into(),
+                ..check
+            });
+        }
+        if !aftermath.debugger_cores.is_empty() {
+            let cores = format!(
+                "{} in the case's folder",
+                aftermath.debugger_cores.join(", ")
+            );
+            let failure = bench.log.failure("no core file", &cores);
+            self.cx.record(
+                Check::failed("the debugger dumps no core", failure).caused_by(Cause::Crash),
+            );
+        }
+        self.cx.record_sanitizer_reports(&reports);
+    }
+}
+
+/// A case may send `quit` as any other command, and then gets the debugger's end as an error.
+fn has_quit_on_command(channel: &Channel) -> bool {
+    let command = channel.log.last_command().unwrap_or_default();
+    let verb = command.split_whitespace().next();
+    channel.exit == Some(Exit::Code(0)) && matches!(verb, Some("q" | "quit" | "exit"))
+}
+
+impl<D: Dialogue> Drop for Running<D> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            return;
+        }
+        // An error that is on its way up is named after the command that caused it.
+        let log = &self.cx.bench().log;
+        let last_command = log.last_command();
+        self.judge(self.end());
+        log.set_last_command(last_command);
+    }
+}

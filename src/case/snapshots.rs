@@ -1,0 +1,199 @@
+//! A case's snapshots as checks. Under `--update`, a changed one waits for the end of the case.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use super::{Cx, Settings};
+use crate::base::error::{Error, Result};
+use crate::data::check::{Cause, Check, Failure, Verdict};
+use crate::data::event::{CaseEvent, SnapshotState};
+use crate::data::parse::{Normalizer, RulesVersion};
+use crate::engine::snapshot::{
+    CaseSnapshots, Comparison, Origin, SnapshotKey, Update, UpdateMode, keys_of_case,
+};
+use crate::targets;
+
+pub(super) struct Snapshots {
+    case: String,
+    normalizer: RefCell<Normalizer>,
+    files: RefCell<CaseSnapshots>,
+    /// Those that `--update` accepts if the rest of the case passes, by their checks' full names.
+    awaiting_update: RefCell<Vec<(String, Comparison)>>,
+}
+
+/// What a snapshot's text depends on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Varies {
+    Never,
+    ByWaveSize,
+}
+
+/// The name of the check that compares the snapshot called `name`.
+pub(super) fn check_name(name: &str) -> String {
+    format!("snapshot: {name}")
+}
+
+impl Snapshots {
+    pub fn new(case: &str, settings: &Settings) -> Self {
+        Self {
+            case: case.into(),
+            normalizer: Normalizer::new(settings.backend().dialect().rules()).into(),
+            files: CaseSnapshots::new(&settings.suite, settings.update, &settings.repetition)
+                .into(),
+            awaiting_update: RefCell::default(),
+        }
+    }
+}
+
+impl Cx {
+    /// Normalises `text` and compares it with the snapshot called `name`. Variants that use one
+    /// name are held to one text. An empty text is an error, since it could never differ.
+    #[track_caller]
+    pub fn snapshot(&self, name: &str, text: &str) {
+        self.compare(name, Varies::Never, text);
+    }
+
+    /// Like [`snapshot`](Self::snapshot), for text that differs with the wave size.
+    #[track_caller]
+    pub fn snapshot_by_wave_size(&self, name: &str, text: &str) {
+        self.compare(name, Varies::ByWaveSize, text);
+    }
+
+    /// Like [`snapshot`](Self::snapshot), for text that `sim` cannot record. On ROCgdb the check
+    /// is UNSUPPORTED until a run with `--update` has made its first baseline there.
+    #[track_caller]
+    pub fn snapshot_once_recorded(&self, name: &str, text: &str) {
+        if self.awaits_first_baseline(name) {
+            let reason = "no baseline has been recorded on ROCgdb yet; run there with --update";
+            let name = check_name(name);
+            self.conclude(Check::new(name, Verdict::Unsupported, Some(reason.into())));
+        } else {
+            self.snapshot(name, text);
+        }
+    }
+
+    fn awaits_first_baseline(&self, name: &str) -> bool {
+        let settings = &self.bench().settings;
+        if settings.update != UpdateMode::Off || settings.backend().snapshot_suffix().is_some() {
+            return false;
+        }
+        let Ok(base) = SnapshotKey::new(&self.0.snapshots.case, name, None, None) else {
+            return false;
+        };
+        let keys = keys_of_case(&settings.suite, &base.case);
+        !keys.iter().any(|key| key.base() == base)
+    }
+
+    /// Adds a normalising rule for the case's later snapshots. Each match of the regular
+    /// expression `pattern` becomes `replacement`, in which `$1` is its first group. `^` and `$`
+    /// match at each line, and the rule sees the text before the built-in ones do.
+    pub fn mask(&self, pattern: &str, replacement: &str) -> Result<()> {
+        self.0
+            .snapshots
+            .normalizer
+            .borrow_mut()
+            .add(pattern, replacement)
+    }
+
+    /// Turns a built-in normalising rule off for the case's later snapshots, such as
+    /// `"offsets in address spaces"`. The manual's page on snapshots lists them.
+    pub fn keep(&self, rule: &str) -> Result<()> {
+        // A case runs in every dialect, and each has only some of the rules.
+        let mut names = BTreeSet::new();
+        for backend in targets::BACKENDS {
+            names.extend(Normalizer::new(backend.dialect().rules()).names());
+        }
+        if !names.contains(rule) {
+            let names = Vec::from_iter(names).join(", ");
+            return Err(Error::Setup(format!(
+                "no normalising rule is called {rule:?}; there are: {names}"
+            )));
+        }
+        self.0.snapshots.normalizer.borrow_mut().turn_off(rule);
+        Ok(())
+    }
+
+    fn compare_with_baseline(&self, name: &str, varies: Varies, text: &str) -> Result<Comparison> {
+        let snapshots = &self.0.snapshots;
+        let normalizer = snapshots.normalizer.borrow();
+        if normalizer.normalize(text, RulesVersion::CURRENT).is_empty() {
+            let why = "the text is empty; `last_transcript` holds only what a verb that inspects the program read";
+            return Err(Error::Setup(why.into()));
+        }
+        let facts = self.facts();
+        let wave_size = (varies == Varies::ByWaveSize).then_some(facts.wave_size);
+        let dialect = self.bench().settings.backend().snapshot_suffix();
+        let base = SnapshotKey::new(&snapshots.case, name, wave_size, dialect)?;
+        snapshots
+            .files
+            .borrow_mut()
+            .compare(&base, Origin::of(&facts), &normalizer, text)
+    }
+
+    #[track_caller]
+    fn compare(&self, name: &str, varies: Varies, text: &str) {
+        self.note_site();
+        let bench = self.bench();
+        let check_name = check_name(name);
+        let mut comparison = match self.compare_with_baseline(name, varies, text) {
+            Ok(comparison) => comparison,
+            Err(error) => return self.record_unresolved(&check_name, &error.to_string()),
+        };
+        if let Some(failure) = &mut comparison.failure {
+            let Failure { site, command, .. } = bench.log.failure("", "");
+            failure.site = site;
+            failure.command = command;
+        }
+
+        let full_name = self.0.verdicts.full_name(&check_name);
+        let snapshots = &self.0.snapshots;
+        let declared = self.0.verdicts.take_expectation();
+        let expectations = &bench.settings.expectations;
+        if expectations.doubts(&full_name, declared.as_ref(), &self.facts()) {
+            // A text that is known to be wrong never becomes the baseline.
+            snapshots.files.borrow_mut().mark_as_wrong(&comparison.key);
+            self.record_declared(self.snapshot_check(full_name, comparison), declared);
+        } else if comparison.may_update {
+            let mut awaiting = snapshots.awaiting_update.borrow_mut();
+            awaiting.push((full_name, comparison));
+        } else {
+            self.record_as_named(self.snapshot_check(full_name, comparison));
+        }
+    }
+
+    fn snapshot_check(&self, full_name: String, comparison: Comparison) -> Check {
+        let Comparison { key, failure, .. } = comparison;
+        let file = key.path();
+        let (state, check) = match failure {
+            Some(failure) => (
+                SnapshotState::Pending,
+                Check::failed(full_name, failure).caused_by(Cause::Snapshot),
+            ),
+            None => (SnapshotState::Matched, Check::passed(full_name)),
+        };
+        self.bench().log.emit(&CaseEvent::Snapshot { file, state });
+        check
+    }
+
+    pub(super) fn settle_snapshots(&self) -> Result<()> {
+        let mut files = self.0.snapshots.files.borrow_mut();
+        if self.0.verdicts.has_failed() {
+            files.mark_case_as_failed();
+        }
+        files.settle()?;
+        for (full_name, comparison) in self.0.snapshots.awaiting_update.take() {
+            let (state, remark) = match files.update(&comparison.key)? {
+                Update::Done => (SnapshotState::Updated, "updated"),
+                Update::Deferred => (SnapshotState::Pending, "to be updated by the last run"),
+                Update::Refused => {
+                    self.record_as_named(self.snapshot_check(full_name, comparison));
+                    continue;
+                }
+            };
+            let file = comparison.key.path();
+            self.bench().log.emit(&CaseEvent::Snapshot { file, state });
+            self.record_as_named(Check::new(full_name, Verdict::Pass, Some(remark.into())));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,233 @@
+//! A run's expectations: where they come from, which of them name nothing, and which would excuse
+//! its failures.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::{App, testsuite};
+use crate::base::console::say;
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::text::one_line;
+use crate::case::Settings;
+use crate::data::check::{Check, Verdict};
+use crate::data::expectation::{Entry, Expectations, file};
+use crate::data::facts::Facts;
+use crate::data::results::{CaseResult, RunResults, Status};
+use crate::data::script::Toolchain;
+use crate::data::suite::Suite;
+use crate::data::target::Target;
+use crate::data::test_id::{GPU_FOLDER, TestId};
+use crate::run::ignore_list;
+use crate::targets::BACKENDS;
+
+const SUITES_FILE: &str = "expectations.toml";
+
+/// The checkout's file or else the built-in one, then those that the flags name. `jobs` are
+/// those of all shards.
+pub(super) fn read(app: &App, suite: &Suite, jobs: &[&TestId]) -> Result<Expectations> {
+    let mut entries = Vec::new();
+    let mut paths: Vec<PathBuf> = Vec::new();
+    let in_checkout = suite.checkout.as_ref().map(|root| root.join(SUITES_FILE));
+    match in_checkout.filter(|path| path.exists()) {
+        Some(path) => {
+            entries.extend(file::parse(SUITES_FILE, &files::read_text(&path)?)?);
+            paths.push(path);
+        }
+        None => {
+            let name = format!("the built-in {SUITES_FILE}");
+            entries.extend(file::parse(&name, app.runner.expectations)?);
+        }
+    }
+    for path in &app.run.expectations {
+        if paths.iter().any(|read| files::is_same(read, path)) {
+            continue;
+        }
+        let name = path.display().to_string();
+        entries.extend(file::parse(&name, &files::read_text(path)?)?);
+        paths.push(path.clone());
+    }
+    check_targets(&entries)?;
+    if let Some(output) = &app.run.output_expectations
+        && paths.iter().any(|read| files::is_same(read, output))
+    {
+        return Err(Error::Setup(format!(
+            "--output-expectations would replace the entries of {}; name another file",
+            output.display()
+        )));
+    }
+    let mut list = app.run.ignore_list_file.clone();
+    if list.is_none()
+        && !app.run.no_xfail
+        && let Some(path) = testsuite::trees_ignore_list(app, jobs)?
+    {
+        say!(
+            "note: using the ROCm tree's ignore list, {}",
+            path.display()
+        );
+        list = Some(path);
+    }
+    let ignored = match &list {
+        Some(path) => ignore_list::read(path, jobs, &app.run.testsuite.toolchains())?,
+        None => BTreeSet::new(),
+    };
+    if app.run.no_xfail {
+        return Ok(Expectations::default());
+    }
+    Ok(Expectations::new(entries, ignored))
+}
+
+fn check_targets(entries: &[Entry]) -> Result<()> {
+    let names: Vec<&str> = BACKENDS.iter().map(|backend| backend.name()).collect();
+    for entry in entries {
+        if let Some(glob) = entry.when.unknown_target(&names) {
+            return Err(Error::Setup(format!(
+                "{}: no target matches {:?}; there are {}",
+                entry.site,
+                glob.as_str(),
+                names.join(", ")
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The entries that this run shows to be stale or mistyped.
+pub(super) fn warnings(app: &App, settings: &Settings, results: &RunResults) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for case in results.with_status(Status::Passed) {
+        if settings.expectations.ignores(&case.id) {
+            warnings.push(format!("{} is on the ignore list, and passed", case.id));
+        }
+    }
+    let known = known_tests(app, results);
+    for entry in settings.expectations.entries() {
+        let mut named: Vec<&TestId> = known.iter().collect();
+        named.retain(|id| entry.is_about(id));
+        let complaint = if named.is_empty() {
+            names_no_test(entry, &known)
+        } else {
+            names_no_check(entry, &named, &settings.target, results)
+        };
+        if let Some(complaint) = complaint {
+            warnings.push(format!("{}: {complaint}", entry.site));
+        }
+    }
+    warnings.dedup();
+    warnings
+}
+
+/// Selected or not. The testsuite's files are known only to a run that has used it.
+fn known_tests(app: &App, results: &RunResults) -> Vec<TestId> {
+    let cases = app.runner.cases.iter();
+    let mut known: Vec<TestId> = cases.map(|case| TestId::new(case.name)).collect();
+    if results.cases.iter().any(|case| !case.id.is_case())
+        && let Ok(Some(testsuite)) = app.run.testsuite.open(app)
+    {
+        for script in &testsuite.scripts {
+            known.extend(Toolchain::ALL.map(|toolchain| TestId::of_script(script, toolchain)));
+        }
+    }
+    known
+}
+
+fn names_no_test(entry: &Entry, known: &[TestId]) -> Option<String> {
+    let glob = entry.case.as_str();
+    let mut cases = known.iter().filter(|id| id.is_case());
+    if let Some(port) = cases.find(|id| entry.case.matches(&id.script())) {
+        let name = port.as_str();
+        return Some(format!(
+            "{glob:?} means DejaGnu's file; the case is {name:?}"
+        ));
+    }
+    // Reports spell a case as a file of this folder, so such a name may be a mistyped case.
+    let may_be_a_case = glob.starts_with(GPU_FOLDER) && !glob.contains('@');
+    let has_folder_or_glob = glob.contains(['/', '*']);
+    let looks_like_a_file = has_folder_or_glob && glob.contains(['/', '.', '@']);
+    let are_files_unknown = known.iter().all(TestId::is_case);
+    if looks_like_a_file && are_files_unknown && !may_be_a_case {
+        return None;
+    }
+    Some(format!("no case matches {glob:?}"))
+}
+
+/// Only a run of all the tests that are `named` can show that none of them makes the check.
+fn names_no_check(
+    entry: &Entry,
+    named: &[&TestId],
+    target: &Target,
+    results: &RunResults,
+) -> Option<String> {
+    let glob = entry.check.as_ref()?;
+    let mut left_out: BTreeSet<String> = named.iter().map(|id| id.script()).collect();
+    let mut ids = Vec::new();
+    let mut caveat = "";
+    for case in results.cases.iter().filter(|case| entry.is_about(&case.id)) {
+        let facts = Facts::of_attempt(target, case.decisive()?);
+        let mut checks = case.attempts.iter().flat_map(|attempt| &attempt.checks);
+        if !entry.when.holds(&facts)
+            || tested_nothing(case)
+            || checks.any(|check| glob.matches(&check.name))
+        {
+            return None;
+        }
+        // One such result may stand for several checks, whose names are then unknown.
+        if !case.checks().iter().all(|check| check.verdict.was_tested()) {
+            caveat = "; if it is in a part that cannot run here, give the entry a `when`";
+        }
+        left_out.remove(&case.id.script());
+        ids.push(case.id.as_str());
+    }
+    let ids = ids.join(", ");
+    let complaint = format!("no check of {ids} matched {:?}{caveat}", glob.as_str());
+    left_out.is_empty().then_some(complaint)
+}
+
+/// A failed case counts, since a mistyped entry may be why it is red.
+fn tested_nothing(case: &CaseResult) -> bool {
+    match case.status {
+        Status::Failed => false,
+        Status::NotRun => true,
+        _ => !case.checks().iter().any(|check| check.verdict.was_tested()),
+    }
+}
+
+/// Writes the entries that would excuse the run's failures to `path`, or for `-` prints them.
+pub(super) fn write_excuses(path: &Path, target: &Target, results: &RunResults) -> Result<()> {
+    let mut parts = Vec::new();
+    for case in results.with_status(Status::Failed) {
+        parts.extend(excuses(case, target));
+    }
+    let text = parts.join("\n");
+    if path != Path::new("-") {
+        return files::write_through(path, text);
+    }
+    if !text.is_empty() {
+        say!("\n{}", text.trim_end());
+    }
+    Ok(())
+}
+
+fn excuses(case: &CaseResult, target: &Target) -> Vec<String> {
+    let mut by_name: BTreeMap<&str, Vec<&Check>> = BTreeMap::new();
+    for check in case.attempts.iter().flat_map(|attempt| &attempt.checks) {
+        by_name.entry(&check.name).or_default().push(check);
+    }
+    let mut excuses = Vec::new();
+    for attempt in &case.attempts {
+        let facts = Facts::of_attempt(target, attempt);
+        for check in attempt.failures() {
+            let excuse = match check.verdict {
+                Verdict::XPass | Verdict::KPass => format!(
+                    "# Take out the expectation of {}\n",
+                    one_line(&format!("{}: {}, which passed", case.id, check.name))
+                ),
+                _ => file::excuse(&case.id, &check.name, &by_name[&*check.name], &facts),
+            };
+            if !excuses.contains(&excuse) {
+                excuses.push(excuse);
+            }
+        }
+    }
+    excuses
+}

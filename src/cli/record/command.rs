@@ -1,0 +1,154 @@
+//! What a typed command is, however it is abbreviated.
+
+use crate::base::text::re;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Break,
+    BreakOnce,
+    Run,
+    Continue,
+    Step,
+    /// It may name a line to run to.
+    RunToLine,
+    Print,
+    Thread,
+    Lane,
+    /// It helps the user, and says nothing about the program.
+    Aside,
+    /// It would take the terminal over.
+    FullScreen,
+    Quit,
+    Other,
+}
+
+/// Each command's shortest abbreviation, and its whole name.
+const COMMANDS: &[(&str, &str, Kind)] = &[
+    ("adv", "advance", Kind::RunToLine),
+    ("apr", "apropos", Kind::Aside),
+    ("b", "break", Kind::Break),
+    ("c", "c", Kind::Continue),
+    ("cont", "continue", Kind::Continue),
+    ("ed", "edit", Kind::FullScreen),
+    ("exi", "exit", Kind::Quit),
+    ("fg", "fg", Kind::Continue),
+    ("fin", "finish", Kind::Step),
+    ("foc", "focus", Kind::FullScreen),
+    ("h", "help", Kind::Aside),
+    ("j", "jump", Kind::RunToLine),
+    ("l", "list", Kind::Aside),
+    ("lane", "lane", Kind::Lane),
+    ("lay", "layout", Kind::FullScreen),
+    ("mak", "make", Kind::Aside),
+    ("n", "nexti", Kind::Step),
+    ("ni", "ni", Kind::Step),
+    ("p", "print", Kind::Print),
+    ("q", "quit", Kind::Quit),
+    ("r", "run", Kind::Run),
+    ("s", "stepi", Kind::Step),
+    ("she", "shell", Kind::Aside),
+    ("si", "si", Kind::Step),
+    ("sig", "signal", Kind::Continue),
+    ("start", "starti", Kind::Run),
+    ("t", "thread", Kind::Thread),
+    ("tb", "tbreak", Kind::BreakOnce),
+    ("tu", "tui", Kind::FullScreen),
+    ("u", "until", Kind::RunToLine),
+];
+
+impl Kind {
+    pub fn of(command: &str) -> Self {
+        if command.starts_with('!') {
+            return Self::Aside;
+        }
+        let (word, _) = split(command);
+        for &(shortest, whole, kind) in COMMANDS {
+            if word.starts_with(shortest) && whole.starts_with(word) {
+                return kind;
+            }
+        }
+        Self::Other
+    }
+
+    pub fn resumes(self) -> bool {
+        matches!(
+            self,
+            Self::Run | Self::Continue | Self::Step | Self::RunToLine
+        )
+    }
+
+    /// Whether an empty line does it again.
+    pub fn repeats(self) -> bool {
+        self.resumes() && self != Self::Run
+    }
+}
+
+/// The command's name as it was typed, and its arguments.
+pub(super) fn split(command: &str) -> (&str, &str) {
+    let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    let end = command.find(|c| !is_in_a_name(c)).unwrap_or(command.len());
+    (&command[..end], command[end..].trim())
+}
+
+/// Why `command` must not reach the debugger.
+pub(super) fn refusal(command: &str) -> Option<&'static str> {
+    let kind = Kind::of(command);
+    if command.contains(char::is_control) {
+        Some("its prompt has no history and no arrow keys")
+    } else if command.ends_with('\\') {
+        Some("type the command on one line")
+    } else if kind == Kind::FullScreen {
+        Some("the debugger has no screen here")
+    } else if command.ends_with('&') && (kind.resumes() || kind == Kind::Thread) {
+        Some("add a background command to the case afterwards")
+    } else {
+        None
+    }
+}
+
+/// Whether the debugger did not understand the command, which then has no place in a case.
+pub(super) fn is_a_slip(reply: &str) -> bool {
+    re!(r"\A(?:Undefined |Ambiguous |No symbol |A syntax error|Argument required|The program is not being run)")
+        .is_match(reply)
+}
+
+/// Whether the reply shows waves other than the selected one, which may be anywhere.
+pub(super) fn shows_other_waves(command: &str) -> bool {
+    re!(r"^(?:i(?:nfo?)? +(?:th|disp)|t[hread]* +(?:a|f)|taas|tfaas)").is_match(command)
+}
+
+/// Whether the reply shows machine code or registers.
+pub(super) fn shows_the_machine(command: &str) -> bool {
+    re!(r"^(?:i(?:nfo?)? +(?:r|all-r|f(?:rame)?$)|disas|x */\d*i)").is_match(command)
+}
+
+pub(super) fn lists_lanes(command: &str) -> bool {
+    re!(r"^(?:i(?:nfo?)? +lanes?|lane +a)").is_match(command)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn abbreviations_are_gdbs() {
+        let kinds = [
+            ("p/x mask", Kind::Print),
+            ("printf \"%d\", i", Kind::Other),
+            ("fini", Kind::Step),
+            ("next 2", Kind::Step),
+            ("set var i = 1", Kind::Other),
+            ("start", Kind::Run),
+            ("bt", Kind::Other),
+            ("tbr 5", Kind::BreakOnce),
+            ("co", Kind::Other),
+            ("up", Kind::Other),
+            ("!ls", Kind::Aside),
+            ("quit 0", Kind::Quit),
+        ];
+        for (command, kind) in kinds {
+            assert_eq!(Kind::of(command), kind, "{command}");
+        }
+        assert!(refusal("c&").is_some() && refusal("whatis int &").is_none());
+    }
+}

@@ -1,0 +1,218 @@
+//! Plays a script back: to make its snapshots, and to take out the checks that do not last.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::script::Script;
+use super::step::{Action, Step};
+use crate::base::console::say;
+use crate::base::error::{Error, IoContext, Result};
+use crate::case::{Bench, Cx, Settings};
+use crate::data::check::{self, Cause, Check};
+use crate::data::event::{CaseEvent, SnapshotState};
+use crate::data::need::Gpus;
+use crate::data::program::Program;
+use crate::data::results::EVENTS_FILE;
+use crate::engine::lease::LockFiles;
+use crate::engine::log::Log;
+use crate::engine::snapshot::UpdateMode;
+
+/// After the run that makes the snapshots, to find those that vary.
+const REPEATS: usize = 3;
+
+/// Runs the copy of the program as the case `name`. The snapshots of its settings are drafts.
+#[derive(Clone)]
+pub(super) struct Player<'a> {
+    pub name: &'a str,
+    pub program: &'a Path,
+    pub folder: &'a Path,
+    pub settings: Settings,
+}
+
+/// What one run showed.
+#[derive(Default)]
+struct Playback {
+    /// Each with the index of its step, or with none for the end of the case.
+    failures: Vec<(Option<usize>, Check)>,
+    /// The baselines that it matched.
+    snapshots: BTreeSet<PathBuf>,
+}
+
+impl Player<'_> {
+    pub fn context(&self, update: UpdateMode, limit: Option<Duration>, log: Log) -> Cx {
+        let settings = Settings {
+            update,
+            ..self.settings.clone()
+        };
+        let (gpus, locks) = (Gpus::Exactly(1), LockFiles::default());
+        let bench = Bench::new(settings, self.folder.into(), gpus, locks, limit, log);
+        // The draft is not in `programs/` yet, and must find the headers that are.
+        let headers = format!("-I{}", self.settings.suite.programs.display());
+        Cx::new(
+            bench,
+            self.name,
+            Some(Program::new(self.program).flag(headers)),
+        )
+    }
+
+    /// Makes `script` one that passes, and returns the snapshots that it uses.
+    pub fn settle(&self, script: &mut Script) -> Result<BTreeSet<PathBuf>> {
+        let mut snapshots = self.steady(&mut script.steps)?;
+        let Some(other) = self.at_other_wave_size() else {
+            if script.only_wave_size.is_none() && has_twins(&script.steps) {
+                say!(
+                    "Some snapshots depend on the wave size. At the other one, run --update once."
+                );
+            }
+            return Ok(snapshots);
+        };
+        if script.only_wave_size.is_none() {
+            let mut steps = script.steps.clone();
+            match self.steady_with(&other, &mut steps) {
+                Ok(of_both) => {
+                    script.steps = steps;
+                    return Ok(of_both);
+                }
+                Err(error) => say!("At the other wave size, {error}"),
+            }
+            script.only_wave_size = Some(self.settings.target.pool.typical().wave_size);
+            // The other size may have left its text in a snapshot.
+            snapshots = self.steady(&mut script.steps)?;
+        }
+        Ok(snapshots)
+    }
+
+    fn at_other_wave_size(&self) -> Option<Self> {
+        let backend = self.settings.backend();
+        let mut other = self.clone();
+        other.settings.target = backend.at_other_wave_size(&self.settings.target)?;
+        Some(other)
+    }
+
+    fn steady_with(&self, other: &Self, steps: &mut [Step]) -> Result<BTreeSet<PathBuf>> {
+        for (index, check) in other.play(steps, UpdateMode::Off)?.failures {
+            let Some(step) = index.map(|index| &mut steps[index]) else {
+                return Err(does_not_play_back(&check));
+            };
+            let is_a_value =
+                matches!(step.action, Action::CheckInt { .. }) && check.cause.is_none();
+            if check.cause == Some(Cause::Snapshot) || is_a_value {
+                step.action = Action::SnapshotByWaveSize;
+            } else {
+                return Err(does_not_play_back(&check));
+            }
+        }
+        if !has_twins(steps) {
+            return other.repeat(steps);
+        }
+        let mut snapshots = other.steady(steps)?;
+        let tried = checks_in(steps);
+        snapshots.extend(self.steady(steps)?);
+        if checks_in(steps) != tried {
+            return self.steady_with(other, steps);
+        }
+        Ok(snapshots)
+    }
+
+    /// Records the snapshots, and repeats the steps.
+    fn steady(&self, steps: &mut [Step]) -> Result<BTreeSet<PathBuf>> {
+        while self.play_and_prune(steps, UpdateMode::On)?.is_none() {}
+        self.repeat(steps)
+    }
+
+    fn repeat(&self, steps: &mut [Step]) -> Result<BTreeSet<PathBuf>> {
+        let mut clean_runs = 0;
+        loop {
+            if let Some(snapshots) = self.play_and_prune(steps, UpdateMode::Off)? {
+                clean_runs += 1;
+                if clean_runs == REPEATS {
+                    return Ok(snapshots);
+                }
+            }
+        }
+    }
+
+    /// The snapshots of a clean run. After any other, the steps make fewer checks.
+    fn play_and_prune(
+        &self,
+        steps: &mut [Step],
+        update: UpdateMode,
+    ) -> Result<Option<BTreeSet<PathBuf>>> {
+        let playback = self.play(steps, update)?;
+        for (index, check) in &playback.failures {
+            let only_differs = matches!(check.cause, None | Some(Cause::Snapshot));
+            match *index {
+                Some(index) if only_differs && steps[index].stop_checking() => {
+                    let command = &steps[index].command;
+                    say!("No check of `{command}`: its reply varies from run to run.");
+                }
+                // Under an update, a snapshot is held back by any other failure.
+                None if check.cause == Some(Cause::Snapshot)
+                    && playback.failures[0].0.is_some() => {}
+                _ => return Err(does_not_play_back(check)),
+            }
+        }
+        Ok(playback.failures.is_empty().then_some(playback.snapshots))
+    }
+
+    fn play(&self, steps: &[Step], update: UpdateMode) -> Result<Playback> {
+        let path = self.folder.join(EVENTS_FILE);
+        let log = Log::new(File::create(&path).cannot_at("write", &path)?);
+        let mut events = BufReader::new(File::open(&path).cannot_at("read", &path)?);
+        let mut playback = Playback::default();
+        self.context(update, None, log).execute(|cx| {
+            let mut gdb = cx.debug()?;
+            for (index, step) in steps.iter().enumerate() {
+                step.perform(cx, &mut gdb)?;
+                cx.bench().log.flush();
+                playback.take_in(&mut events, Some(index));
+            }
+            Ok(())
+        });
+        playback.take_in(&mut events, None);
+        Ok(playback)
+    }
+}
+
+impl Playback {
+    /// Reads the events that are new, as those of `step`.
+    fn take_in(&mut self, events: &mut impl BufRead, step: Option<usize>) {
+        for line in events.lines().map_while(Result::ok) {
+            match serde_json::from_str(&line) {
+                Ok(CaseEvent::Check(check)) if check.verdict.is_unexpected() => {
+                    self.failures.push((step, check));
+                }
+                Ok(CaseEvent::Snapshot {
+                    file,
+                    state: SnapshotState::Matched,
+                }) => {
+                    self.snapshots.insert(file);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn has_twins(steps: &[Step]) -> bool {
+    let mut actions = steps.iter().map(|step| &step.action);
+    actions.any(|action| matches!(action, Action::SnapshotByWaveSize))
+}
+
+fn checks_in(steps: &[Step]) -> usize {
+    let actions = steps.iter().map(|step| &step.action);
+    actions
+        .filter(|action| !matches!(action, Action::Send))
+        .count()
+}
+
+fn does_not_play_back(check: &Check) -> Error {
+    Error::Setup(format!(
+        "the session does not play back: {}\n{}",
+        check::title(check),
+        check::explain(check).trim_end()
+    ))
+}

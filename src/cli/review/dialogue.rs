@@ -1,0 +1,155 @@
+//! `review`: shows each change, and asks what to do with it.
+
+use std::io::Write;
+
+use anstyle::Style;
+
+use super::{Sitting, outranked_by};
+use crate::base::console::say;
+use crate::base::error::{IoContext, Result};
+use crate::base::text::{count, one_line};
+use crate::cli::App;
+use crate::cli::arguments::Choice;
+use crate::engine::snapshot::{Pending, Scope, diff};
+
+#[derive(Clone, Copy)]
+enum Answer {
+    /// Without a scope, in place of the baseline that it was compared with.
+    Accept(Option<Scope>),
+    Reject,
+    Skip,
+    Quit,
+}
+
+pub(in crate::cli) fn review(app: &App, choice: &Choice) -> Result<u8> {
+    let (mut sitting, all) = Sitting::open(app, choice, "review")?;
+    let total = all.len() + sitting.left;
+    let mut open = Vec::new();
+    for pending in all {
+        match &pending.old {
+            Some(old) if old.origin.outranks(&pending.new.origin) && !choice.overwrite_hardware => {
+                sitting.leave(&pending.key, &outranked_by(old.origin.authority()));
+            }
+            _ => open.push(pending),
+        }
+    }
+    let groups = same_changes(open);
+    let mut rejected = 0;
+    for (group, number) in groups.iter().zip(1..) {
+        show(group, &format!("{number}/{}", groups.len()));
+        match ask(group)? {
+            Answer::Accept(scope) => {
+                for pending in group {
+                    sitting.accept(pending, scope)?;
+                }
+            }
+            Answer::Reject => {
+                for pending in group {
+                    pending.dismiss(&sitting.suite)?;
+                }
+                rejected += group.len();
+            }
+            Answer::Skip => {}
+            Answer::Quit => break,
+        }
+    }
+    if total > 0 {
+        let accepted = sitting.accepted;
+        let undecided = total - accepted - rejected;
+        say!("\n{accepted} accepted, {rejected} rejected, {undecided} still pending");
+    }
+    sitting.warn_of_consequences();
+    Ok(0)
+}
+
+/// A snapshot that is held is always asked about alone.
+fn same_changes(all: Vec<Pending>) -> Vec<Vec<Pending>> {
+    let mut groups: Vec<(_, Vec<Pending>)> = Vec::new();
+    for pending in all {
+        let [old, new] = pending.texts();
+        // One question names one architecture and one version.
+        let origin = pending.new.origin.clone();
+        let change = (
+            diff::replacements(&old, &new),
+            origin,
+            pending.key.is_overlay(),
+        );
+        let is_held = |pending: &Pending| pending.new.hold.is_some();
+        let same = groups
+            .iter_mut()
+            .find(|(known, group)| *known == change && !is_held(&group[0]));
+        match same {
+            Some((_, group)) if !is_held(&pending) => group.push(pending),
+            _ => groups.push((change, vec![pending])),
+        }
+    }
+    groups.into_iter().map(|(_, group)| group).collect()
+}
+
+fn show(group: &[Pending], place: &str) {
+    let first = &group[0];
+    let bold = Style::new().bold();
+    say!("\n{bold}[{place}] {}{bold:#}", first.key);
+    match &first.old {
+        Some(old) => say!("old: {}", one_line(&old.origin.to_string())),
+        None => say!("old: none"),
+    }
+    say!("new: {}", one_line(&first.new.origin.to_string()));
+    let [old, new] = first.texts();
+    say!("{}", diff::coloured(&old, &new).trim_end());
+    if let Some(hold) = first.new.hold {
+        say!("{bold}Careful: {}.{bold:#}", hold.reason());
+    }
+    if group.len() > 1 {
+        say!(
+            "The same change is in {}:",
+            count(group.len() - 1, "more snapshot")
+        );
+        for other in &group[1..] {
+            say!("  {}", other.key);
+        }
+    }
+}
+
+fn ask(group: &[Pending]) -> Result<Answer> {
+    let first = &group[0];
+    let origin = &first.new.origin;
+    let these = match group.len() {
+        1 => "it".into(),
+        number => format!("these {number}"),
+    };
+    // The plain answer never deletes an overlay.
+    let (plain_word, widest) = match first.key.is_overlay() {
+        true => ("as", "[a]s this overlay, [e]verywhere"),
+        false => ("all", "for [a]ll"),
+    };
+    let question = format!(
+        "Accept {these} {widest}, for this ar[c]hitecture ({}), from this [v]ersion on ({}),\n\
+         or [r]eject, [s]kip, [q]uit? ",
+        one_line(&origin.architecture),
+        origin.version()
+    );
+    let answers = [
+        ("accept", Answer::Accept(None)),
+        (plain_word, Answer::Accept(None)),
+        ("everywhere", Answer::Accept(Some(Scope::All))),
+        ("c", Answer::Accept(Some(Scope::Architecture))),
+        ("architecture", Answer::Accept(Some(Scope::Architecture))),
+        ("version", Answer::Accept(Some(Scope::Version))),
+        ("reject", Answer::Reject),
+        ("skip", Answer::Skip),
+        ("quit", Answer::Quit),
+    ];
+    loop {
+        print!("{question}");
+        std::io::stdout().flush().cannot("write standard output")?;
+        let Some(line) = std::io::stdin().lines().next() else {
+            return Ok(Answer::Quit);
+        };
+        let typed = line.cannot("read standard input")?.trim().to_lowercase();
+        let meant = answers.iter().find(|(word, _)| word.starts_with(&typed));
+        if let Some((_, answer)) = meant.filter(|_| !typed.is_empty()) {
+            return Ok(*answer);
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! `review`, `accept` and `reject`: what becomes of pending snapshots.
+
+mod dialogue;
+
+pub(super) use dialogue::review;
+
+use std::path::{Path, PathBuf};
+
+use super::App;
+use super::arguments::Choice;
+use super::selection::select;
+use crate::base::console::say;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::files;
+use crate::base::text::one_line;
+use crate::data::results::RESULTS_FILE;
+use crate::data::suite::{PENDING_FOLDER, Suite};
+use crate::engine::snapshot::{self, Authority, Pending, Scope, Stock};
+
+/// One sitting over a checkout's pending snapshots, or those of an output folder.
+struct Sitting<'a> {
+    suite: Suite,
+    choice: &'a Choice,
+    before: Stock,
+    accepted: usize,
+    /// Those that could not be read or accepted.
+    left: usize,
+    /// What this sitting wrote, and the text.
+    written: Vec<(snapshot::SnapshotKey, String)>,
+}
+
+impl<'a> Sitting<'a> {
+    fn open(app: &App, choice: &'a Choice, action: &str) -> Result<(Self, Vec<Pending>)> {
+        let suite = app.suite()?;
+        suite.require_checkout(action)?;
+        let folder = match &choice.from {
+            Some(out) => snapshots_of_run(out)?,
+            None => suite.snapshots.clone(),
+        };
+        let mut sitting = Self {
+            before: Stock::read(&suite),
+            suite,
+            choice,
+            accepted: 0,
+            left: 0,
+            written: Vec::new(),
+        };
+        let mut open = Vec::new();
+        for file in chosen_files(app, &folder, &choice.filters)? {
+            let name = one_line(&file.to_string_lossy());
+            let is_known = |pending: &Pending| {
+                app.runner
+                    .cases
+                    .iter()
+                    .any(|case| case.name == pending.key.case)
+            };
+            match Pending::read(&sitting.suite, &folder, &file) {
+                Err(error @ Error::Io { .. }) => return Err(error),
+                Err(error) => sitting.leave(&name, &error.to_string()),
+                Ok(pending) if choice.from.is_some() && !is_known(&pending) => {
+                    sitting.leave(&name, "this rocgdb-tests has no such case");
+                }
+                Ok(pending) if pending.is_the_baseline() => {
+                    say!("same      {}: it is the baseline already", pending.key);
+                    pending.dismiss(&sitting.suite)?;
+                }
+                Ok(pending) => open.push(pending),
+            }
+        }
+        Ok((sitting, open))
+    }
+
+    fn leave(&mut self, name: &dyn std::fmt::Display, why: &str) {
+        say!("left      {name}: {}", one_line(why));
+        self.left += 1;
+    }
+
+    /// A snapshot that may not be accepted is left; only a failure to write is an error.
+    fn accept(&mut self, pending: &Pending, scope: Option<Scope>) -> Result<()> {
+        let plan = match pending.plan(&self.suite, scope) {
+            Ok(plan) => plan,
+            Err(error) => {
+                self.leave(&pending.key, &error.to_string());
+                return Ok(());
+            }
+        };
+        let is_rival =
+            |(key, text): &(_, String)| *key == plan.written && *text != pending.new.text;
+        if let Some(authority) = plan.overruled.filter(|_| !self.choice.overwrite_hardware) {
+            self.leave(&pending.key, &outranked_by(authority));
+        } else if self.written.iter().any(is_rival) {
+            let why = format!("another text was just accepted as {}", plan.written);
+            self.leave(&pending.key, &why);
+        } else {
+            pending.accept(&self.suite, &plan)?;
+            say!(
+                "accepted  {} (from {})",
+                plan.written,
+                one_line(&pending.new.origin.target)
+            );
+            for overlay in &plan.deleted {
+                say!("deleted   {overlay}, which would have hidden it");
+            }
+            self.accepted += 1;
+            self.written.push((plan.written, pending.new.text.clone()));
+        }
+        Ok(())
+    }
+
+    fn warn_of_consequences(&self) {
+        if self.accepted == 0 {
+            return;
+        }
+        let now = Stock::read(&self.suite);
+        for warning in [now.stale_twins(&self.before), now.needless_overlays()].concat() {
+            say!("warning: {warning}");
+        }
+    }
+}
+
+fn outranked_by(authority: Authority) -> String {
+    format!("{authority} recorded its baseline; pass --overwrite-hardware")
+}
+
+/// A run with nothing pending has no `snapshots/`, and one that was killed has no results.
+fn snapshots_of_run(out: &Path) -> Result<PathBuf> {
+    let out = out.canonicalize().cannot_at("open", out)?;
+    let folder = out.join(PENDING_FOLDER);
+    if !folder.is_dir() && !out.join(RESULTS_FILE).exists() {
+        return Err(Error::Setup(format!(
+            "{} is not the output folder of a run: it has neither {RESULTS_FILE} nor snapshots/",
+            out.display()
+        )));
+    }
+    Ok(folder)
+}
+
+fn chosen_files(app: &App, folder: &Path, filters: &[String]) -> Result<Vec<PathBuf>> {
+    let filters = [filters, &app.common.filter].concat();
+    let all = snapshot::pending_files(folder);
+    let files = select(
+        all,
+        |file| snapshot::case_of(file),
+        &filters,
+        &[],
+        "pending snapshot",
+    )?;
+    if files.is_empty() {
+        say!("No snapshot is pending.");
+    }
+    Ok(files)
+}
+
+pub(super) fn accept(app: &App, choice: &Choice, force: bool, scope: Option<Scope>) -> Result<u8> {
+    let (mut sitting, open) = Sitting::open(app, choice, "accept")?;
+    for pending in open {
+        match pending.new.hold {
+            Some(hold) if !force => {
+                let why = format!("{}; review it, or pass --force", hold.reason());
+                sitting.leave(&pending.key, &why);
+            }
+            _ => sitting.accept(&pending, scope)?,
+        }
+    }
+    sitting.warn_of_consequences();
+    Ok(u8::from(sitting.left > 0))
+}
+
+/// It reads none of them, so a damaged one can be rejected too.
+pub(super) fn reject(app: &App, filters: &[String]) -> Result<u8> {
+    let suite = app.suite()?;
+    suite.require_checkout("reject")?;
+    for file in chosen_files(app, &suite.snapshots, filters)? {
+        files::remove(&suite.snapshots.join(&file))?;
+        say!(
+            "rejected  {}",
+            one_line(&file.with_extension("").to_string_lossy())
+        );
+    }
+    Ok(0)
+}

@@ -1,0 +1,86 @@
+//! What a case or a check may ask of the target.
+
+/// Something that not every target has. A check whose need is unmet is UNSUPPORTED.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Need {
+    /// ROCgdb's own commands, convenience variables and wording.
+    RocgdbWording,
+    /// Each wave is a debugger thread that can be held, resumed and stepped by itself.
+    WaveThreads,
+    /// The lanes of a wave share one program counter, so divergent paths run in turn.
+    LockStep,
+    /// Non-stop mode with device code.
+    NonStop,
+    /// Device code that loads at the first launch, so that its breakpoints start out pending.
+    LateCodeLoading,
+    /// AMD's instruction set, registers and calling convention.
+    AmdIsa,
+    /// AMD's runtime and debug driver: their messages, and their limits.
+    AmdRuntime,
+    /// Lanes in GDB/MI's own commands and records, such as `--lane` and `hit-lanes`.
+    LanesInMi,
+    /// `SPACE#ADDRESS` pointers.
+    AddressSpaces,
+    /// The debugger's `hip` language, and the types that it gives `threadIdx` and its kin.
+    HipLanguage,
+    /// A trap in device code is reported even while the wave is stepped over it.
+    TrapsWhileStepping,
+    /// Watchpoints that device code triggers.
+    DeviceWatchpoints,
+    /// Following `fork` and `exec`, and several inferiors in one debugger.
+    MultiInferior,
+    /// Several debugged processes on one device.
+    SharedDevice,
+    /// Atomic operations between the host and every device.
+    HostNativeAtomics,
+    /// Python in the debugger.
+    Python,
+    /// A build without optimisation.
+    Unoptimized,
+    /// The right to attach to a running process.
+    Attach,
+    /// Core files that the kernel writes into the program's folder.
+    KernelCores,
+    /// Open MPI's `mpirun` and `mpicxx`.
+    Mpi,
+    /// The rocSHMEM library.
+    RocShmem,
+    /// Commands that list and select a wave's lanes. Upstream GDB has waves and no lanes, and it
+    /// cannot read device variables, unwind device frames or list dispatches either.
+    Lanes,
+    /// Waves that are named after their kernel in thread lists and stop reports.
+    WaveNames,
+    /// A second request to stop a wave, made before the first is answered, is harmless.
+    RepeatedStopRequests,
+    /// The debugger's `amdgpu` settings and architectures, which work without a GPU.
+    AmdgpuSettings,
+    /// GPUs on which `set amdgpu precise-memory on` takes effect.
+    PreciseMemory,
+    /// Several GPUs, each of which can reach the memory of the others.
+    PeerAccess,
+    /// Kernels in a GPU's own instructions, which its vendor's runtime loads and launches. Code
+    /// objects, graphs, the hardware's exceptions and GPU core files all depend on this.
+    GpuCode,
+    /// The driver lets a process that is being debugged launch cooperative kernels.
+    CooperativeLaunch,
+}
+
+/// The GPUs that a case leases while it debugs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Gpus {
+    /// This many. With fewer, the case is UNSUPPORTED.
+    Exactly(usize),
+    /// As many as there are, up to this many.
+    UpTo(usize),
+    /// All of them, while no other case debugs on this machine.
+    Machine,
+}
+
+impl Gpus {
+    /// For a case that needs no GPU. It runs on a machine that has none.
+    // A constant, so that "no GPU" is one value however it is spelled.
+    #[allow(non_upper_case_globals)]
+    pub const None: Self = Self::Exactly(0);
+}

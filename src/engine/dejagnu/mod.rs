@@ -1,0 +1,14 @@
+//! Running one file of GDB's own testsuite with the real `runtest`.
+
+mod hip_compiler;
+mod requests;
+mod skips;
+mod testsuite;
+mod transcript;
+mod workspace;
+
+pub(crate) use hip_compiler::HipCompiler;
+pub(crate) use requests::{Request, Requests};
+pub(crate) use testsuite::{Testsuite, check_path, gpus_for};
+pub(crate) use transcript::{Subject, Transcript};
+pub(crate) use workspace::{PROBES_LINK, Workspace, find_runtest};

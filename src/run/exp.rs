@@ -1,0 +1,256 @@
+//! The job that runs one file of GDB's own testsuite. It starts `runtest`, passes on its results
+//! as they come, and meanwhile leases GPUs and builds HIP programs for it.
+
+use std::fs::File;
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::rc::Rc;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::{Job, JobKind};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::files;
+use crate::base::system::{self, Watched};
+use crate::base::text::command_line;
+use crate::case::{Bench, Settings, SharedLease};
+use crate::data::check::{Check, Verdict};
+use crate::data::event::{CaseEvent, Speaker};
+use crate::data::limits::ReadMode;
+use crate::data::need::{Gpus, Need};
+use crate::data::sanitizer::SanitizerReports;
+use crate::data::script::Script;
+use crate::data::target::Device;
+use crate::data::test_id::GPU_FOLDER;
+use crate::engine::dejagnu::{
+    HipCompiler, PROBES_LINK, Request, Requests, Subject, Transcript, Workspace,
+};
+
+/// How often the files that `runtest` writes are read.
+const LOOK_AGAIN: Duration = Duration::from_millis(200);
+const COMPLAINTS_FILE: &str = "runtest.err";
+const PROBES_PREFIX: &str = ".probes-";
+/// Tells our folders of probes from anything else of such a name.
+const PROBES_MARK: &str = "written-by-rocgdb-tests";
+
+/// Gives the files among `jobs` one folder for the answers of the testsuite's probes. It lasts as
+/// long as the result, because the next run may have another debugger.
+pub(super) fn share_probes(jobs: &mut [Job], out: &Path) -> Result<Option<TempDir>> {
+    // A run that was killed has left its own. No other run is using `out`.
+    for entry in out.read_dir().cannot_at("read", out)?.flatten() {
+        let has_our_name = entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(PROBES_PREFIX);
+        if has_our_name && entry.path().join(PROBES_MARK).exists() {
+            files::remove(&entry.path())?;
+        }
+    }
+    if jobs.iter().all(|job| job.id.is_case()) {
+        return Ok(None);
+    }
+    let folder = TempDir::with_prefix_in(PROBES_PREFIX, out).cannot_at("write in", out)?;
+    files::replace(&folder.path().join(PROBES_MARK), "")?;
+    for job in jobs {
+        if let JobKind::DejaGnu(script) = &mut job.kind {
+            script.shared_probes = Some(folder.path().into());
+        }
+    }
+    Ok(Some(folder))
+}
+
+/// Keeps a file that needs one GPU to those that are like the first. The testsuite asks what the
+/// GPU can do, and builds for it, before it has been leased one.
+pub(super) fn narrow_pool(settings: &mut Settings, gpus: Gpus) {
+    let devices = &mut settings.target.pool.devices;
+    if let (Gpus::Exactly(1), Some(first)) = (gpus, devices.first().cloned()) {
+        devices.retain(|device| {
+            device.architecture == first.architecture && device.features == first.features
+        });
+    }
+}
+
+pub(super) fn run(script: &Script, gpus: Gpus, bench: &Bench) {
+    system::allow_cores();
+    let outcome = match bench.settings.unmet(Need::RocgdbWording) {
+        Some(reason) if gpus != Gpus::None => Err(Error::Unsupported(reason)),
+        _ => Runtest::start(script, gpus, bench).and_then(Runtest::follow),
+    };
+    // What it leads to ends with the run.
+    let _ = std::fs::remove_file(bench.folder.join(PROBES_LINK));
+    let name = "runtest finishes".into();
+    let check = match outcome {
+        Ok(()) => return,
+        Err(Error::Unsupported(reason)) => {
+            Check::new("the file can run", Verdict::Unsupported, Some(reason))
+        }
+        Err(error) => Check {
+            name,
+            ..Check::of_error(error, bench.log.failure("", ""))
+        },
+    };
+    bench.record(check);
+}
+
+struct Runtest<'a> {
+    bench: &'a Bench,
+    process: Child,
+    transcript: Transcript,
+    requests: Requests,
+    compiler: HipCompiler<'a>,
+    lease: Option<Rc<SharedLease>>,
+}
+
+impl<'a> Runtest<'a> {
+    fn start(script: &Script, gpus: Gpus, bench: &'a Bench) -> Result<Self> {
+        let settings = &bench.settings;
+        let requests = Requests::new()?;
+        let mut command = command(script, gpus, bench, &requests)?;
+        bench
+            .log
+            .say(Speaker::Driver, &format!("{}\n", command_line(&command)));
+        let complaints = bench.folder.join(COMPLAINTS_FILE);
+        command.stdin(Stdio::null()).stdout(Stdio::null());
+        command.stderr(File::create(&complaints).cannot_at("write", &complaints)?);
+
+        // Many host tests do not build for a GPU, so they stay host tests on the board `hip`.
+        let subject = if !script.path.starts_with(&format!("{GPU_FOLDER}/")) {
+            Subject::Host
+        } else if settings.target.pool.devices.is_empty() {
+            Subject::AbsentGpu
+        } else {
+            Subject::Gpu
+        };
+        let compiler = if settings.backend().is_simulated() {
+            HipCompiler::simulated(settings.builder(), &bench.folder)
+        } else {
+            HipCompiler::real(settings.builder(), &bench.folder)
+        };
+        Ok(Self {
+            bench,
+            process: command.spawn().cannot("start runtest")?,
+            transcript: Transcript::new(script, subject, &bench.folder),
+            requests,
+            compiler,
+            lease: None,
+        })
+    }
+
+    fn follow(mut self) -> Result<()> {
+        let bench = self.bench;
+        let watched = Watched::new(self.process.id())?;
+        loop {
+            let files = [watched.as_fd(), self.requests.as_fd()];
+            let ready = system::wait_to_read(&files, system::now() + LOOK_AGAIN);
+            emit(bench, self.transcript.catch_up());
+            if ready[0] {
+                break;
+            }
+            if bench.clock.is_out_of_time() {
+                let processes = system::describe_descendants(std::process::id());
+                system::kill_descendants();
+                judge_sanitizers(bench, self.transcript.sanitizer_reports());
+                return Err(bench
+                    .clock
+                    .for_reply()
+                    .missed("the end of runtest", &processes));
+            }
+            if ready[1] {
+                self.serve()?;
+            }
+        }
+        let exit = system::exit_of(self.process.wait().cannot("wait for runtest")?);
+        system::kill_descendants();
+        self.lease = None;
+
+        let complaints = files::read_text(&bench.folder.join(COMPLAINTS_FILE))?;
+        let debugger = &bench.settings.target.debugger.program;
+        let events = self.transcript.finish(&exit, &complaints, debugger);
+        emit(bench, events);
+        judge_sanitizers(bench, self.transcript.sanitizer_reports());
+        Ok(())
+    }
+
+    fn serve(&mut self) -> Result<()> {
+        let answer = match self.requests.next()? {
+            Request::Lease => self.take_lease()?,
+            Request::Release => {
+                self.lease = None;
+                String::new()
+            }
+            Request::Compile(process) => {
+                let (answer, build) = self.compiler.serve(process)?;
+                emit(self.bench, build);
+                answer.into()
+            }
+        };
+        self.requests.answer(&answer)
+    }
+
+    /// Returns the value of the variable that selects the leased devices.
+    fn take_lease(&mut self) -> Result<String> {
+        let target = &self.bench.settings.target;
+        // Some files of the GPU's folder need none, and the others find that out themselves.
+        if target.pool.devices.is_empty() {
+            return Ok(String::new());
+        }
+        let lease = self.lease.insert(self.bench.gpus.lease()?);
+        let environment = self.bench.environment(lease);
+        Ok(environment
+            .get(&target.pool.variable)
+            .unwrap_or_default()
+            .into())
+    }
+}
+
+/// `reports` are those on a terminal, where some sanitizers write whatever `log_path` says.
+fn judge_sanitizers(bench: &Bench, mut reports: SanitizerReports) {
+    reports.extend(&bench.aftermath(None).sanitizer_reports);
+    let check = bench.judge_sanitizers(&reports);
+    emit(bench, check.map(CaseEvent::Check));
+}
+
+fn emit(bench: &Bench, events: impl IntoIterator<Item = CaseEvent>) {
+    for event in events {
+        match event {
+            CaseEvent::Dialogue { speaker, text } => bench.log.say(speaker, &text),
+            CaseEvent::Check(check) => bench.record(check),
+            event => bench.log.emit(&event),
+        }
+    }
+    bench.log.flush();
+}
+
+/// As many devices as the file will be leased, and of the same kind.
+fn devices_like_its_own(pool: &[Device], gpus: Gpus) -> &[Device] {
+    match gpus {
+        Gpus::Exactly(count) | Gpus::UpTo(count) => &pool[..count.min(pool.len())],
+        Gpus::Machine => pool,
+    }
+}
+
+fn command(script: &Script, gpus: Gpus, bench: &Bench, requests: &Requests) -> Result<Command> {
+    let settings = &bench.settings;
+    let target = &settings.target;
+    let devices = devices_like_its_own(&target.pool.devices, gpus);
+    let mut workspace = Workspace::new(script, &bench.folder, bench.environment_on(devices));
+    workspace.set_reply_limit(settings.limits.scale(settings.limits.reply));
+    workspace.set_compile_flags(&settings.compile_flags);
+    workspace.share_probes(&format!("{}-gpus", devices.len()))?;
+    match settings.read_mode {
+        ReadMode::Normal => {}
+        ReadMode::OneByte => workspace.disturb_reads(&[], &settings.cache)?,
+        ReadMode::Delayed => workspace.disturb_reads(&["-DREADMORE"], &settings.cache)?,
+    }
+    if gpus != Gpus::None && settings.backend().is_simulated() {
+        workspace.pose_as_rocm(&target.debugger, devices)?;
+    } else {
+        workspace.use_plain_debugger(&target.debugger)?;
+    }
+    if gpus != Gpus::None {
+        workspace.ask_for_gpus(target, requests)?;
+    }
+    workspace.finish()
+}

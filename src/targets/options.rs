@@ -1,0 +1,182 @@
+//! The flags that say where to run: those that targets share, and those that each adds.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+
+use super::tools::PROBE_LIMIT;
+use super::{BACKENDS, Backend};
+use crate::base::error::{Error, Result};
+use crate::base::files;
+
+/// Not under `TMPDIR`, which differs between the users who must agree on it.
+const USUAL_LOCK_FOLDER: &str = "/tmp/gdbcases-leases";
+
+#[derive(Clone, Debug, Default, Args)]
+#[command(next_help_heading = "Target")]
+pub(crate) struct TargetOptions {
+    /// Where to run; `auto` takes the first of the others that this machine is set up for
+    #[arg(long, env = "GDBCASES_TARGET", default_value = "auto", value_parser = choices(), global = true)]
+    pub target: String,
+
+    /// The debugger to test, installed or in its build tree
+    #[arg(
+        long,
+        visible_alias = "rocgdb-bin",
+        env = "GDBCASES_GDB",
+        value_name = "FILE",
+        global = true
+    )]
+    pub gdb: Option<PathBuf>,
+
+    /// The GPU architectures to compile for [default: those of the visible GPUs]
+    #[arg(long, value_name = "GFX", value_delimiter = ',', global = true)]
+    pub offload_arch: Vec<String>,
+
+    /// The C++ compiler of `sim`, and of programs without device code [default: g++, or ROCm's clang]
+    #[arg(long, env = "GDBCASES_CXX", value_name = "FILE", global = true)]
+    cxx: Option<OsString>,
+
+    /// Let compilers, debuggers and programs see this variable too; NAME* takes all that begin so
+    #[arg(long, env = "GDBCASES_PASS_ENV", value_name = "NAME", value_delimiter = ',', value_parser = variable_name, global = true)]
+    pub pass_env: Vec<String>,
+
+    /// Where GPU leases are kept, for all who share the GPUs [default: /tmp/gdbcases-leases]
+    #[arg(long, env = "GDBCASES_LOCK_DIR", value_name = "DIR", global = true)]
+    lock_dir: Option<OsString>,
+
+    /// Prefer $ROCM_PATH to $OUTPUT_ARTIFACTS_DIR when both are set
+    // It is among the shared flags because scripts pass it whatever the target.
+    #[arg(long, global = true)]
+    pub try_rocm_path: bool,
+
+    /// That of the command line, which stretches the limit of every question to a tool.
+    #[arg(skip)]
+    pub timeout_factor: Option<f64>,
+
+    #[command(flatten)]
+    backends: BackendFlags,
+}
+
+fn variable_name(text: &str) -> Result<String, &'static str> {
+    if text.contains('=') {
+        return Err("give the variable's name alone, and set its value in your shell");
+    }
+    Ok(text.trim().into())
+}
+
+/// An empty variable counts as unset.
+fn path_in(value: &Option<OsString>) -> Option<&Path> {
+    value
+        .as_ref()
+        .filter(|text| !text.is_empty())
+        .map(Path::new)
+}
+
+impl TargetOptions {
+    pub fn cxx(&self) -> Option<&Path> {
+        path_in(&self.cxx)
+    }
+
+    /// Absolute.
+    pub fn lock_folder(&self) -> Result<PathBuf> {
+        files::absolute(path_in(&self.lock_dir).unwrap_or(Path::new(USUAL_LOCK_FOLDER)))
+    }
+
+    pub fn probe_limit(&self) -> Duration {
+        PROBE_LIMIT.mul_f64(self.timeout_factor.unwrap_or(1.0))
+    }
+
+    /// Without the options that were meant for the chosen target alone.
+    pub fn for_another_target(&self) -> Self {
+        Self {
+            gdb: None,
+            offload_arch: Vec::new(),
+            backends: BackendFlags::default(),
+            ..self.clone()
+        }
+    }
+
+    /// The flags that a backend added with [`Backend::add_flags`].
+    pub fn own<Flags: FromArgMatches + Default>(&self) -> Flags {
+        match &self.backends.0 {
+            Some(given) => Flags::from_arg_matches(given).expect("the backend added these flags"),
+            None => Flags::default(),
+        }
+    }
+
+    /// These options, building for `architecture`.
+    pub fn building_for(&self, architecture: &str) -> Self {
+        Self {
+            offload_arch: vec![architecture.into()],
+            ..self.clone()
+        }
+    }
+
+    /// One of `backend`'s own flags that the user gave.
+    pub fn given_flag(&self, backend: &dyn Backend) -> Option<String> {
+        let given = self.backends.0.as_ref()?;
+        let flags = backend.add_flags(Command::new(backend.name()));
+        let flag = flags.get_arguments().find(|flag| {
+            let source = given.value_source(flag.get_id().as_str());
+            matches!(
+                source,
+                Some(ValueSource::CommandLine | ValueSource::EnvVariable)
+            )
+        })?;
+        Some(format!("--{}", flag.get_long()?))
+    }
+
+    /// Refuses the flags of every other backend, rather than ignoring them.
+    pub fn refuse_foreign_flags(&self, backend: &dyn Backend) -> Result<()> {
+        let mut others = BACKENDS
+            .iter()
+            .filter(|other| other.name() != backend.name());
+        match others.find_map(|other| self.given_flag(*other)) {
+            Some(flag) => Err(meaningless_flag(&flag, backend)),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(super) fn meaningless_flag(flag: &str, backend: &dyn Backend) -> Error {
+    Error::Setup(format!(
+        "{flag} means nothing on {}; leave it out, or pass another --target",
+        backend.name()
+    ))
+}
+
+fn choices() -> clap::builder::PossibleValuesParser {
+    let names = BACKENDS.iter().map(|backend| backend.name());
+    clap::builder::PossibleValuesParser::new(std::iter::once("auto").chain(names))
+}
+
+/// The backends' own flags, kept as they were given until a backend asks for them.
+#[derive(Clone, Debug, Default)]
+struct BackendFlags(Option<ArgMatches>);
+
+impl FromArgMatches for BackendFlags {
+    fn from_arg_matches(given: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self(Some(given.clone())))
+    }
+
+    fn update_from_arg_matches(&mut self, given: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(given)?;
+        Ok(())
+    }
+}
+
+impl Args for BackendFlags {
+    fn augment_args(command: Command) -> Command {
+        BACKENDS
+            .iter()
+            .fold(command, |command, backend| backend.add_flags(command))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}

@@ -1,0 +1,165 @@
+//! What the debugger can do, found by asking it.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::RocmFlags;
+use super::dialect::Rocgdb;
+use super::installation::{Installation, Origin};
+use crate::base::bounded;
+use crate::base::cache::Cache;
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::text::{quote, re};
+use crate::data::environment::Environment;
+use crate::data::facts::Version;
+use crate::data::need::Gpus;
+use crate::data::target::{DebuggerTool, Device, DevicePool};
+use crate::engine::lease::Lease;
+use crate::engine::session::Dialect;
+use crate::targets::{TargetOptions, tools};
+
+pub(super) const LANES: &str = "info lanes";
+pub(super) const HIP_LANGUAGE: &str = "set language hip";
+pub(super) const PRECISE_MEMORY: &str = "set amdgpu precise-memory";
+/// GDB offers the architectures that both it and its amd-dbgapi know.
+const ARCHITECTURES: &str = "set architecture amdgcn";
+const PRELOAD: &str = "LD_PRELOAD";
+pub(super) const UNSUPPORTED: &str = "the debugger does not support it";
+
+pub(super) fn find(
+    installation: &Installation,
+    environment: &Environment,
+    options: &TargetOptions,
+    cache: &Cache,
+) -> Result<DebuggerTool> {
+    let program =
+        installation.debugger.clone().ok_or_else(|| {
+            Error::Setup(match &installation.tree {
+            Some(tree) if tree.origin == Origin::Named => format!(
+                "{} has no executable bin/rocgdb; pass --gdb",
+                tree.root.display()
+            ),
+            _ => "there is no rocgdb; pass --rocm-path or --gdb, or install ROCm's rocm-gdb package"
+                .into(),
+        })
+        })?;
+    let asked = [LANES, HIP_LANGUAGE, PRECISE_MEMORY, ARCHITECTURES];
+    let ask = |environment| tools::debugger(program.clone(), &asked, environment, options, cache);
+    // The emulator works by a preload of its own, which must reach the debugger.
+    let is_emulated = options.own::<RocmFlags>().emulate.is_some();
+    let is_passed = options.pass_env.iter().any(|name| name == PRELOAD);
+    let Some(preload) = environment
+        .get(PRELOAD)
+        .filter(|_| !is_emulated && !is_passed)
+    else {
+        return ask(environment);
+    };
+    // A preloaded sanitizer can hang a debugger that was not built with one. So it is for the
+    // programs alone, unless the debugger does not start without it.
+    let mut plain = environment.clone();
+    plain.remove(PRELOAD);
+    let Ok(mut debugger) = ask(&plain) else {
+        return ask(environment);
+    };
+    let wrapper = format!("set exec-wrapper env {PRELOAD}={}", quote(preload));
+    debugger.arguments.extend(["-iex".into(), wrapper]);
+    debugger.withheld_variables.push(PRELOAD.into());
+    Ok(debugger)
+}
+
+pub(super) fn refuse_if_unfit(debugger: &DebuggerTool) -> Result<()> {
+    let complaint = if debugger.knows(LANES) {
+        return Ok(());
+    } else if debugger.version.to_lowercase().contains("rocm") {
+        // Taking it for upstream's would turn a broken build's failures into skips.
+        "calls itself ROCm's, but has no `info lanes`."
+    } else if debugger.knows(PRECISE_MEMORY) {
+        return Ok(());
+    } else {
+        "is not ROCgdb, nor a GDB built --with-amd-dbgapi. To run under a stock gdb, pass --target sim."
+    };
+    Err(Error::Setup(format!(
+        "{} ({}) {complaint}",
+        debugger.program.display(),
+        debugger.version
+    )))
+}
+
+/// The ROCm release that its version names, as in `(rocm-rel-7.1-38)` or `(ROCm-10.1.0)`.
+pub(super) fn release(debugger: &DebuggerTool) -> Option<Version> {
+    let found = re!(r"(?i)\(rocm-(?:rel-)?(\d+)\.(\d+)").captures(&debugger.version)?;
+    Some(Version::new(found[1].parse().ok()?, found[2].parse().ok()?))
+}
+
+/// False also for a debugger that names no architectures at all.
+pub(super) fn omits_architecture(debugger: &DebuggerTool, processor: &str) -> bool {
+    let mut commands = debugger.commands.iter();
+    commands.any(|command| command.starts_with(ARCHITECTURES))
+        && !debugger.knows(&format!("{ARCHITECTURES}:{processor}"))
+}
+
+/// What the debugger says once it meets this machine's GPUs.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Encounter {
+    unsupported_architectures: Vec<String>,
+    pub refuses_precise_memory: bool,
+}
+
+impl Encounter {
+    pub fn objection(&self, device: &Device) -> Option<String> {
+        let refused = &self.unsupported_architectures;
+        refused
+            .contains(&device.architecture)
+            .then(|| UNSUPPORTED.into())
+    }
+}
+
+/// Runs the lister under the debugger, once for each start of the machine.
+pub(super) fn meet_gpus(
+    debugger: &DebuggerTool,
+    lister: &Path,
+    pool: &DevicePool,
+    environment: &Environment,
+    options: &TargetOptions,
+    cache: &Cache,
+) -> Result<Encounter> {
+    let boot = files::read_text("/proc/sys/kernel/random/boot_id".as_ref()).unwrap_or_default();
+    let libraries = environment.get("LD_LIBRARY_PATH");
+    let circumstances = format!("{debugger:?}{:?}{libraries:?}{boot}", pool.devices);
+    cache.probe(&debugger.program, &circumstances, || {
+        // It launches no kernel, so it is in the way only where one process can be debugged.
+        let gpus = match pool.serializing_gpu {
+            Some(_) => Gpus::Machine,
+            None => Gpus::None,
+        };
+        let _lease = Lease::acquire(pool, gpus)?;
+        let mut command = debugger.command(environment);
+        command
+            .env(&pool.variable, Device::selection(&pool.devices))
+            .args(["-nx", "-batch"])
+            .args(&debugger.arguments)
+            .args(["-ex", &format!("{PRECISE_MEMORY} on"), "-ex", "run"])
+            .args(["--args", "/usr/bin/env"])
+            .arg(lister);
+        let output = bounded::run(&mut command, options.probe_limit())?;
+        let warnings = String::from_utf8_lossy(&output.stderr);
+        let is_blind = warnings
+            .lines()
+            .any(|line| Rocgdb.disables_gpu_debugging(line));
+        if is_blind || !output.status.success() {
+            let printed = bounded::excerpt(&[], &output.stderr);
+            let status = output.status;
+            return Err(Error::Setup(format!(
+                "it could not debug a HIP program ({status}){printed}"
+            )));
+        }
+        let unsupported = re!(r"architecture (gfx\w+) not supported").captures_iter(&warnings);
+        Ok(Encounter {
+            unsupported_architectures: unsupported.map(|found| found[1].into()).collect(),
+            refuses_precise_memory: warnings
+                .contains("precise memory access reporting could not be enabled"),
+        })
+    })
+}

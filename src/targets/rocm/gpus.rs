@@ -1,0 +1,200 @@
+//! Which GPUs cases may use. The runtime reads the user's variables; we only ask it what is left.
+
+use std::path::Path;
+
+use super::architecture;
+use crate::base::error::Result;
+use crate::data::environment::Environment;
+use crate::data::target::{Device, DevicePool, Launcher};
+use crate::targets::lister::{self, Listed};
+use crate::targets::{TargetOptions, tools};
+
+/// Read by the HSA runtime. Leases set it.
+pub(super) const LEASE_VARIABLE: &str = "ROCR_VISIBLE_DEVICES";
+/// Read by HIP, which takes the first that is set, and chooses among what the HSA runtime offers.
+pub(super) const HIP_VARIABLES: [&str; 2] = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
+
+#[derive(Default)]
+pub(super) struct Survey {
+    usable: Vec<Listed>,
+    serializing_gpu: Option<String>,
+    /// Why the runtime offers none.
+    failure: Option<String>,
+    /// A sentence on each GPU that was left out.
+    pub left_out: Vec<String>,
+}
+
+impl Survey {
+    pub fn of_machine(lister: &Path, environment: &Environment, options: &TargetOptions) -> Self {
+        Self::ask_runtime(lister, environment, options).unwrap_or_else(|error| Self {
+            failure: Some(error.to_string()),
+            ..Self::default()
+        })
+    }
+
+    /// The user's variables speak of real GPUs, so an emulator's are listed without them.
+    pub fn of_emulator(
+        emulator: &Launcher,
+        lister: &Path,
+        environment: &Environment,
+        options: &TargetOptions,
+    ) -> Result<Self> {
+        let mut command = emulator.command(environment, lister);
+        Ok(Self {
+            usable: lister::list(&mut command, None, options)?,
+            ..Self::default()
+        })
+    }
+
+    fn ask_runtime(
+        lister: &Path,
+        environment: &Environment,
+        options: &TargetOptions,
+    ) -> Result<Self> {
+        let list = |environment: &Environment, selection| {
+            lister::list(&mut environment.command(lister), selection, options)
+        };
+        let selection = environment.get(LEASE_VARIABLE);
+        let offered = list(&without_hip_variables(environment), selection)?;
+        // A GPU may be hidden because it breaks the runtime, so this list may not be had.
+        let all = selection.and_then(|_| list(&without_selection(environment), None).ok());
+        let all = all.as_ref().unwrap_or(&offered);
+
+        let mut usable = offered.clone();
+        if let Some((variable, value)) = hip_selection(environment) {
+            let chosen = list(environment, None)?;
+            usable = match recognize(&chosen, &offered) {
+                Some(gpus) if gpus.len() <= value.split(',').count() => gpus,
+                // They look alike, or the runtime ignored the variable. Its positions still hold.
+                _ => tools::narrow(usable, variable, value)?,
+            };
+        }
+        for gpu in &mut usable {
+            gpu.device.lock_name = lock_name(gpu, all);
+        }
+        if selection.is_none() {
+            select_by_uuid(&mut usable, all);
+        }
+        let mut processors = all.iter().map(|gpu| &gpu.device.architecture);
+        Ok(Self {
+            usable,
+            serializing_gpu: processors
+                .find(|processor| architecture::debugs_one_process(processor))
+                .cloned(),
+            ..Self::default()
+        })
+    }
+
+    /// Drops each GPU against which `objection` has a reason.
+    pub fn leave_out(&mut self, objection: impl Fn(&Device) -> Option<String>) {
+        self.usable.retain(|gpu| {
+            let Some(reason) = objection(&gpu.device) else {
+                return true;
+            };
+            let Device { id, name, .. } = &gpu.device;
+            let mut processor = vec![gpu.device.architecture.as_str()];
+            processor.extend(gpu.device.features.iter().map(String::as_str));
+            let processor = processor.join(":");
+            self.left_out.push(format!(
+                "GPU {id} ({name}, {processor}) is left out: {reason}"
+            ));
+            false
+        });
+    }
+
+    pub fn architectures(&self) -> Vec<String> {
+        let devices = self.usable.iter().map(|gpu| &gpu.device);
+        devices.map(|device| device.architecture.clone()).collect()
+    }
+
+    pub fn why_none(&self) -> Option<String> {
+        let all_left_out = || format!("no usable GPU: {}", self.left_out.join("; "));
+        self.usable
+            .is_empty()
+            .then(|| self.failure.clone().unwrap_or_else(all_left_out))
+    }
+
+    pub fn pool(&self, options: &TargetOptions) -> Result<DevicePool> {
+        let devices: Vec<Device> = self.usable.iter().map(|gpu| gpu.device.clone()).collect();
+        let reaches_all = |gpu: &Listed| {
+            let mut others = devices.iter().filter(|other| other.id != gpu.device.id);
+            others.all(|other| gpu.peers.contains(&other.id))
+        };
+        Ok(DevicePool {
+            obeyed_variables: HIP_VARIABLES.map(String::from).into(),
+            why_empty: self.why_none(),
+            serializing_gpu: self.serializing_gpu.clone(),
+            has_peer_access: devices.len() > 1 && self.usable.iter().all(reaches_all),
+            ..DevicePool::new(LEASE_VARIABLE, devices.clone(), options.lock_folder()?)
+        })
+    }
+}
+
+/// A lease chooses among the GPUs that these have left.
+pub(super) fn without_hip_variables(environment: &Environment) -> Environment {
+    let mut environment = environment.clone();
+    for name in HIP_VARIABLES {
+        environment.remove(name);
+    }
+    environment
+}
+
+pub(super) fn without_selection(environment: &Environment) -> Environment {
+    let mut environment = without_hip_variables(environment);
+    environment.remove(LEASE_VARIABLE);
+    environment
+}
+
+fn hip_selection(environment: &Environment) -> Option<(&'static str, &str)> {
+    HIP_VARIABLES.into_iter().find_map(|name| {
+        let value = environment.get(name).filter(|value| !value.is_empty())?;
+        Some((name, value))
+    })
+}
+
+/// Those of `gpus` that cannot be told from `gpu`, such as the partitions of one card.
+fn twins<'a>(gpu: &Listed, gpus: &'a [Listed]) -> Vec<&'a Listed> {
+    let is_alike =
+        |other: &&Listed| other.uuid == gpu.uuid && other.device.lock_name == gpu.device.lock_name;
+    gpus.iter().filter(is_alike).collect()
+}
+
+/// The entries of `offered` that `chosen` lists again. `None` if one of them is in doubt.
+fn recognize(chosen: &[Listed], offered: &[Listed]) -> Option<Vec<Listed>> {
+    let only_twin = |gpu| match twins(gpu, offered)[..] {
+        [same] => Some(same.clone()),
+        _ => None,
+    };
+    chosen.iter().map(only_twin).collect()
+}
+
+/// The same for every runner, whichever GPUs it sees.
+fn lock_name(gpu: &Listed, all: &[Listed]) -> String {
+    let is_same = |twin: &&Listed| twin.device.id == gpu.device.id;
+    let rank = twins(gpu, all).iter().position(is_same).unwrap_or(0);
+    let place = &gpu.device.lock_name;
+    match &gpu.uuid {
+        Some(uuid) => format!("{place}-{uuid}.{rank}"),
+        None => format!("{place}.{rank}"),
+    }
+}
+
+/// HIP skips GPUs that it does not support, so its positions may not be the HSA runtime's.
+fn select_by_uuid(usable: &mut [Listed], all: &[Listed]) {
+    let better = |id: &mut String| {
+        let gpu = all.iter().find(|gpu| gpu.device.id == *id);
+        if let Some(uuid) = gpu.and_then(|gpu| gpu.uuid.as_ref())
+            && all
+                .iter()
+                .filter(|gpu| gpu.uuid.as_ref() == Some(uuid))
+                .count()
+                == 1
+        {
+            id.clone_from(uuid);
+        }
+    };
+    for gpu in usable {
+        better(&mut gpu.device.id);
+        gpu.peers.iter_mut().for_each(better);
+    }
+}

@@ -1,0 +1,11 @@
+// As one unit, the runtime compiles in a third of the time.
+#include "copies.cpp"
+#include "device.cpp"
+#include "dispatch.cpp"
+#include "errors.cpp"
+#include "memory.cpp"
+#include "pace.cpp"
+#include "stream.cpp"
+#include "symbols.cpp"
+#include "system.cpp"
+#include "wave.cpp"

@@ -1,0 +1,244 @@
+//! `record`, from what people type to a case that compiles and passes.
+
+use std::collections::BTreeSet;
+use std::fs::Permissions;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::support::{
+    CHECKOUT, assert_contains, assert_lacks, assert_matches, copy_from_checkout, expect_exit,
+    on_terminal, read, rocgdb_tests, with, write,
+};
+
+const KERNEL: &str = "#include <hip/hip_runtime.h>
+__device__ int triple(int i)
+{
+  return i * 3;
+}
+__global__ void k(int *out)
+{
+  int i = threadIdx.x;
+  int j = triple(i);
+  out[i] = j;
+}
+int main()
+{
+  int *out;
+  hipMalloc(&out, 800);
+  k<<<1, 128>>>(out);
+  return hipDeviceSynchronize();
+}
+";
+
+/// A copy of the example crate, with the kernel as `mine.cpp`.
+fn own_crate() -> tempfile::TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    copy_from_checkout(&["examples/own-cases/."], dir.path());
+    write(dir.path().join("mine.cpp"), KERNEL);
+    dir
+}
+
+#[track_caller]
+fn record(dir: &Path, arguments: &str, typed: &str, code: i32) -> String {
+    write(dir.join("typed"), typed);
+    let mut command = with(
+        rocgdb_tests(dir),
+        &format!("record {arguments} --suite . --out out"),
+    );
+    command.stdin(std::fs::File::open(dir.join("typed")).unwrap());
+    expect_exit(command, code)
+}
+
+#[test]
+fn recorded_cases_pass_at_both_wave_sizes() {
+    let own = own_crate();
+    let dir = own.path();
+    let module = |name: &str| read(dir.join(format!("cases/{name}.rs")));
+
+    let mut user = on_terminal(with(
+        rocgdb_tests(dir),
+        "record stepping mine.cpp --suite .",
+    ));
+    let typed = [
+        ("tbreak mine.cpp:9", "Temporary breakpoint 1"),
+        ("run", "hit Temporary"),
+        ("\x1b[A", "no arrow keys"),
+        ("lane 40", "lane 40"),
+        ("prnt i", "Undefined"),
+        ("next", "out[i] = j"),
+        ("print j", "$1 = "),
+        ("info lanes", "Target Id"),
+        ("info threads", "AMDGPU Wave"),
+        ("continue", "exited normally"),
+    ];
+    for (command, reply) in typed {
+        user.exp_string("(gdb) ").unwrap();
+        user.send_line(command).unwrap();
+        user.exp_string(reply).unwrap();
+    }
+    user.send_line("quit").unwrap();
+    let text = user.exp_eof().unwrap();
+    // rexpect's reader keeps a core busy from the end of the output until it is dropped.
+    drop(user);
+    assert_contains(&text, "Wrote cases/stepping.rs");
+    assert_contains(&text, "No check of `info threads`: it shows other waves");
+    assert_lacks(&text, "No check of `print j`");
+    assert_matches(
+        &module("stepping"),
+        r#"(?s)Need::Lanes.*gpu_marker\("stop 1"\).*check_at.*"stop 2".*check_int\("step 5: print j".*snapshot_by_wave_size"#,
+    );
+    assert_contains(&record(dir, "stepping mine.cpp", "", 2), "already");
+
+    let typed = "define twice\nprint 2 * $arg0\nend\nb triple if i == 70\nr\nbt\nlist\n\
+                 delete\nn\ndelete\ny\nfin\np $\ntwice i\nadvance 10\nc\n";
+    record(dir, "asking mine.cpp --wave-size 32", typed, 0);
+    assert_matches(
+        &module("asking"),
+        r#"(?s)gdb.block.*gpu_function\("triple"\).*delete_breakpoints.*returned.text\(\), "210".*"\$", 210.*line_of.*continue_to_exit"#,
+    );
+    assert_lacks(&module("asking"), "list");
+
+    let typed = "tbreak 10\nrun\nlane 1\nprint j\nlane 40\nprint j\n";
+    assert_contains(&record(dir, "wide mine.cpp", typed, 0), "waves of 64 lanes");
+
+    let runner = compile_crate(dir);
+    let run = |flags: &str| expect_exit(with(crate::support::on_sim(&runner, dir), flags), 0);
+    let text = run("--repeat 2 --wave-size 64");
+    assert_contains(&text, ": 4 passed\n");
+    assert_lacks(&text, "warning");
+    assert_contains(
+        &run("--repeat 2 --wave-size 32"),
+        ": 3 passed, 1 unsupported",
+    );
+}
+
+#[test]
+fn a_reply_after_several_waves_hits_is_said_to_be_unchecked() {
+    let own = own_crate();
+    // A program may also use the suite's headers.
+    write(own.path().join("programs/ours.h"), "");
+    write(
+        own.path().join("mine.cpp"),
+        &format!("{KERNEL}#include \"ours.h\"\n"),
+    );
+    let typed = "break 9\nrun\nprint i\ncontinue\n";
+    assert_matches(
+        &record(own.path(), "mine mine.cpp", typed, 0),
+        "No check of `print i`: .* several waves hit",
+    );
+}
+
+#[test]
+fn the_users_source_keeps_its_bytes() {
+    let own = own_crate();
+    let dir = own.path();
+    let mut source = KERNEL.replace('\n', "\r\n").into_bytes();
+    source.extend(b"// Andr\xe9");
+    std::fs::write(dir.join("programs/mine.cpp"), &source).unwrap();
+    write(dir.join("out/outputs/mine/notes.txt"), "the user's");
+
+    let text = record(dir, "mine programs/mine.cpp", "", 2);
+    assert_contains(&text, "No case was written");
+    record(dir, "mine programs/mine.cpp", "break 15\nrun\n", 0);
+
+    assert_eq!(
+        std::fs::read(dir.join("programs/mine.cpp")).unwrap(),
+        source
+    );
+    let marked = KERNEL.replace("800);", "800); // stop 1");
+    let mut marked = marked.replace('\n', "\r\n").into_bytes();
+    marked.extend(b"// Andr\xe9");
+    let copy = std::fs::read(dir.join("programs/mine-recorded.cpp")).unwrap();
+    assert_eq!(copy, marked);
+    assert_contains(&read(dir.join("cases/mine.rs")), "mine-recorded.cpp\")]");
+    assert_eq!(read(dir.join("out/outputs/mine/notes.txt")), "the user's");
+}
+
+#[test]
+fn the_list_of_cases_gains_two_lines_and_is_otherwise_the_same_file() {
+    let own = own_crate();
+    let dir = own.path();
+    let before = "\u{feff}mod z;\r\nconst ALL: &[Case] = &[\n    a::CASE,\n];";
+    let after = "\u{feff}mod mine;\r\nmod z;\r\n\
+                 const ALL: &[Case] = &[\n    a::CASE,\n    mine::CASE,\n];";
+    let (link, list) = (dir.join("cases/mod.rs"), dir.join("list.rs"));
+    write(&list, before);
+    std::fs::set_permissions(&list, Permissions::from_mode(0o640)).unwrap();
+    std::fs::remove_file(&link).unwrap();
+    symlink(&list, &link).unwrap();
+
+    record(dir, "mine mine.cpp", "break 15\nrun\n", 0);
+    assert_eq!(read(&list), after);
+    assert!(link.is_symlink());
+    assert_eq!(list.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn what_was_typed_outlives_a_kill() {
+    let own = own_crate();
+    let dir = own.path();
+    let typed = "break main\nrun\nprint 6 * 7\n";
+    let mut command = with(
+        rocgdb_tests(dir),
+        "record mine mine.cpp --suite . --out out",
+    );
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let mut keyboard = child.stdin.take().unwrap();
+    keyboard.write_all(typed.as_bytes()).unwrap();
+    let mut screen = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert!(screen.any(|line| line.unwrap().contains("$1 = 42")));
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    let saved = dir.join("out/recordings/mine.1.gdb");
+    record(dir, "mine mine.cpp", &read(&saved), 0);
+    assert_eq!(read(&saved), typed);
+}
+
+/// Compiles a copy of the example crate against the library that this test was built with.
+/// Cargo would build every dependency again for it.
+fn compile_crate(dir: &Path) -> PathBuf {
+    let mut rustc = Command::new(Path::new(env!("CARGO")).with_file_name("rustc"));
+    rustc.current_dir(dir);
+    let mut folders = BTreeSet::new();
+    for (name, file) in built_libraries() {
+        if name == "gdbcases" {
+            rustc.arg(format!("--extern=gdbcases={}", file.display()));
+        }
+        folders.insert(format!("-Ldependency={}", file.parent().unwrap().display()));
+    }
+    rustc.args(folders);
+    expect_exit(
+        with(
+            rustc,
+            "--edition=2024 -Cstrip=debuginfo src/main.rs -o own-cases",
+        ),
+        0,
+    );
+    dir.join("own-cases")
+}
+
+/// Each library's name and file. Cargo is asked, since its folder also holds older builds.
+fn built_libraries() -> Vec<(String, PathBuf)> {
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    let mut cargo = with(
+        Command::new(env!("CARGO")),
+        "test --no-run --quiet --frozen --test driver --message-format json",
+    );
+    cargo.arg("--target-dir").arg(target).current_dir(CHECKOUT);
+    expect_exit(cargo, 0)
+        .lines()
+        .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
+        .filter(|message| {
+            message["reason"] == "compiler-artifact" && message["executable"].is_null()
+        })
+        .map(|artifact| {
+            let name = artifact["target"]["name"].as_str().unwrap();
+            let file = artifact["filenames"][0].as_str().unwrap();
+            (name.into(), file.into())
+        })
+        .collect()
+}

@@ -1,0 +1,245 @@
+//! `--replay`: today's cases against a recording, with no debugger, compiler or GPU.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::{
+    CHECKOUT, assert_contains, assert_lacks, assert_matches, copy_from_checkout, expect_exit, pack,
+    read, rocgdb_tests, with, write,
+};
+
+/// Between them they use MI, a second process, questions, Ctrl-C and a silence.
+const CASES: &str = "--tests simple mi-attach device-attach device-interrupt";
+
+/// A copy of the suite in which `cases` have run, with their output in `live`.
+fn recorded(cases: &str) -> tempfile::TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    copy_from_checkout(&["programs", "snapshots"], dir.path());
+    expect_exit(
+        with(
+            rocgdb_tests(dir.path()),
+            &format!("--suite . --out live {cases}"),
+        ),
+        0,
+    );
+    dir
+}
+
+/// On a machine that has no tool at all.
+fn replay(dir: &Path, arguments: &str) -> Command {
+    let mut command = with(
+        rocgdb_tests(dir),
+        &format!("--suite . --out out {arguments}"),
+    );
+    command.env("PATH", "/nowhere");
+    command
+}
+
+fn results_in(summary: &str) -> Vec<&str> {
+    summary
+        .lines()
+        .filter(|line| line.contains(": gdb.rocm/"))
+        .collect()
+}
+
+fn unpack(recording: &Path) -> String {
+    let mut text = String::new();
+    let file = std::fs::File::open(recording).unwrap();
+    flate2::read::GzDecoder::new(file)
+        .read_to_string(&mut text)
+        .unwrap();
+    text
+}
+
+/// Real debuggers on real machines. `.ci/record` makes these again when a case's commands change.
+#[test]
+fn every_case_that_ran_in_a_kept_recording_still_passes() {
+    let recordings = std::fs::read_dir(Path::new(CHECKOUT).join("tests/recordings")).unwrap();
+    let recordings: Vec<_> = recordings.map(|file| file.unwrap().path()).collect();
+    assert!(
+        recordings
+            .iter()
+            .any(|path| path.ends_with("cuda.jsonl.gz"))
+    );
+    for recording in recordings {
+        let dir = tempfile::tempdir().unwrap();
+        copy_from_checkout(&["programs", "snapshots", "expectations.toml"], dir.path());
+        expect_exit(replay(dir.path(), "--replay").arg(&recording), 0);
+
+        let results = crate::support::results(&dir.path().join("out"));
+        let text = unpack(&recording);
+        let cases = text.split("\n{\"case\":\"").skip(1);
+        let ran: Vec<&str> = cases
+            .filter(|entries| entries.contains("\n{\"started\":"))
+            .collect();
+        assert!(!ran.is_empty());
+        for entries in ran {
+            let name = entries.split('"').next().unwrap();
+            let mut all = results["cases"].as_array().unwrap().iter();
+            let case = all
+                .find(|case| case["name"] == name)
+                .unwrap_or_else(|| panic!("{name} is gone"));
+            assert_eq!(
+                case["status"],
+                "passed",
+                "{name} in {}",
+                recording.display()
+            );
+        }
+    }
+}
+
+#[test]
+fn a_replay_gives_the_same_results_and_says_what_it_is() {
+    let dir = recorded(CASES);
+    let text = expect_exit(replay(dir.path(), "--replay live"), 0);
+    assert_contains(&text, "4 cases on sim, replayed, in ");
+    assert_matches(
+        &text,
+        r"warning: the recording lacks \d+ cases: barrier-deadlock(, [\w-]+){4} and \d+ more\n",
+    );
+    assert_eq!(
+        results_in(&read(dir.path().join("out/gdb.sum"))),
+        results_in(&read(dir.path().join("live/gdb.sum")))
+    );
+    for report in [
+        "gdb.sum",
+        "gdb.log",
+        "junit.xml",
+        "report.html",
+        "results.json",
+    ] {
+        assert_contains(
+            &read(dir.path().join("out").join(report)),
+            "recording.jsonl.gz, recorded on ",
+        );
+        assert_matches(
+            &read(dir.path().join("live").join(report)),
+            "(?s)host.*CPU simulator.*compiler.*suite",
+        );
+    }
+
+    let recording = unpack(&dir.path().join("live/recording.jsonl.gz"));
+    assert_lacks(&recording, dir.path().to_str().unwrap());
+    assert_lacks(&recording, crate::support::shared_cache().to_str().unwrap());
+    assert_contains(
+        &expect_exit(replay(dir.path(), "--replay live --tests names"), 2),
+        "lacks 1 case: names\n",
+    );
+    assert_contains(
+        &expect_exit(replay(dir.path(), "--replay out"), 2),
+        "pass another --out",
+    );
+
+    for flag in ["--wave-size 32", "--emulate gfx942", "--optimization -O1"] {
+        let text = expect_exit(replay(dir.path(), &format!("--replay live {flag}")), 2);
+        let (name, _) = flag.split_once(' ').unwrap();
+        assert_contains(&text, &format!("leave out {name} or --replay"));
+    }
+    assert_contains(
+        &expect_exit(replay(dir.path(), "--replay live --target rocm"), 2),
+        "recorded on sim, not on rocm",
+    );
+    for shard in [1, 2] {
+        let flags = format!("--replay live --target sim --shard {shard}/2 --out s{shard}");
+        assert_contains(&expect_exit(replay(dir.path(), &flags), 0), "2 cases on ");
+    }
+    assert_contains(
+        &expect_exit(with(rocgdb_tests(dir.path()), "merge s1 s2 --out all"), 0),
+        "4 cases on sim, replayed",
+    );
+}
+
+#[test]
+fn todays_checks_and_snapshots_judge_the_recording() {
+    let dir = recorded("--tests simple");
+    let recording = unpack(&dir.path().join("live/recording.jsonl.gz"));
+    pack(
+        recording.replace("a=19", "a=91"),
+        &dir.path().join("other.gz"),
+    );
+    let text = expect_exit(replay(dir.path(), "--replay other.gz --tests simple"), 1);
+    assert_matches(&text, r"(?s)FAIL: snapshot: .*\+.*a=91");
+
+    pack(
+        recording.replace(r#"{"exited":[0,0]}"#, r#"{"killed":[0,"SIGSEGV"]}"#),
+        &dir.path().join("other.gz"),
+    );
+    let text = expect_exit(replay(dir.path(), "--replay other.gz --tests simple"), 1);
+    assert_contains(
+        &text,
+        "the debugger quits (the debugger was killed by SIGSEGV)",
+    );
+    assert_contains(
+        &expect_exit(replay(dir.path(), "--failed"), 2),
+        "holds a replay, which --failed cannot join with a live run",
+    );
+}
+
+#[test]
+fn a_case_that_sends_another_command_stops_there() {
+    let dir = recorded("--tests simple-check");
+    let program = dir.path().join("programs/simple-check.cpp");
+    write(&program, &format!("\n{}", read(&program)));
+    let text = expect_exit(replay(dir.path(), "--replay live --tests simple-check"), 1);
+    assert_matches(
+        &text,
+        r"now: +t?break simple-check.cpp:\d+.*\n +recorded: t?break simple-check.cpp:\d+",
+    );
+    let summary = read(dir.path().join("out/gdb.sum"));
+    assert_eq!(summary.matches("\nUNRESOLVED: ").count(), 1, "{summary}");
+    assert_lacks(&summary, "\nFAIL: ");
+
+    write(&program, "does not compile");
+    let live = "--suite . --out out --tests simple-check";
+    expect_exit(with(rocgdb_tests(dir.path()), live), 1);
+    assert_contains(
+        &expect_exit(replay(dir.path(), "--replay live --failed"), 2),
+        "holds a live run, which --failed cannot join with a replay",
+    );
+}
+
+#[test]
+fn a_first_lease_of_another_wave_size_changes_no_list_of_variants() {
+    let dir = recorded("--tests simple-check");
+    let recording = unpack(&dir.path().join("live/recording.jsonl.gz"));
+    let unlike = recording.replacen(r#""wave_size":64}]"#, r#""wave_size":32}]"#, 1);
+    assert_ne!(unlike, recording);
+    pack(&unlike, &dir.path().join("unlike.gz"));
+    let arguments = "--replay unlike.gz --tests simple-check";
+    assert_contains(&expect_exit(replay(dir.path(), arguments), 0), "1 passed");
+}
+
+#[test]
+fn a_mistyped_check_is_reported_beside_an_unsupported_one() {
+    let dir = recorded("--tests simple");
+    let entry = "[[expect]]\ncase = 'simple'\ncheck = 'backtrac'\nresult = 'xfail'\nreason = 'r'";
+    write(dir.path().join("expectations.toml"), entry);
+    let text = expect_exit(replay(dir.path(), "--replay live"), 0);
+    assert_contains(&text, "1 UNSUPPORTED");
+    assert_contains(&text, r#"no check of simple matched "backtrac"; if it is"#);
+}
+
+#[test]
+fn a_damaged_recording_is_refused() {
+    let dir = recorded("--tests simple-outside-debugger");
+    let original = dir.path().join("live/recording.jsonl.gz");
+    let damaged = dir.path().join("damaged");
+    let refusal = || expect_exit(replay(dir.path(), "--replay damaged"), 2);
+    let bytes = std::fs::read(&original).unwrap();
+    for length in [0, bytes.len() / 2, bytes.len() - 3] {
+        std::fs::write(&damaged, &bytes[..length]).unwrap();
+        assert_contains(&refusal(), "damaged is damaged, or is no recording");
+    }
+    let text = unpack(&original);
+    pack(text.replace("\"started\":{", "\"begun\":{"), &damaged);
+    assert_matches(&refusal(), r"line \d+: unknown variant `begun`");
+    pack(text.replace("\"format\":1", "\"format\":2"), &damaged);
+    assert_contains(&refusal(), "has format 2, and this release reads up to 1");
+    pack(
+        text.replace("\"name\":\"sim\"", "\"name\":\"tpu\""),
+        &damaged,
+    );
+    assert_contains(&refusal(), "recorded on tpu");
+}

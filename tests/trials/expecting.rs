@@ -1,0 +1,64 @@
+//! The verbs that ask and check in one step can fail, and hold back what a target lacks.
+
+use gdbcases::{Cx, Need, Program, Result, gpu_function};
+
+use crate::lab::Lab;
+use crate::support::{CHECKOUT, assert_contains};
+
+crate::tests![each_verb_fails_when_it_should];
+
+pub fn case(cx: &Cx) -> Result<()> {
+    let executable = cx.build(&Program::new(format!("{CHECKOUT}/programs/simple.cpp")))?;
+    let mut gdb = cx.launch(&executable).debug()?;
+    gdb.run_to("main")?;
+    cx.check("main is no wave", !gdb.is_on_wave()?);
+    cx.check("main has no wave", gdb.selected_wave().is_err());
+    cx.check("main has no lane", gdb.selected_lane().is_err());
+    cx.check("no frame 9", gdb.select_frame(9).is_err());
+    cx.check("no inferior 9", gdb.select_inferior(9).is_err());
+    let refused = gdb.command_expecting("print nothing", r"^\$");
+    cx.check("a refusal is an error", refused.is_err());
+
+    let stop = gdb.run_to(gpu_function("add"))?;
+    cx.check_stop("wrong function", &stop, "main");
+    cx.check_lanes("wrong lanes", &stop, [0, 1]);
+    gdb.check_int("wrong value", "a", 20)?;
+    cx.given(Need::Lanes).check("need met", false);
+    cx.given(Need::Lanes)
+        .and(Need::AmdIsa)
+        .check("second unmet", true);
+    gdb.given(Need::AmdIsa)
+        .and(Need::Lanes)
+        .check_int("first unmet", "a = 0", 0)?;
+    gdb.check_int("its command was not sent", "a", 19)?;
+
+    cx.require_that(true, "nothing is missing")?;
+    cx.require_that(false, "it needs a third GPU")
+}
+
+fn each_verb_fails_when_it_should() {
+    let lab = Lab::new();
+    lab.run("--tests expecting", 1);
+    let sum = lab.sum();
+    for (verdict, name) in [
+        ("PASS", "main is no wave"),
+        ("PASS", "main has no wave"),
+        ("PASS", "main has no lane"),
+        ("PASS", "no frame 9"),
+        ("PASS", "no inferior 9"),
+        ("PASS", "a refusal is an error"),
+        ("FAIL", "wrong function"),
+        ("FAIL", "wrong lanes"),
+        ("FAIL", "wrong value"),
+        ("FAIL", "need met"),
+        ("UNSUPPORTED", "second unmet"),
+        ("UNSUPPORTED", "first unmet"),
+        ("PASS", "its command was not sent"),
+        ("UNSUPPORTED", "require failed (it needs a third GPU)"),
+    ] {
+        assert_contains(
+            &sum,
+            &format!("\n{verdict}: gdb.rocm/expecting.exp: {name}"),
+        );
+    }
+}
