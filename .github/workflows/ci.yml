@@ -1,0 +1,58 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+jobs:
+  all:
+    name: Lint and test
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    container:
+      image: rust:1.95-bookworm
+      # Cases attach to processes and turn off address randomisation, and something must reap orphans.
+      options: --init --cap-add SYS_PTRACE --security-opt seccomp=unconfined
+    env:
+      GDBCASES_TOOLS: /opt/gdbcases-tools
+    steps:
+      - uses: actions/checkout@v5
+      - name: Trust the checkout, which the runner's user owns
+        run: git config --global --add safe.directory '*'
+      - uses: actions/cache@v4
+        with:
+          path: ${{ env.GDBCASES_TOOLS }}
+          key: tools-${{ hashFiles('.ci/install', '.ci/public-api/**', '.github/workflows/ci.yml') }}
+      - run: .ci/run install
+      - run: .ci/run lint
+      - run: .ci/run api
+      - run: .ci/run test
+      - run: .ci/run witnesses
+      - run: .ci/run matrix
+      - run: .ci/run upstream
+      - run: .ci/run package
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: reports
+          path: |
+            rocgdb-tests-out
+            target/tmp/cases
+            target/tmp/users-crates
+
+  oldest-rust:
+    name: Rust 1.89
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    container: rust:1.89-bookworm
+    steps:
+      - uses: actions/checkout@v5
+      - run: cargo check --locked --workspace --all-targets
