@@ -162,6 +162,8 @@ fn the_page_shows_failures_first_and_runs_no_script() {
         "--headless",
         "--disable-gpu",
         "--disable-background-networking",
+        // It still looks up its maker's hosts at every start, and a test must stay on this machine.
+        "--host-resolver-rules=MAP * ~NOTFOUND",
         "--dump-dom",
     ]);
     // Chromium won't start as root with its sandbox.
