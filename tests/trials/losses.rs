@@ -7,7 +7,7 @@ use gdbcases::{Case, Cx, Result};
 
 use crate::fixtures::case;
 use crate::lab::{Lab, is_alive};
-use crate::support::{assert_contains, assert_lacks, expect_exit, report_skip};
+use crate::support::{assert_contains, assert_lacks, expect_exit};
 
 crate::tests![
     other_files_in_the_output_folder_are_kept,
@@ -20,7 +20,6 @@ crate::tests![
     named_paths_are_written_through,
     inherited_children_are_left_alone,
     a_cases_helper_outlives_its_debugger_but_not_the_case,
-    a_run_needs_no_session_leader,
     failed_keeps_the_other_results,
 ];
 
@@ -195,19 +194,6 @@ fn a_cases_helper_outlives_its_debugger_but_not_the_case() {
     let lab = Lab::new();
     lab.run("--tests starts-helper", 0);
     assert!(!is_alive(&lab.read("out/outputs/starts-helper/helper")));
-}
-
-/// In a new namespace of processes, as under a minimal init, the session's number is 0.
-fn a_run_needs_no_session_leader() {
-    const UNSHARE: &str = "unshare --map-root-user --pid --fork --mount-proc";
-    let lab = Lab::new();
-    let probe = lab.in_shell(&format!("{UNSHARE} true"), "").output();
-    if !probe.unwrap().status.success() {
-        return report_skip("this machine allows no new namespace of processes");
-    }
-    let script = format!("exec {UNSHARE} \"$@\"");
-    expect_exit(lab.in_shell(&script, "--tests starts-helper"), 0);
-    assert_contains(&lab.sum(), "starts-helper.exp: the helper lives");
 }
 
 fn failed_keeps_the_other_results() {

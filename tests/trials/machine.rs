@@ -11,6 +11,7 @@ use crate::support::{assert_contains, assert_lacks, assert_matches, expect_exit,
 
 crate::tests![
     without_ptrace_nothing_can_be_tested,
+    a_run_needs_no_session_leader,
     bisect_skips_what_is_not_the_commits_fault,
     a_stopped_runner_counts_no_time,
     a_stopped_tree_counts_no_time,
@@ -26,9 +27,10 @@ crate::tests![
     the_rerun_line_fails_as_the_run_did,
 ];
 
-/// Makes `ptrace` fail in `command` and all that it starts, as a container's profile does.
-fn without_ptrace(mut command: Command) -> Command {
-    let forbid = || {
+/// Makes a system call fail with `errno` in `command` and all that it starts, as a container's
+/// profile does. With an `errno` of 0, the call does nothing and returns 0.
+fn intercepting(system_call: libc::c_long, errno: i32, mut command: Command) -> Command {
+    let intercept = move || {
         let step = |code: u32, k: u32, skip_if_false: u8| libc::sock_filter {
             code: code as u16,
             jt: 0,
@@ -38,12 +40,8 @@ fn without_ptrace(mut command: Command) -> Command {
         // The number of the system call is the first word of what the filter sees.
         let mut steps = [
             step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
-            step(libc::BPF_JMP | libc::BPF_JEQ, libc::SYS_ptrace as u32, 1),
-            step(
-                libc::BPF_RET,
-                libc::SECCOMP_RET_ERRNO | libc::EPERM as u32,
-                0,
-            ),
+            step(libc::BPF_JMP | libc::BPF_JEQ, system_call as u32, 1),
+            step(libc::BPF_RET, libc::SECCOMP_RET_ERRNO | errno as u32, 0),
             step(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
         ];
         let filter = libc::sock_fprog {
@@ -58,7 +56,7 @@ fn without_ptrace(mut command: Command) -> Command {
         is_set.then_some(()).ok_or_else(io::Error::last_os_error)
     };
     // SAFETY: it only makes system calls, which is safe between fork and exec.
-    unsafe { command.pre_exec(forbid) };
+    unsafe { command.pre_exec(intercept) };
     command
 }
 
@@ -69,11 +67,22 @@ fn without_ptrace_nothing_can_be_tested() {
         ("--tests a-pass --bisect", 125),
         ("doctor", 2),
     ] {
-        let text = expect_exit(without_ptrace(lab.command(arguments)), code);
+        let without_ptrace = intercepting(libc::SYS_ptrace, libc::EPERM, lab.command(arguments));
+        let text = expect_exit(without_ptrace, code);
         assert_matches(&text, "ptrace is forbidden here .*Operation not permitted");
         assert_lacks(&text, "are allowed");
         assert_lacks(&text, "sim: ready");
     }
+}
+
+/// Under a minimal init, or in a new namespace of processes, the session's number is 0.
+fn a_run_needs_no_session_leader() {
+    let lab = Lab::new();
+    // This case takes a lease, and giving one back ends the processes of other sessions. It has no
+    // helper, which would count as one of those, since /proc still gives the real session.
+    let command = lab.command("--tests c-pass");
+    let text = expect_exit(intercepting(libc::SYS_getsid, 0, command), 0);
+    assert_contains(&text, "1 passed");
 }
 
 fn bisect_skips_what_is_not_the_commits_fault() {
