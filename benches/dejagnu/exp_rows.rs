@@ -178,6 +178,8 @@ pub fn large_report(bench: &Bench) {
             "--headless",
             "--no-sandbox",
             "--disable-background-networking",
+            // It still looks up its maker's hosts at every start.
+            "--host-resolver-rules=MAP * ~NOTFOUND",
         ]);
         browser.arg(format!(
             "--user-data-dir={}",
