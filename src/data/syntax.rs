@@ -12,7 +12,8 @@ pub(crate) fn outside_quotes(text: &str) -> impl Iterator<Item = (usize, u8, usi
             (Some(_), b'\\') => escaped = true,
             (Some(open), _) if open == byte => quote = None,
             (Some(_), _) => {}
-            (None, b'"' | b'\'') => quote = Some(byte),
+            (None, b'"') => quote = Some(byte),
+            (None, b'\'') if !ends_in_word(&text[..at]) => quote = Some(byte),
             (None, b'(' | b'{' | b'[' | b'<') => {
                 depth += 1;
                 return Some((at, byte, depth - 1));
@@ -25,6 +26,11 @@ pub(crate) fn outside_quotes(text: &str) -> impl Iterator<Item = (usize, u8, usi
         }
         None
     })
+}
+
+/// Tells the apostrophe of `can't`, in one of gdb's errors, from the quote of `L'a'`.
+fn ends_in_word(text: &str) -> bool {
+    matches!(text.as_bytes(), [.., a, b] if a.is_ascii_alphabetic() && b.is_ascii_alphabetic())
 }
 
 /// The parts of `text` between the commas that lie outside all brackets and quotes.
@@ -52,6 +58,10 @@ pub(crate) fn unescape(text: &str) -> String {
                 .fold(first - b'0', |sum, digit| {
                     sum.wrapping_mul(8) + (digit - b'0')
                 }),
+            Some(b'a') => 0x07,
+            Some(b'b') => 0x08,
+            Some(b'v') => 0x0b,
+            Some(b'f') => 0x0c,
             Some(b'n') => b'\n',
             Some(b't') => b'\t',
             Some(b'r') => b'\r',
@@ -65,6 +75,14 @@ pub(crate) fn unescape(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_escape_that_gdb_prints_is_undone() {
+        assert_eq!(
+            unescape(r#"\a\b\t\n\v\f\r\e\033\\\""#),
+            "\x07\x08\t\n\x0b\x0c\r\x1b\x1b\\\""
+        );
+    }
 
     #[test]
     fn commas_inside_brackets_and_quotes_do_not_split() {

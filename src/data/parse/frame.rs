@@ -81,6 +81,15 @@ mod tests {
     }
 
     #[test]
+    fn an_apostrophe_in_an_error_opens_no_quote() {
+        let error = "<error reading variable: can't compute CFA for this frame>";
+        let found = frame(&format!("#0  k (n={error}, c=41 L')') at k.cpp:5")).unwrap();
+        assert_eq!(found.argument("n"), Some(error));
+        assert_eq!(found.argument("c"), Some("41 L')'"));
+        assert_eq!(found.line, Some(5));
+    }
+
+    #[test]
     fn frames_without_source() {
         let found = frame("0x10 in ?? () from /lib/libc.so.6").unwrap();
         assert_eq!(
