@@ -145,6 +145,21 @@ void launches()
   EXPECT(*total == -122321);
 }
 
+void copy_with_no_direction()
+{
+  int value = 1, *there;
+  hipStream_t stream;
+  CHECK(hipStreamCreate(&stream));
+  CHECK(hipMalloc(&there, sizeof value));
+  auto keep_busy = [](hipStream_t, hipError_t, void *) { usleep(50000); };
+  CHECK(hipStreamAddCallback(stream, keep_busy, nullptr, 0));
+  // The source is not pinned, so it has been read when this returns.
+  CHECK(hipMemcpyAsync(there, &value, sizeof value, hipMemcpyDefault, stream));
+  value = 2;
+  CHECK(hipStreamSynchronize(stream));
+  EXPECT(fetch(there) == 1);
+}
+
 int main()
 {
   puts("checking");
@@ -153,5 +168,6 @@ int main()
   pitched();
   symbols();
   launches();
+  copy_with_no_direction();
   puts("checked the host");
 }

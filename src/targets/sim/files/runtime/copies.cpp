@@ -66,6 +66,8 @@ hipError_t now(const Transfer &transfer)
 
 bool uses_pageable_memory(const Transfer &transfer)
 {
+  if (transfer.kind == hipMemcpyDefault)
+    return is_pageable(transfer.from.start) || is_pageable(transfer.to.start);
   return transfer.kind == hipMemcpyHostToHost ||
          (transfer.kind == hipMemcpyHostToDevice && is_pageable(transfer.from.start)) ||
          (transfer.kind == hipMemcpyDeviceToHost && is_pageable(transfer.to.start));
