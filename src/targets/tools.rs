@@ -96,15 +96,18 @@ pub(super) fn debugger(
     if is_script(&program) {
         return ask();
     }
+    let circumstances = format!("{arguments:?}{beginnings:?}{}", surroundings(environment));
+    cache.probe(&program, &circumstances, ask)
+}
+
+/// The variables, and the folders on `LD_LIBRARY_PATH`, which can change a debugger's answers while
+/// its file stays the same.
+pub(super) fn surroundings(environment: &Environment) -> String {
     let libraries: Vec<_> = environment
         .folders("LD_LIBRARY_PATH")
         .map(|folder| (stamp(&folder).ok(), folder))
         .collect();
-    let circumstances = format!(
-        "{arguments:?}{beginnings:?}{libraries:?}{}",
-        environment.settings()
-    );
-    cache.probe(&program, &circumstances, ask)
+    format!("{libraries:?}{}", environment.settings())
 }
 
 fn is_script(program: &Path) -> bool {

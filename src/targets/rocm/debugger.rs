@@ -28,23 +28,26 @@ const ARCHITECTURES: &str = "set architecture amdgcn";
 const PRELOAD: &str = "LD_PRELOAD";
 pub(super) const UNSUPPORTED: &str = "the debugger does not support it";
 
+fn missing(installation: &Installation) -> Error {
+    Error::Setup(match &installation.tree {
+        Some(tree) if tree.origin == Origin::Named => format!(
+            "{} has no executable bin/rocgdb; pass --gdb",
+            tree.root.display()
+        ),
+        _ => "there is no rocgdb; pass --rocm-path or --gdb, or install ROCm's rocm-gdb package"
+            .into(),
+    })
+}
+
 pub(super) fn find(
     installation: &Installation,
     environment: &Environment,
     options: &TargetOptions,
     cache: &Cache,
 ) -> Result<DebuggerTool> {
-    let program =
-        installation.debugger.clone().ok_or_else(|| {
-            Error::Setup(match &installation.tree {
-            Some(tree) if tree.origin == Origin::Named => format!(
-                "{} has no executable bin/rocgdb; pass --gdb",
-                tree.root.display()
-            ),
-            _ => "there is no rocgdb; pass --rocm-path or --gdb, or install ROCm's rocm-gdb package"
-                .into(),
-        })
-        })?;
+    let Some(program) = installation.debugger.clone() else {
+        return Err(missing(installation));
+    };
     let asked = [LANES, HIP_LANGUAGE, PRECISE_MEMORY, ARCHITECTURES];
     let ask = |environment| tools::debugger(program.clone(), &asked, environment, options, cache);
     // The emulator works by a preload of its own, which must reach the debugger.
@@ -116,7 +119,8 @@ impl Encounter {
     }
 }
 
-/// Runs the lister under the debugger, once for each start of the machine.
+/// Runs the lister under the debugger, once for each start of the machine and each of its
+/// [`tools::surroundings`].
 pub(super) fn meet_gpus(
     debugger: &DebuggerTool,
     lister: &Path,
@@ -126,8 +130,8 @@ pub(super) fn meet_gpus(
     cache: &Cache,
 ) -> Result<Encounter> {
     let boot = files::read_text("/proc/sys/kernel/random/boot_id".as_ref()).unwrap_or_default();
-    let libraries = environment.get("LD_LIBRARY_PATH");
-    let circumstances = format!("{debugger:?}{:?}{libraries:?}{boot}", pool.devices);
+    let surroundings = tools::surroundings(environment);
+    let circumstances = format!("{debugger:?}{:?}{surroundings}{boot}", pool.devices);
     cache.probe(&debugger.program, &circumstances, || {
         // It launches no kernel, so it is in the way only where one process can be debugged.
         let gpus = match pool.serializing_gpu {

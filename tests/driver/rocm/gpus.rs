@@ -115,6 +115,11 @@ fn gpus_that_cannot_run_a_case_are_left_out_and_named() {
     let text = tree.doctor(&[]);
     assert_contains(&text, &unsupported);
     assert_lacks(&text, "0: Integrated");
+
+    // A new library may know the GPU, although the debugger's own file is the same.
+    write(tree.path("extra.py"), "");
+    write(tree.path("rocm/lib/librocm-dbgapi.so"), "");
+    assert_lacks(&tree.doctor(&[]), &unsupported);
 }
 
 #[test]
