@@ -1,5 +1,9 @@
 //! Printing for the user.
 
+use std::io::Write;
+
+use super::error::{IoContext, Result};
+
 /// Prints a line. A reader that has gone away, such as `head`, is no error.
 macro_rules! say {
     ($($format:tt)*) => {{
@@ -7,3 +11,11 @@ macro_rules! say {
     }};
 }
 pub(crate) use say;
+
+/// Prints `text` at once and as it is, for a dialogue that cannot go on unseen.
+pub(crate) fn print_now(text: &str) -> Result<()> {
+    let mut out = std::io::stdout();
+    out.write_all(text.as_bytes())
+        .and_then(|()| out.flush())
+        .cannot("write standard output")
+}

@@ -14,6 +14,7 @@ crate::tests![
     hardware_is_the_authority,
     a_debugger_with_no_gpu_ranks_between_sim_and_the_emulator,
     baselines_are_read_as_people_save_them,
+    a_review_that_nobody_can_see_ends_with_an_error,
     a_write_that_fails_costs_no_baseline,
     only_snapshots_that_could_have_been_used_are_unreferenced,
     review_asks_once_for_a_repeated_change,
@@ -144,24 +145,20 @@ fn baselines_are_read_as_people_save_them() {
     );
 }
 
+fn a_review_that_nobody_can_see_ends_with_an_error() {
+    let lab = changed();
+    lab.run("--tests snap-a", 1);
+    let review = lab.in_shell("exec \"$@\" >/dev/full", "review");
+    assert_contains(&expect_exit(review, 2), "write standard output");
+}
+
 /// A limit on file sizes fails a write half-way, as a full disk does.
 fn a_write_that_fails_costs_no_baseline() {
     let lab = changed();
     lab.write("text-one", &"a long line\n".repeat(2000));
     lab.run("--tests snap-a", 1);
-    let (before, accept) = (lab.read(ONE), lab.command("accept"));
-    let mut limited = Command::new("sh");
-    limited
-        .args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$@\"", "sh"])
-        .arg(accept.get_program())
-        .args(accept.get_args());
-    limited
-        .envs(
-            accept
-                .get_envs()
-                .filter_map(|(name, value)| Some((name, value?))),
-        )
-        .current_dir(lab.path(""));
+    let before = lab.read(ONE);
+    let limited = lab.in_shell("trap '' XFSZ; ulimit -f 4; exec \"$@\"", "accept");
     assert_contains(&expect_exit(limited, 2), "File too large");
     assert_eq!(lab.read(ONE), before);
     assert_eq!(

@@ -10,7 +10,7 @@ use regex::Regex;
 use signal_hook::consts::SIGINT;
 
 use super::command::{Kind, refusal};
-use crate::base::console::say;
+use crate::base::console::{print_now, say};
 use crate::base::error::{Error, IoContext, Result};
 use crate::case::Cx;
 use crate::case::debugger::Debugger;
@@ -94,7 +94,7 @@ impl Prompt<'_> {
 
             let exchange = self.converse(gdb, command, ctrl_c)?;
             let output = gdb.program_output()?;
-            print!("{}", &output[output_shown..]);
+            print_now(&output[output_shown..])?;
             output_shown = output.len();
             if let Some(mut exchange) = exchange {
                 exchange.stop = self.stop_in(&exchange.reply, kind);
@@ -120,7 +120,7 @@ impl Prompt<'_> {
             exchange.reply += &reply;
             match ending {
                 Ending::Prompt => {
-                    print!("{reply}");
+                    print_now(&reply)?;
                     break;
                 }
                 Ending::Question => {
@@ -168,8 +168,7 @@ impl Prompt<'_> {
 
     /// `None` at the end of the input.
     fn read_line(&mut self, prompt: &str) -> Result<Option<String>> {
-        print!("{prompt}");
-        std::io::stdout().flush().cannot("write standard output")?;
+        print_now(prompt)?;
         let mut bytes = Vec::new();
         let read = std::io::stdin().lock().read_until(b'\n', &mut bytes);
         if read.cannot("read standard input")? == 0 {

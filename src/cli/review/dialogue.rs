@@ -1,11 +1,9 @@
 //! `review`: shows each change, and asks what to do with it.
 
-use std::io::Write;
-
 use anstyle::Style;
 
 use super::{Sitting, outranked_by};
-use crate::base::console::say;
+use crate::base::console::{print_now, say};
 use crate::base::error::{IoContext, Result};
 use crate::base::text::{count, one_line};
 use crate::cli::App;
@@ -141,8 +139,7 @@ fn ask(group: &[Pending]) -> Result<Answer> {
         ("quit", Answer::Quit),
     ];
     loop {
-        print!("{question}");
-        std::io::stdout().flush().cannot("write standard output")?;
+        print_now(&question)?;
         let Some(line) = std::io::stdin().lines().next() else {
             return Ok(Answer::Quit);
         };
