@@ -93,10 +93,8 @@ fn flags(given: &ArgMatches, unwanted: &[&str]) -> String {
             given.value_source(id),
             Some(ValueSource::CommandLine | ValueSource::EnvVariable)
         );
-        if given.contains_id("replay") && replay::chooses_the_machine(id) {
-            continue;
-        }
-        if was_given && !LEFT_OUT.contains(&id) && !unwanted.contains(&id) {
+        let is_replayed = || given.contains_id("replay") && replay::chooses_the_machine(id);
+        if was_given && !LEFT_OUT.contains(&id) && !unwanted.contains(&id) && !is_replayed() {
             words.extend(spell(flag, given));
         }
     }

@@ -26,7 +26,8 @@ const INTERRUPTED: u8 = 130;
 pub(super) fn run(app: &App) -> Result<u8> {
     // With nothing to run again, the last run's reports are still the whole truth.
     if app.run.failed
-        && RunResults::read(&app.common.out).is_ok_and(|last| !last.cases.iter().any(needs_rerun))
+        && RunResults::read(&app.common.out)
+            .is_ok_and(|last| !last.cases.iter().any(CaseResult::is_red))
     {
         return Err(Error::Setup("no case failed last time".into()));
     }
@@ -109,18 +110,17 @@ fn run_in(app: &App, out: &OutFolder) -> Result<u8> {
         }
         keep_earlier_results(&mut results, earlier);
     }
-    finish(options, &settings, &results, out)
+    finish(options, &settings, results, out)
 }
 
 /// Writes the reports, and returns the exit status.
 fn finish(
     options: &RunOptions,
     settings: &Settings,
-    results: &RunResults,
+    mut results: RunResults,
     out: &OutFolder,
 ) -> Result<u8> {
-    let written = write_extras(options, settings, results, out).and(out.check_room());
-    let mut results = results.clone();
+    let written = write_extras(options, settings, &results, out).and(out.check_room());
     if let Err(error) = &written
         && results.exit_code() == 0
     {
@@ -173,17 +173,13 @@ fn checked_settings(app: &App, recording: Option<&Recording>) -> Result<Settings
     }
 }
 
-fn needs_rerun(case: &CaseResult) -> bool {
-    matches!(case.status, Status::Failed | Status::NotRun)
-}
-
 /// Narrows `jobs` to those that failed or did not run last time, and returns that run.
 fn keep_failed(app: &App, jobs: &mut Vec<Job>, out: &OutFolder) -> Result<RunResults> {
     let earlier = out
         .previous_results()
         .map_err(|error| Error::Setup(format!("--failed needs an earlier run: {error}")))?;
     replay::check_same_kind(app, &earlier)?;
-    let failed = earlier.cases.iter().filter(|case| needs_rerun(case));
+    let failed = earlier.cases.iter().filter(|case| case.is_red());
     let failed: BTreeSet<_> = failed.map(|case| &case.id).collect();
     let files = testsuite::as_last_time(app, &earlier)?;
     jobs.retain(|job| files.iter().all(|file| file.id != job.id));

@@ -235,6 +235,11 @@ impl CaseResult {
             .or(self.attempts.last())
     }
 
+    /// Whether it fails the run, and so is one that `--failed` runs again.
+    pub fn is_red(&self) -> bool {
+        matches!(self.status, Status::Failed | Status::NotRun)
+    }
+
     pub fn checks(&self) -> &[Check] {
         self.decisive().map_or(&[], |attempt| &attempt.checks)
     }
@@ -356,8 +361,7 @@ impl RunResults {
 
     /// 0: checks passed, and all is as expected. 1: something failed. 2: too little was tested.
     pub fn exit_code(&self) -> u8 {
-        let is_red = |case: &CaseResult| matches!(case.status, Status::Failed | Status::NotRun);
-        if self.stopped.is_some() || self.cases.iter().any(is_red) {
+        if self.stopped.is_some() || self.cases.iter().any(CaseResult::is_red) {
             1
         } else if self.why_untested().is_some() {
             2
