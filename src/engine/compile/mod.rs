@@ -67,6 +67,8 @@ pub(crate) fn deliver_code_object(compiled: &[PathBuf], job: &BuildJob) -> Resul
     }
 }
 
+pub(crate) const NO_ROCSHMEM: &str = "rocSHMEM needs an AMD GPU";
+
 /// How one target turns a request into compiler commands.
 pub(crate) trait BuildSteps: Sync {
     /// Refuses compiler flags that the target cannot honour.
@@ -80,7 +82,12 @@ pub(crate) trait BuildSteps: Sync {
     }
 
     /// One that is not installed is an `Error::Unsupported`.
-    fn library(&self, library: Library, compiler: &Compiler) -> Result<LibraryFlags>;
+    fn library(&self, library: Library, compiler: &Compiler) -> Result<LibraryFlags> {
+        match library {
+            Library::Mpi => mpi::flags(compiler),
+            Library::RocShmem => Err(Error::Unsupported(NO_ROCSHMEM.into())),
+        }
+    }
 
     /// Writes `job.output`. Called on a cache miss only.
     fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()>;

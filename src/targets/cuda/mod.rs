@@ -11,16 +11,14 @@ use crate::base::cache::{BuildJob, Cache};
 use crate::base::error::{Error, Result};
 use crate::data::environment::Environment;
 use crate::data::need::Need;
-use crate::data::program::Library;
 use crate::data::target::DebuggerTool;
 use crate::data::target::{Compiler, Device, DevicePool, Target};
-use crate::engine::compile::{BuildRequest, BuildSteps, LibraryFlags, deliver_code_object, mpi};
+use crate::engine::compile::{BuildRequest, BuildSteps, NO_ROCSHMEM, deliver_code_object};
 use crate::engine::session::Dialect;
 
 static HEADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/targets/cuda/files");
 
 const VISIBLE: &str = "CUDA_VISIBLE_DEVICES";
-const NO_ROCSHMEM: &str = "rocSHMEM needs an AMD GPU";
 
 pub(crate) struct Cuda;
 
@@ -131,13 +129,6 @@ fn spelled_for_nvcc(flags: &[String]) -> Vec<String> {
 }
 
 impl BuildSteps for Cuda {
-    fn library(&self, library: Library, compiler: &Compiler) -> Result<LibraryFlags> {
-        match library {
-            Library::Mpi => mpi::flags(compiler),
-            Library::RocShmem => Err(Error::Unsupported(NO_ROCSHMEM.into())),
-        }
-    }
-
     fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()> {
         let command = || {
             let mut command = compiler.command();

@@ -17,9 +17,8 @@ use crate::base::error::{Error, Result};
 use crate::data::environment::Environment;
 use crate::data::facts::Version;
 use crate::data::need::Need;
-use crate::data::program::Library;
 use crate::data::target::{Compiler, DebuggerTool, Device, DevicePool, Target};
-use crate::engine::compile::{BuildRequest, BuildSteps, LibraryFlags, mpi};
+use crate::engine::compile::{BuildRequest, BuildSteps, NO_ROCSHMEM};
 use crate::engine::session::Dialect;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/targets/sim/files");
@@ -29,7 +28,6 @@ const OLDEST_GDB: u32 = 13;
 const PRIVATE_DEVICES: u32 = 2;
 const NO_GPU_CODE: &str = "sim runs kernels as host code, with no GPU vendor's runtime";
 const WAVE_SIZE_VARIABLE: &str = "GDBCASES_SIM_WAVE_SIZE";
-const NO_ROCSHMEM: &str = "rocSHMEM needs an AMD GPU";
 
 pub(crate) struct Sim;
 
@@ -70,13 +68,6 @@ impl BuildSteps for Sim {
 
     fn cannot_build_for(&self, need: Need) -> Option<&'static str> {
         (need == Need::GpuCode).then_some(NO_GPU_CODE)
-    }
-
-    fn library(&self, library: Library, compiler: &Compiler) -> Result<LibraryFlags> {
-        match library {
-            Library::Mpi => mpi::flags(compiler),
-            Library::RocShmem => Err(Error::Unsupported(NO_ROCSHMEM.into())),
-        }
     }
 
     fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()> {
