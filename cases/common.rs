@@ -34,6 +34,12 @@ pub fn check_hit(cx: &Cx, name: &str, stop: &Stop, breakpoint: u32, function: &s
     );
 }
 
+/// Checks that `end` is the normal exit of this inferior.
+#[track_caller]
+pub fn check_exit(cx: &Cx, name: impl AsRef<str>, end: Stop, inferior: u32) {
+    cx.check_eq(name, (end.reason, end.inferior), (EXITED, Some(inferior)));
+}
+
 /// Checks that `stop` reports this change of a watched value. The check is named "OLD becomes NEW".
 #[track_caller]
 pub fn check_change(cx: &Cx, stop: &Stop, point: &Breakpoint, old: i128, new: i128) -> bool {

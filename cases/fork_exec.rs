@@ -4,7 +4,7 @@
 
 use gdbcases::{Case, Cx, Debugger, Location, Need, Program, Result, gpu_function};
 
-use super::common::EXITED;
+use super::common::check_exit;
 
 pub const GPU_TO_NON_GPU: Case = Case::new("fork-exec-gpu-to-non-gpu", |cx| run(cx, Side::Parent))
     .summary("A GPU program forks and runs a plain one")
@@ -41,7 +41,13 @@ fn run(cx: &Cx, gpu_side: Side) -> Result<()> {
                     follow(cx, &mut gdb, followed, gpu_side)?;
                     if detach == "off" {
                         gdb.select_inferior(followed.other().inferior())?;
-                        check_exit(cx, &mut gdb, "the other exits normally", followed.other())?;
+                        let end = gdb.resume("continue")?;
+                        check_exit(
+                            cx,
+                            "the other exits normally",
+                            end,
+                            followed.other().inferior(),
+                        );
                     }
                     Ok(())
                 });
@@ -74,17 +80,8 @@ fn follow(cx: &Cx, gdb: &mut Debugger, followed: Side, gpu_side: Side) -> Result
         &format!("in the {}", followed.name()),
         ["print $_inferior", "frame"],
     )?;
-    check_exit(cx, gdb, "it exits normally", followed)
-}
-
-#[track_caller]
-fn check_exit(cx: &Cx, gdb: &mut Debugger, name: &str, side: Side) -> Result<()> {
     let end = gdb.resume("continue")?;
-    cx.check_eq(
-        name,
-        (end.reason, end.inferior),
-        (EXITED, Some(side.inferior())),
-    );
+    check_exit(cx, "it exits normally", end, followed.inferior());
     Ok(())
 }
 

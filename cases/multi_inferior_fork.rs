@@ -3,9 +3,9 @@
 //!
 //! It leaves out no check of ROCgdb's test.
 
-use gdbcases::{Case, Cx, Debugger, Location, Need, Result, gpu_marker, marker};
+use gdbcases::{Case, Cx, Location, Need, Result, gpu_marker, marker};
 
-use super::common::{EXITED, check_hit};
+use super::common::{check_exit, check_hit};
 
 pub const CASE: Case = Case::new("multi-inferior-fork", run)
     .summary("A forking program is run twice, and both children are followed to their ends")
@@ -53,18 +53,10 @@ fn run_twice(cx: &Cx, place: Location, function: &str) -> Result<()> {
     for thread in stopped.into_iter().rev() {
         gdb.select_thread(thread)?;
         dialogue += &gdb.transcript(&["print $_inferior", "frame"])?;
-        check_exit(cx, &mut gdb, thread.inferior())?;
+        let child = thread.inferior();
+        let end = gdb.resume("continue")?;
+        check_exit(cx, format!("inferior {child} exits normally"), end, child);
     }
     cx.given(Need::Lanes).snapshot(function, &dialogue);
-    Ok(())
-}
-
-fn check_exit(cx: &Cx, gdb: &mut Debugger, child: u32) -> Result<()> {
-    let end = gdb.resume("continue")?;
-    cx.check_eq(
-        format!("inferior {child} exits normally"),
-        (end.reason, end.inferior),
-        (EXITED, Some(child)),
-    );
     Ok(())
 }

@@ -8,7 +8,7 @@ use gdbcases::{
     marker,
 };
 
-use super::common::EXITED;
+use super::common::{EXITED, check_exit};
 
 pub const CASE: Case = Case::new("multi-inferior-gpu", |cx| a_few(cx, 3))
     .summary("Several inferiors are stopped in kernels at once")
@@ -51,11 +51,8 @@ fn many(cx: &Cx, children: u32) -> Result<()> {
         gdb.select_thread(wave)?;
         gdb.in_background("continue")?;
         let end = gdb.wait_for_stop()?;
-        cx.check_eq(
-            format!("inferior {} alone exits normally", wave.inferior()),
-            (end.reason, end.inferior),
-            (EXITED, Some(wave.inferior())),
-        );
+        let name = format!("inferior {} alone exits normally", wave.inferior());
+        check_exit(cx, name, end, wave.inferior());
     }
     cx.check_eq("one wave is left", gdb.waves()?.ids(), [last]);
     snapshot_waves(cx, &mut gdb, &format!("the last of {children}"), &[last])?;

@@ -9,7 +9,7 @@ use gdbcases::{
 };
 
 use super::bit_extract::{self, KERNEL};
-use super::common::{EXITED, check_hit};
+use super::common::{check_exit, check_hit};
 
 pub const CASE: Case = Case::new("multi-inferior-with-inactive-inferior", run)
     .summary("An idle, a stopped and a running inferior, in all six orders")
@@ -50,11 +50,7 @@ fn three_inferiors(cx: &Cx, executable: &Executable, stopped: u32, running: u32)
 
     gdb.delete_breakpoints()?;
     let end = gdb.resume("continue")?;
-    cx.check_eq(
-        "it exits normally",
-        (end.reason, end.inferior),
-        (EXITED, Some(running)),
-    );
+    check_exit(cx, "it exits normally", end, running);
     gdb.select_thread(first_wave)?;
     gdb.given(Need::Lanes)
         .and(Need::Unoptimized)
