@@ -42,7 +42,7 @@ fn one_at_a_time(cx: &Cx) -> Result<()> {
             names_and_functions(&gdb.waves()?),
             [(name, function)],
         );
-        gdb.resume("continue -a")?;
+        cx.prefixed(format!("kernel {number}"), || gdb.continue_to_exit())?;
     }
     Ok(())
 }

@@ -17,5 +17,5 @@ int main()
   void *address;
   CHECK(hipGetSymbolAddress(&address, HIP_SYMBOL(device_global)));
   *static_cast<volatile int *>(address) = 14;
-  return *seen != 3; // after the write
+  return *seen != 3;
 }
