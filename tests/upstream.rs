@@ -37,8 +37,7 @@ fn labels(summary: &Path) -> BTreeMap<String, usize> {
 
 #[test]
 fn results_are_those_of_make_check() {
-    let source = dejagnu::unpack(Path::new(env!("CARGO_TARGET_TMPDIR")));
-    let Some(source) = optional(source, "gdb-source is not installed") else {
+    let Some(source) = gdb_source() else {
         return;
     };
     let tests = std::env::var("GDBCASES_PARITY_TESTS").unwrap_or(QUICK_SUBSET.into());

@@ -14,6 +14,7 @@ use std::borrow::BorrowMut;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
 
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 pub const ROCGDB_TESTS: &str = env!("CARGO_BIN_EXE_rocgdb-tests");
@@ -21,6 +22,24 @@ pub const ROCGDB_TESTS: &str = env!("CARGO_BIN_EXE_rocgdb-tests");
 /// An optional program on `PATH`.
 pub fn optional_tool(name: &str) -> Option<PathBuf> {
     optional(which::which(name).ok(), &format!("{name} is not installed"))
+}
+
+/// The root of GDB's source, which is optional too.
+pub fn gdb_source() -> Option<PathBuf> {
+    optional(
+        dejagnu::unpack(Path::new(env!("CARGO_TARGET_TMPDIR"))),
+        "Debian's gdb-source is not installed",
+    )
+}
+
+/// Waits for something that another process does and gives no sign of.
+#[track_caller]
+pub fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !holds() {
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
 }
 
 /// The compile cache that all tests share, so that each program is built once.

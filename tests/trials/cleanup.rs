@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use crate::lab::{Lab, eventually, is_alive, signal};
-use crate::support::{assert_contains, assert_lacks, assert_matches, expect_exit};
+use crate::lab::{Lab, is_alive, signal};
+use crate::support::{assert_contains, assert_lacks, assert_matches, eventually, expect_exit};
 
 crate::tests![
     nothing_outlives_a_case,

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::support::eventually;
 use gdbcases::{Case, Cx, Debugger, Exit, Gpus, Launch, Need, Program, Result, StopReason, marker};
-
-use crate::lab::eventually;
 
 const MISBEHAVE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs/misbehave.cpp");
 pub const HEALTH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs/health.cpp");

@@ -3,9 +3,8 @@
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
-use crate::support::{self, expect_exit, on_sim, with};
+use crate::support::{self, eventually, expect_exit, on_sim, with};
 
 pub struct Lab(tempfile::TempDir);
 
@@ -94,16 +93,6 @@ impl Lab {
     #[track_caller]
     pub fn wait_for(&self, name: &str) {
         eventually(name, || self.path(name).exists());
-    }
-}
-
-/// Waits for something that another process does and gives no sign of.
-#[track_caller]
-pub fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !holds() {
-        assert!(Instant::now() < deadline, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(5));
     }
 }
 

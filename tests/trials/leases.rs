@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::process::Stdio;
 
-use crate::lab::{Lab, eventually, signal};
-use crate::support::{assert_contains, expect_exit};
+use crate::lab::{Lab, signal};
+use crate::support::{assert_contains, eventually, expect_exit};
 
 crate::tests![
     each_gpu_debugs_a_case_of_its_own,

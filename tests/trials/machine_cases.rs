@@ -5,7 +5,7 @@ use std::time::Duration;
 use gdbcases::{Case, Cx, Result};
 
 use crate::fixtures::{case, given, lab, launch};
-use crate::lab::eventually;
+use crate::support::eventually;
 
 pub const SHORT_LIMIT: Duration = Duration::from_secs(3);
 

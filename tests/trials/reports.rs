@@ -1,12 +1,12 @@
 //! The reports are whole, other tools read them, and output in them stays text.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use crate::lab::Lab;
-use crate::support::dejagnu::{self, Testsuite};
+use crate::support::dejagnu::Testsuite;
 use crate::support::{
-    CHECKOUT, assert_contains, assert_lacks, assert_matches, expect_exit, optional, optional_tool,
+    CHECKOUT, assert_contains, assert_lacks, assert_matches, expect_exit, gdb_source, optional_tool,
 };
 
 crate::tests![
@@ -17,13 +17,6 @@ crate::tests![
     the_page_shows_failures_first_and_runs_no_script,
     results_of_format_1_open,
 ];
-
-fn gdb_source() -> Option<PathBuf> {
-    optional(
-        dejagnu::unpack(Path::new(env!("CARGO_TARGET_TMPDIR"))),
-        "Debian's gdb-source is not installed",
-    )
-}
 
 /// What GDB's `dg-extract-results.py` makes of the files. It warns of one that it cannot read.
 pub fn merged_by_gdb(lab: &Lab, arguments: &[&str]) -> Option<String> {

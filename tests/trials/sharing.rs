@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use gdbcases::{Case, Cx, Gpus, Result};
 
 use crate::fixtures::{case, given, lab, launch};
-use crate::lab::{Lab, eventually, is_alive};
-use crate::support::{assert_contains, assert_lacks};
+use crate::lab::{Lab, is_alive};
+use crate::support::{assert_contains, assert_lacks, eventually};
 
 crate::tests![
     a_wait_that_is_cut_short_is_no_work,

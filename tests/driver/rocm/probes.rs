@@ -1,10 +1,9 @@
 //! The questions that the debugger is asked at start-up, and what follows from its answers.
 
 use std::process::Stdio;
-use std::time::{Duration, Instant};
 
 use super::tree::Tree;
-use crate::support::{assert_contains, expect_exit, read, write_script};
+use crate::support::{assert_contains, eventually, expect_exit, read, write_script};
 
 #[test]
 fn what_a_debugger_lacks_is_unsupported_with_what_it_needs() {
@@ -50,22 +49,14 @@ fn a_probe_and_its_children_die_with_a_killed_runner() {
     write_script(tree.path("rocm/bin/rocgdb"), &script);
     let mut run = tree.command("--rocm-path rocm --tests simple");
     let mut runner = run.stdout(Stdio::null()).spawn().unwrap();
-    wait_until("the probe starts", || {
+    eventually("the probe to start", || {
         pid_file.exists() && read(&pid_file).ends_with('\n')
     });
     runner.kill().unwrap();
     runner.wait().unwrap();
     // One that has ended has no command line, even before it is reaped.
     let command_line = format!("/proc/{}/cmdline", read(&pid_file).trim());
-    wait_until("its child ends", || {
+    eventually("its child to end", || {
         std::fs::read(&command_line).unwrap_or_default().is_empty()
     });
-}
-
-fn wait_until(what: &str, holds: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !holds() {
-        assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }

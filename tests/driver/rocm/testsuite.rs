@@ -1,9 +1,9 @@
 //! The testsuite that a ROCm tree ships, run with the command lines of ROCgdb's CI.
 
-use std::path::Path;
-
 use super::tree::Tree;
-use crate::support::{assert_contains, dejagnu, expect_exit, optional, optional_tool, read, write};
+use crate::support::{
+    assert_contains, dejagnu, expect_exit, gdb_source, optional_tool, read, write,
+};
 
 const GPU_TEST: &str = r#"
 standard_testfile kernel.cpp
@@ -16,8 +16,7 @@ pass "GPU $env(ROCR_VISIBLE_DEVICES), built from [file tail [exec cat $binfile.o
 fn tree_with_testsuite() -> Option<Tree> {
     optional_tool("runtest")?;
     optional_tool("clang")?;
-    let source = dejagnu::unpack(Path::new(env!("CARGO_TARGET_TMPDIR")));
-    let source = optional(source, "gdb-source is not installed")?;
+    let source = gdb_source()?;
     let tree = Tree::new();
     let testsuite = tree.path("rocm/tests/rocgdb/gdb/testsuite");
     dejagnu::link_library(&source, &testsuite);

@@ -1,10 +1,10 @@
 //! A temporary testsuite, and the runs in it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use crate::support::{
-    dejagnu, expect_exit, optional, optional_tool, read, rocgdb_tests, with, write,
+    dejagnu, expect_exit, gdb_source, optional_tool, read, rocgdb_tests, with, write,
 };
 
 /// Builds `kernel.cpp` as `lib/rocm.exp` would have it built, which Debian 12's GDB is too old for.
@@ -19,8 +19,7 @@ pub struct Lab(tempfile::TempDir);
 impl Lab {
     pub fn new(files: &[(&str, &str)]) -> Option<Self> {
         optional_tool("runtest")?;
-        let source = dejagnu::unpack(Path::new(env!("CARGO_TARGET_TMPDIR")));
-        let source = optional(source, "gdb-source is not installed")?;
+        let source = gdb_source()?;
         let lab = Self(tempfile::tempdir().unwrap());
         for (name, text) in files {
             write(lab.path("testsuite").join(name), text);
