@@ -38,6 +38,7 @@ fn a_green_run_prints_no_expectations() {
     let dir = tempfile::tempdir().unwrap();
     let arguments = "--tests simple-outside-debugger --output-expectations -";
     let text = expect_exit(with(rocgdb_tests(dir.path()), arguments), 0);
+    assert_lacks(&text, "[[expect]]");
     assert_lacks(&text, "\n\n\n");
 }
 

@@ -170,6 +170,8 @@ pub fn executables(case: &str) -> Vec<PathBuf> {
     let mut command = driver(CHECKOUT);
     command.args(["build", &format!("--filter=gdb.rocm/{case}.exp")]);
     let output = command.output().unwrap();
+    // 2 says that there is nothing to build here. A failed build must not pass for that.
+    assert!(matches!(output.status.code(), Some(0 | 2)), "{output:?}");
     let text = String::from_utf8_lossy(&output.stdout);
     let built = regex::Regex::new(r"(?m)^(?:built|cached) .*?: (/.*)$").unwrap();
     let paths = built.captures_iter(&text).map(|found| found[1].into());

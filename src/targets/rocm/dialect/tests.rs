@@ -153,7 +153,7 @@ proptest! {
         }
         drop((parse::threads(&text), parse::lanes(&text), parse::agents(&text), parse::queues(&text), parse::dispatches(&text)));
         drop((parse::focus(&text), parse::lane_sections(&text), crate::data::parse::backtrace(&text), crate::data::parse::breakpoint(&text)));
-        drop((crate::data::parse::mi::record(&text), crate::data::parse::value(&text), parse::threads(&text)));
+        drop((crate::data::parse::mi::record(&text), crate::data::parse::value(&text), crate::data::summary::Summary::parse(&text)));
         let value = crate::data::model::Value(text);
         drop((value.int(), value.string(), value.elements(), value.dim3()));
     }
