@@ -9,7 +9,7 @@
 mod support;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use regex::Regex;
@@ -31,7 +31,7 @@ fn first_groups(pattern: &str, text: &str) -> BTreeSet<String> {
 
 fn marked_lines(suite: &Path, markers: &BTreeSet<String>) -> Vec<Line> {
     let mut lines = Vec::new();
-    for path in files_in(&suite.join("programs")) {
+    for path in files_in(suite.join("programs")) {
         for (text, number) in read(&path).lines().zip(1..) {
             if let Some((_, comment)) = text.rsplit_once("//")
                 && markers.contains(comment.trim())
@@ -156,7 +156,7 @@ fn examine(suite: &Path, source: &str) -> (BTreeSet<String>, usize) {
 fn each_device_marker_is_one_place_outside_inlined_frames() {
     let suite = Path::new(CHECKOUT);
     let (mut faults, mut places) = (Vec::new(), 0);
-    for path in files_in(&suite.join("cases")) {
+    for path in files_in(suite.join("cases")) {
         let (found, count) = examine(suite, &read(&path));
         faults.extend(
             found
