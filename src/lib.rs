@@ -28,38 +28,40 @@
 
 #![warn(missing_docs)]
 
-// The layers, from the bottom up. Each imports only from those before it.
-mod base;
-
-mod data;
-
-mod engine;
-
+mod case;
+mod cli;
+mod compare;
+mod compile;
+mod dejagnu;
+mod expectation;
+mod gdb;
+mod hang;
+mod job;
+mod machine;
+mod replay;
+mod report;
+mod results;
+mod run;
+mod snapshot;
+mod suite;
+mod sys;
 mod targets;
 
-mod case;
-
-mod report;
-
-mod run;
-
-mod cli;
-
-pub use base::error::{Error, Result};
-pub use base::system::Exit;
 pub use case::debugger::{Debugger, Launch, Location, MiDebugger, Process};
 pub use case::debugger::{gpu_function, gpu_marker, gpu_symbol, marker};
-pub use case::hang::{Hang, Rank, WaveGroup};
 pub use case::{Case, Cx, DebuggerGiven, Given};
 pub use cli::Runner;
-pub use data::facts::{Facts, Version};
-pub use data::model::*;
-pub use data::need::{Gpus, Need};
-pub use data::parse::mi::{MiRecord, MiValue};
-pub use data::program::{Executable, Program};
-pub use engine::session::MiReply;
+pub use compile::program::{Executable, Program};
+pub use gdb::model::*;
+pub use gdb::parse::mi::{MiRecord, MiValue};
+pub use gdb::session::MiReply;
+pub use hang::{Hang, Rank, WaveGroup};
 /// The crate whose folders [`Runner::embed`] takes.
 pub use include_dir;
+pub use machine::facts::{Facts, Version};
+pub use machine::need::{Gpus, Need};
+pub use sys::error::{Error, Result};
+pub use sys::system::Exit;
 
 #[cfg(test)]
 mod testing;

@@ -5,7 +5,7 @@ pub(crate) mod optional;
 
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::engine::session::Dialect;
+use crate::gdb::session::Dialect;
 use crate::targets::BACKENDS;
 
 /// Property tests try the same inputs on every run.

@@ -5,9 +5,9 @@ use std::fmt::Debug;
 use globset::Glob;
 
 use super::Cx;
-use crate::base::text::multi_line_regex;
-use crate::data::check::{Check, Verdict};
-use crate::data::expectation::{Expected, Mishap, Outcome};
+use crate::expectation::{Expected, Mishap, Outcome};
+use crate::results::check::{Check, Verdict};
+use crate::sys::text::multi_line_regex;
 
 impl Cx {
     /// Records whether `holds` is true, and returns it. The case goes on either way.

@@ -10,16 +10,16 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Mutex;
 
-use super::Bench;
 use super::debugger::{Debugger, Launch, Takeover};
-use super::part::{Part, Share};
 use super::snapshots::Snapshots;
 use super::verdicts::Verdicts;
-use crate::base::error::{Error, Result};
-use crate::data::check::Check;
-use crate::data::facts::Facts;
-use crate::data::need::Need;
-use crate::data::program::{Executable, Program};
+use crate::compile::program::{Executable, Program};
+use crate::job::Bench;
+use crate::job::{Part, Share};
+use crate::machine::facts::Facts;
+use crate::machine::need::Need;
+use crate::results::check::Check;
+use crate::sys::error::{Error, Result};
 
 /// A running case.
 #[derive(Clone)]

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::Cx;
-use crate::base::error::Result;
-use crate::data::need::{Gpus, Need};
-use crate::data::program::Program;
+use crate::compile::program::Program;
+use crate::machine::need::{Gpus, Need};
+use crate::sys::error::Result;
 
 /// A named debugging story, and what it needs in order to run.
 #[derive(Clone, Copy, Debug)]

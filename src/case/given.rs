@@ -4,9 +4,9 @@ use std::fmt::Debug;
 
 use super::debugger::Debugger;
 use super::{Cx, snapshots};
-use crate::base::error::{Error, Result};
-use crate::data::check::{Check, Verdict};
-use crate::data::need::Need;
+use crate::machine::need::Need;
+use crate::results::check::{Check, Verdict};
+use crate::sys::error::{Error, Result};
 
 impl Cx {
     /// Makes the check that follows UNSUPPORTED on a target that lacks `need`. The check's

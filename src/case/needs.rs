@@ -1,10 +1,11 @@
 //! Whether a need is met here.
 
-use super::{Cx, Settings};
-use crate::base::error::{Error, Result};
-use crate::base::system;
-use crate::data::need::Need;
-use crate::engine::compile::mpi;
+use super::Cx;
+use crate::compile::mpi;
+use crate::job::Settings;
+use crate::machine::need::Need;
+use crate::sys::error::{Error, Result};
+use crate::sys::system;
 
 impl Cx {
     /// Runs `checks` if the target meets `need`. Otherwise `name` is UNSUPPORTED, with the reason.

@@ -3,14 +3,15 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use super::{Cx, Settings};
-use crate::base::error::{Error, Result};
-use crate::data::check::{Cause, Check, Failure, Verdict};
-use crate::data::event::{CaseEvent, SnapshotState};
-use crate::data::parse::{Normalizer, RulesVersion};
-use crate::engine::snapshot::{
+use super::Cx;
+use crate::job::Settings;
+use crate::results::check::{Cause, Check, Failure, Verdict};
+use crate::results::event::{CaseEvent, SnapshotState};
+use crate::snapshot::normalize::{Normalizer, RulesVersion};
+use crate::snapshot::{
     CaseSnapshots, Comparison, Origin, SnapshotKey, Update, UpdateMode, keys_of_case,
 };
+use crate::sys::error::{Error, Result};
 use crate::targets;
 
 pub(super) struct Snapshots {

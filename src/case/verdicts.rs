@@ -5,14 +5,15 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::breakdowns::Breakdowns;
-use super::{Bench, Cx};
-use crate::base::error::Error;
-use crate::data::check::{Cause, Check, Verdict};
-use crate::data::event::CaseEvent;
-use crate::data::expectation::Expected;
-use crate::data::facts::Facts;
-use crate::data::sanitizer::SanitizerReports;
+use super::Cx;
+use super::unreported_errors::Breakdowns;
+use crate::expectation::Expected;
+use crate::job::Bench;
+use crate::machine::facts::Facts;
+use crate::results::check::{Cause, Check, Verdict};
+use crate::results::event::CaseEvent;
+use crate::sys::error::Error;
+use crate::sys::sanitizer::SanitizerReports;
 
 #[derive(Default)]
 pub(super) struct Verdicts {

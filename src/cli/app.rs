@@ -7,17 +7,18 @@ use clap::ArgMatches;
 
 use super::arguments::{CommonOptions, RunOptions};
 use super::{Runner, testsuite};
-use crate::base::cache::Cache;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::files;
-use crate::base::text::printable;
-use crate::case::{Case, Settings};
-use crate::data::expectation::Expectations;
-use crate::data::limits::Limits;
-use crate::data::suite::Suite;
-use crate::data::target::{Launcher, Target};
-use crate::data::test_id::TestId;
-use crate::engine::snapshot::{Repetition, UpdateMode};
+use crate::case::Case;
+use crate::expectation::Expectations;
+use crate::job::Settings;
+use crate::machine::target::{Launcher, Target};
+use crate::results::test_id::TestId;
+use crate::snapshot::{Repetition, UpdateMode};
+use crate::suite::Suite;
+use crate::sys::cache::Cache;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::limits::Limits;
+use crate::sys::text::printable;
 use crate::targets::{self, TargetOptions};
 
 pub(super) struct App {

@@ -8,9 +8,9 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, CommandFactory, Parser, Subcommand};
 
 use super::testsuite::TestsuiteOptions;
-use crate::base::error::Error;
-use crate::data::limits::ReadMode;
-use crate::engine::snapshot::Scope;
+use crate::snapshot::Scope;
+use crate::sys::error::Error;
+use crate::sys::limits::ReadMode;
 use crate::targets::TargetOptions;
 
 const USUAL_OUT_FOLDER: &str = "rocgdb-tests-out";

@@ -4,11 +4,11 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::App;
-use crate::base::console::say;
-use crate::base::error::{Error, Result};
-use crate::base::text::{count, printable};
-use crate::data::program::Program;
-use crate::engine::compile::Builder;
+use crate::compile::Builder;
+use crate::compile::program::Program;
+use crate::sys::console::say;
+use crate::sys::error::{Error, Result};
+use crate::sys::text::{count, printable};
 use crate::targets;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -6,16 +6,16 @@ use std::time::Duration;
 
 use super::App;
 use super::arguments::DebugOptions;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::files;
-use crate::base::text::printable;
-use crate::data::environment::PLAIN_TERMINAL;
-use crate::data::need::Gpus;
-use crate::data::program::Program;
-use crate::data::target::TargetInfo;
-use crate::engine::compile::Builder;
-use crate::engine::lease::Lease;
-use crate::engine::session::usual_arguments;
+use crate::compile::Builder;
+use crate::compile::program::Program;
+use crate::gdb::session::usual_arguments;
+use crate::machine::lease::Lease;
+use crate::machine::need::Gpus;
+use crate::machine::target::TargetInfo;
+use crate::sys::environment::PLAIN_TERMINAL;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::text::printable;
 use crate::targets;
 
 /// A person's debugger keeps their terminal and their language, and shows them sanitizers' reports.

@@ -1,11 +1,11 @@
 //! `doctor`: what this machine has for each target.
 
 use super::App;
-use crate::base::cache::Cache;
-use crate::base::console::say;
-use crate::base::error::Result;
-use crate::base::system;
-use crate::base::text::{indent, printable};
+use crate::sys::cache::Cache;
+use crate::sys::console::say;
+use crate::sys::error::Result;
+use crate::sys::system;
+use crate::sys::text::{indent, printable};
 use crate::targets;
 use crate::targets::{BACKENDS, Backend, TargetOptions};
 

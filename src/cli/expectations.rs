@@ -5,20 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{App, testsuite};
-use crate::base::console::say;
-use crate::base::error::{Error, Result};
-use crate::base::files;
-use crate::base::text::one_line;
-use crate::case::Settings;
-use crate::data::check::{Check, Verdict};
-use crate::data::expectation::{Entry, Expectations, file};
-use crate::data::facts::Facts;
-use crate::data::results::{CaseResult, RunResults, Status};
-use crate::data::script::Toolchain;
-use crate::data::suite::Suite;
-use crate::data::target::Target;
-use crate::data::test_id::{GPU_FOLDER, TestId};
-use crate::run::ignore_list;
+use crate::dejagnu::ignore_list;
+use crate::expectation::{Entry, Expectations, file};
+use crate::job::Settings;
+use crate::machine::target::Target;
+use crate::results::check::{Check, Verdict};
+use crate::results::format::{CaseResult, RunResults, Status};
+use crate::results::test_id::{GPU_FOLDER, TestId};
+use crate::results::toolchain::Toolchain;
+use crate::suite::Suite;
+use crate::sys::console::say;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+use crate::sys::text::one_line;
 use crate::targets::BACKENDS;
 
 const SUITES_FILE: &str = "expectations.toml";
@@ -163,7 +162,7 @@ fn names_no_check(
     let mut ids = Vec::new();
     let mut caveat = "";
     for case in results.cases.iter().filter(|case| entry.is_about(&case.id)) {
-        let facts = Facts::of_attempt(target, case.decisive()?);
+        let facts = case.decisive()?.facts(target);
         let mut checks = case.attempts.iter().flat_map(|attempt| &attempt.checks);
         if !entry.when.holds(&facts)
             || tested_nothing(case)
@@ -215,7 +214,7 @@ fn excuses(case: &CaseResult, target: &Target) -> Vec<String> {
     }
     let mut excuses = Vec::new();
     for attempt in &case.attempts {
-        let facts = Facts::of_attempt(target, attempt);
+        let facts = attempt.facts(target);
         for check in attempt.failures() {
             let excuse = match check.verdict {
                 Verdict::XPass | Verdict::KPass => format!(

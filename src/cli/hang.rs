@@ -5,17 +5,17 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::App;
-use crate::base::console::say;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::system;
-use crate::base::text::{one_line, printable};
-use crate::case::hang::{Hang, Rank};
-use crate::data::environment::Environment;
-use crate::data::target::DebuggerTool;
-use crate::engine::clock::Clock;
-use crate::engine::log::Log;
-use crate::engine::session::{Channel, DebuggerLaunch, Dialogue, Interface, Session};
-use crate::engine::transport::{DebuggerTerminal, Terminals};
+use crate::gdb::session::{Channel, DebuggerLaunch, Dialogue, Interface, Session};
+use crate::gdb::transport::{DebuggerTerminal, Terminals};
+use crate::hang::{Hang, Rank};
+use crate::machine::target::DebuggerTool;
+use crate::results::log::Log;
+use crate::sys::console::say;
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::job_clock::Clock;
+use crate::sys::system;
+use crate::sys::text::{one_line, printable};
 use crate::targets::{self, Backend};
 
 struct Inspector<'a> {

@@ -2,12 +2,12 @@
 
 use super::App;
 use super::selection::select;
-use crate::base::console::say;
-use crate::base::error::Result;
-use crate::base::text::{count, one_line};
-use crate::data::test_id::GPU_FOLDER;
-use crate::engine::dejagnu::Testsuite;
-use crate::engine::snapshot::{self, SnapshotFile, Stock};
+use crate::dejagnu::Testsuite;
+use crate::results::test_id::GPU_FOLDER;
+use crate::snapshot::{self, SnapshotFile, Stock};
+use crate::sys::console::say;
+use crate::sys::error::Result;
+use crate::sys::text::{count, one_line};
 
 pub(super) fn cases(app: &App) -> Result<u8> {
     let cases = app.cases()?;

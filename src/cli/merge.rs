@@ -2,14 +2,14 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::base::console::say;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::files;
-use crate::base::text::count;
-use crate::data::results::{CaseResult, RunResults, ShardInfo, StopCause};
-use crate::engine::snapshot;
 use crate::report;
+use crate::results::format::{CaseResult, RunResults, ShardInfo, StopCause};
 use crate::run::{JobFolder, OutFolder};
+use crate::snapshot;
+use crate::sys::console::say;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::text::count;
 
 /// The output of one shard.
 struct Part<'a> {

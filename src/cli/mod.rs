@@ -3,7 +3,7 @@
 mod app;
 mod arguments;
 mod build;
-mod compare;
+
 mod debug;
 mod doctor;
 mod expectations;
@@ -30,12 +30,12 @@ use include_dir::Dir;
 
 use self::app::App;
 use self::arguments::{Arguments, Command};
-use crate::base::console::say;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::text::{decode, printable};
 use crate::case::Case;
-use crate::data::suite::Embedded;
 use crate::run::OutFolder;
+use crate::suite::Embedded;
+use crate::sys::console::say;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::text::{decode, printable};
 use crate::targets::{self, TargetOptions};
 
 const NOTHING_TESTED: u8 = 2;
@@ -155,7 +155,7 @@ impl Runner {
             }) => review::accept(&app, &choice, force, scope),
             Some(Command::Reject { filters }) => review::reject(&app, &filters),
             Some(Command::Normalize) => normalize(&app.target),
-            Some(Command::Compare { old, new }) => compare::compare(&old, &new),
+            Some(Command::Compare { old, new }) => crate::compare::compare(&old, &new),
             Some(Command::Merge { folders }) => merge::merge(&folders, &app.common.out),
             Some(Command::Table { document, folders }) => table::table(&app, &document, &folders),
             Some(Command::Hang { pids }) => hang::hang(&app, &pids),

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::process::Command;
 
 use super::App;
-use crate::case::Settings;
-use crate::data::facts::Facts;
-use crate::data::results::Provenance;
+use crate::job::Settings;
+use crate::machine::facts::Facts;
+use crate::results::format::Provenance;
 use crate::targets::tools;
 
 /// The scheduler fills in each job's own device.

@@ -7,11 +7,11 @@ use clap::{Args, CommandFactory};
 
 use super::App;
 use super::arguments::Arguments;
-use crate::base::error::{Error, Result};
-use crate::base::text::{count, one_line};
-use crate::data::recording::{RECORDING_FILE, Recording};
-use crate::data::results::RunResults;
+use crate::replay::format::{RECORDING_FILE, Recording};
+use crate::results::format::RunResults;
 use crate::run::Job;
+use crate::sys::error::{Error, Result};
+use crate::sys::text::{count, one_line};
 use crate::targets::{self, TargetOptions};
 
 /// Of the cases that a recording lacks.

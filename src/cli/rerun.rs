@@ -5,8 +5,8 @@ use clap::{Arg, ArgMatches, CommandFactory};
 
 use super::arguments::Arguments;
 use super::{App, replay};
-use crate::base::text::{invoked_as, quote};
-use crate::data::test_id::TestId;
+use crate::results::test_id::TestId;
+use crate::sys::text::{invoked_as, quote};
 
 /// The flags that choose jobs or say what becomes of their results. Every other flag may change a
 /// result, so a new flag is repeated unless it is listed here.

@@ -8,18 +8,19 @@ use super::testsuite::{self, Selection};
 use super::{
     App, NOTHING_TESTED, expectations, provenance, replay, rerun, shard, snapshot_warnings,
 };
-use crate::base::console::say;
-use crate::base::error::{Error, Result};
-use crate::base::text::{count, printable};
-use crate::base::{files, system};
-use crate::case::Settings;
-use crate::data::program::Program;
-use crate::data::recording::Recording;
-use crate::data::results::{CaseResult, RunResults, Status, StopCause};
-use crate::data::target::TargetInfo;
-use crate::engine::snapshot::Stock;
+use crate::compile::program::Program;
+use crate::dejagnu::ignore_list;
+use crate::job::Settings;
+use crate::machine::target::TargetInfo;
+use crate::replay::format::Recording;
 use crate::report::{self, Console, ConsoleStyle};
-use crate::run::{Job, OutFolder, Plan, SanityCheck, ignore_list};
+use crate::results::format::{CaseResult, RunResults, Status, StopCause};
+use crate::run::{Job, OutFolder, Plan, SanityCheck};
+use crate::snapshot::Stock;
+use crate::sys::console::say;
+use crate::sys::error::{Error, Result};
+use crate::sys::text::{count, printable};
+use crate::sys::{files, system};
 
 const INTERRUPTED: u8 = 130;
 

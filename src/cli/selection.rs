@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use globset::Glob;
 
-use crate::base::error::{Error, Result};
-use crate::base::text::one_line;
-use crate::data::test_id::TestId;
+use crate::results::test_id::TestId;
+use crate::sys::error::{Error, Result};
+use crate::sys::text::one_line;
 
 /// `lane_info` and `lane-info` are one name.
 pub(super) fn canonical(name: &str) -> String {
@@ -88,7 +88,7 @@ pub(super) fn no_match(kind: &str, filter: &str, wanted: &str, candidates: &[&st
 
 #[cfg(test)]
 mod tests {
-    fn taken(filter: &str) -> crate::base::error::Result<Vec<&'static str>> {
+    fn taken(filter: &str) -> crate::sys::error::Result<Vec<&'static str>> {
         let names = vec![
             "lane-info",
             "lane-execution",

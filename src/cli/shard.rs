@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::{App, replay, rerun};
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::files;
-use crate::base::text::count;
-use crate::case::Settings;
-use crate::data::results::ShardInfo;
+use crate::job::Settings;
+use crate::results::format::ShardInfo;
 use crate::run::Job;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::text::count;
 
 /// By id alone, so that every machine makes the same cut.
 pub(super) fn own_part(jobs: &[Job], shard: Option<(usize, usize)>) -> Result<Vec<Job>> {

@@ -1,11 +1,11 @@
 //! What a run has to say about the suite's baselines.
 
 use super::App;
-use crate::base::text::one_line;
-use crate::case::Settings;
-use crate::data::check::{Cause, Check};
-use crate::data::results::{CaseResult, RunResults, Status};
-use crate::engine::snapshot::{self, SnapshotKey, Stock};
+use crate::job::Settings;
+use crate::results::check::{Cause, Check};
+use crate::results::format::{CaseResult, RunResults, Status};
+use crate::snapshot::{self, SnapshotKey, Stock};
+use crate::sys::text::one_line;
 
 /// `before` is the stock as the run found it.
 pub(super) fn after_run(

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::app::App;
-use crate::base::console::say;
-use crate::base::edit;
-use crate::base::error::{Error, Result};
-use crate::base::text::{count, one_line, re};
 use crate::case::Case;
-use crate::data::check::Verdict;
-use crate::data::results::{CaseResult, RunResults, Status};
+use crate::results::check::Verdict;
+use crate::results::format::{CaseResult, RunResults, Status};
+use crate::sys::console::say;
+use crate::sys::edit;
+use crate::sys::error::{Error, Result};
+use crate::sys::text::{count, one_line, re};
 
 const BEGIN: &str = "<!-- begin: table of cases -->";
 const END: &str = "<!-- end: table of cases -->";

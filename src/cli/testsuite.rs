@@ -8,15 +8,16 @@ use globset::GlobBuilder;
 
 use super::App;
 use super::selection::{self, canonical, no_match};
-use crate::base::error::{Error, Result};
-use crate::base::files;
-use crate::base::text::{count, one_line};
-use crate::data::results::{CaseResult, RunResults};
-use crate::data::script::{Script, Toolchain};
-use crate::data::target::Target;
-use crate::data::test_id::{GPU_FOLDER, TestId};
-use crate::engine::dejagnu::{Testsuite, check_path, find_runtest, gpus_for};
+use crate::dejagnu::exp_file::Script;
+use crate::dejagnu::{Testsuite, check_path, find_runtest, gpus_for};
+use crate::machine::target::Target;
+use crate::results::format::{CaseResult, RunResults};
+use crate::results::test_id::{GPU_FOLDER, TestId};
+use crate::results::toolchain::Toolchain;
 use crate::run::{Job, JobKind};
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+use crate::sys::text::{count, one_line};
 use crate::targets;
 
 /// As in `test_rocgdb.py`. Some files of `gdb.base` take many minutes.

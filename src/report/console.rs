@@ -7,11 +7,11 @@ use std::path::Path;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::base::console::say;
-use crate::base::text::{count, invoked_as, one_line, printable, quote};
-use crate::data::check::{Check, Verdict, explain, title};
-use crate::data::event::SnapshotState;
-use crate::data::results::{Attempt, CaseResult, RunEvent, RunResults, Status};
+use crate::results::check::{Check, Verdict, explain, title};
+use crate::results::event::SnapshotState;
+use crate::results::format::{Attempt, CaseResult, RunEvent, RunResults, Status};
+use crate::sys::console::say;
+use crate::sys::text::{count, invoked_as, one_line, printable, quote};
 
 pub(crate) const TIMING_HEADING: &str = "Times on ";
 const MOST_FAILURES_SHOWN: usize = 8;

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::events_of;
-use crate::base::text::{one_line, printable};
-use crate::data::check::{Check, Verdict, explain, title};
-use crate::data::event::{CaseEvent, Speaker};
-use crate::data::results::{Attempt, CaseResult, RunResults, Status};
+use crate::results::check::{Check, Verdict, explain, title};
+use crate::results::event::{CaseEvent, Speaker};
+use crate::results::format::{Attempt, CaseResult, RunResults, Status};
+use crate::sys::text::{one_line, printable};
 
 pub(crate) const SUMMARY_FILE: &str = "gdb.sum";
 

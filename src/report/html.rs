@@ -6,10 +6,10 @@ use std::path::Path;
 
 use super::console::tally;
 use super::events_of;
-use crate::base::text::{count, printable, tail};
-use crate::data::check::{Check, Verdict, explain, title};
-use crate::data::event::{CaseEvent, Speaker};
-use crate::data::results::{Attempt, CaseResult, RunResults, Status};
+use crate::results::check::{Check, Verdict, explain, title};
+use crate::results::event::{CaseEvent, Speaker};
+use crate::results::format::{Attempt, CaseResult, RunResults, Status};
+use crate::sys::text::{count, printable, tail};
 
 /// Of the dialogue before one check. `gdb.log` has it all.
 const LONGEST_PIECE: usize = 12 << 10;

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
-use crate::base::error::Result;
-use crate::base::files;
-use crate::base::text::one_line;
-use crate::base::text::printable;
-use crate::data::check::{Check, Verdict, explain, title};
-use crate::data::results::Provenance;
-use crate::data::results::{CaseResult, RunResults, Status};
+use crate::results::check::{Check, Verdict, explain, title};
+use crate::results::format::Provenance;
+use crate::results::format::{CaseResult, RunResults, Status};
+use crate::sys::error::Result;
+use crate::sys::files;
+use crate::sys::text::one_line;
+use crate::sys::text::printable;
 
 pub(super) fn write(results: &RunResults, file: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new(format!("rocgdb-tests on {}", results.target));

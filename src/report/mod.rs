@@ -13,13 +13,13 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
-use crate::base::error::Result;
-use crate::base::files;
-use crate::data::recording::{self, DIALOGUES_FILE, RECORDING_FILE};
-use crate::data::results::Status;
+use crate::replay::format::{self as recording, DIALOGUES_FILE, RECORDING_FILE};
+use crate::results::format::Status;
+use crate::sys::error::Result;
+use crate::sys::files;
 
-use crate::data::event::CaseEvent;
-use crate::data::results::{Attempt, EVENTS_FILE, RESULTS_FILE, RunResults};
+use crate::results::event::CaseEvent;
+use crate::results::format::{Attempt, EVENTS_FILE, RESULTS_FILE, RunResults};
 
 pub(crate) const JUNIT_FILE: &str = "junit.xml";
 

@@ -16,15 +16,14 @@ use std::time::{Duration, Instant};
 use super::job_folder::MESSAGES_FILE;
 use super::supervisor::LEFT_A_PROCESS;
 use super::work_order::{Role, WorkOrder, command_of_this_program};
-use crate::base::error::{IoContext, Result};
-use crate::base::files;
-use crate::base::system::{self, StopRequest, Watched};
-use crate::base::text::{abridge, tail};
-use crate::data::check::{Cause, Check, Failure, Verdict};
-use crate::data::event::{CaseEvent, Speaker};
-use crate::data::facts::Facts;
-use crate::data::results::{Attempt, Build, EVENTS_FILE, LeaseSpan, Note, Span};
-use crate::engine::clock::evidence_limit;
+use crate::results::check::{Cause, Check, Failure, Verdict};
+use crate::results::event::{CaseEvent, Speaker};
+use crate::results::format::{Attempt, Build, EVENTS_FILE, LeaseSpan, Note, Span};
+use crate::sys::error::{IoContext, Result};
+use crate::sys::files;
+use crate::sys::job_clock::evidence_limit;
+use crate::sys::system::{self, StopRequest, Watched};
+use crate::sys::text::{abridge, tail};
 
 /// Interrupting, and asking for backtraces, take at most this many steps.
 const EVIDENCE_STEPS: u32 = 8;
@@ -123,7 +122,7 @@ pub(super) fn run(
     if !messages.is_empty() {
         reader.say(abridge(&messages, 32 << 10).into())?;
     }
-    let facts = Facts::of_attempt(&settings.target, &reader.attempt);
+    let facts = reader.attempt.facts(&settings.target);
     let expectations = &settings.expectations;
     // Whether a known failure is gone shows only in the checks of all parts together.
     if reader.is_finished && order.part.is_none() {

@@ -11,22 +11,20 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::{Job, JobKind};
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::files;
-use crate::base::system::{self, Watched};
-use crate::base::text::command_line;
-use crate::case::{Bench, Settings, SharedLease};
-use crate::data::check::{Check, Verdict};
-use crate::data::event::{CaseEvent, Speaker};
-use crate::data::limits::ReadMode;
-use crate::data::need::{Gpus, Need};
-use crate::data::sanitizer::SanitizerReports;
-use crate::data::script::Script;
-use crate::data::target::Device;
-use crate::data::test_id::GPU_FOLDER;
-use crate::engine::dejagnu::{
-    HipCompiler, PROBES_LINK, Request, Requests, Subject, Transcript, Workspace,
-};
+use crate::dejagnu::exp_file::Script;
+use crate::dejagnu::{HipCompiler, PROBES_LINK, Request, Requests, Subject, Transcript, Workspace};
+use crate::job::{Bench, Settings, SharedLease};
+use crate::machine::need::{Gpus, Need};
+use crate::machine::target::Device;
+use crate::results::check::{Check, Verdict};
+use crate::results::event::{CaseEvent, Speaker};
+use crate::results::test_id::GPU_FOLDER;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::limits::ReadMode;
+use crate::sys::sanitizer::SanitizerReports;
+use crate::sys::system::{self, Watched};
+use crate::sys::text::command_line;
 
 /// How often the files that `runtest` writes are read.
 const LOOK_AGAIN: Duration = Duration::from_millis(200);

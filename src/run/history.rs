@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::Job;
-use crate::base::files;
-use crate::case::Settings;
-use crate::data::results::{CaseResult, Status};
+use crate::job::Settings;
+use crate::results::format::{CaseResult, Status};
+use crate::sys::files;
 
 pub(super) struct History {
     path: PathBuf,

@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
-use crate::data::need::Gpus;
-use crate::data::script::Script;
-use crate::data::test_id::TestId;
+use crate::dejagnu::exp_file::Script;
+use crate::machine::need::Gpus;
+use crate::results::test_id::TestId;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Job {

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::work_order::WORK_ORDER_FILE;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::files;
-use crate::base::text::re;
-use crate::data::recording::DIALOGUES_FILE;
-use crate::data::results::EVENTS_FILE;
+use crate::replay::format::DIALOGUES_FILE;
+use crate::results::format::EVENTS_FILE;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::text::re;
 
 pub(super) const MESSAGES_FILE: &str = "stderr.txt";
 const OUR_FILES: [&str; 4] = [DIALOGUES_FILE, EVENTS_FILE, MESSAGES_FILE, WORK_ORDER_FILE];

@@ -3,7 +3,6 @@
 mod attempt;
 mod exp;
 mod history;
-pub(crate) mod ignore_list;
 mod job;
 mod job_folder;
 mod out_folder;
@@ -20,8 +19,8 @@ pub(crate) use out_folder::OutFolder;
 pub(crate) use scheduler::{Plan, SanityCheck, run};
 
 use self::work_order::{Role, WorkOrder};
-use crate::base::error::Result;
 use crate::case::Case;
+use crate::sys::error::Result;
 
 /// If this process was started for a job, plays its part and returns the exit code.
 pub(crate) fn serve(cases: &[Case]) -> Option<Result<u8>> {

@@ -9,10 +9,10 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use super::job_folder::in_the_way;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::files;
-use crate::data::results::{RESULTS_FILE, RunResults};
 use crate::report::{self, REPORTS};
+use crate::results::format::{RESULTS_FILE, RunResults};
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
 
 pub(crate) struct OutFolder {
     /// As the user named it, for messages.

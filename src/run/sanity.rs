@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use crate::base::error::{Error, Result};
-use crate::base::system::Exit;
-use crate::case::Bench;
 use crate::case::debugger::Process;
-use crate::data::check::Check;
-use crate::data::event::CaseEvent;
-use crate::data::program::Program;
+use crate::compile::program::Program;
+use crate::job::Bench;
+use crate::results::check::Check;
+use crate::results::event::CaseEvent;
+use crate::sys::error::{Error, Result};
+use crate::sys::system::Exit;
 
 const NAME: &str = "a known-good kernel runs";
 

@@ -10,18 +10,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::Job;
 use super::attempt::{self, AttemptEnd, RunControl};
 use super::work_order::WorkOrder;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::files;
-use crate::base::text::whole_lines;
-use crate::case::{Part, Settings};
-use crate::data::check::{Cause, Check, Failure, Verdict};
-use crate::data::event::{CaseEvent, SnapshotState};
-use crate::data::facts::Facts;
-use crate::data::recording::{DIALOGUES_FILE, Entry};
-use crate::data::results::{Attempt, Build, EVENTS_FILE, Span};
-use crate::data::suite::PENDING_FOLDER;
-use crate::engine::lease::Lease;
-use crate::engine::snapshot::{PartsOfSnapshot, UpdateMode};
+use crate::job::{Part, Settings};
+use crate::machine::lease::Lease;
+use crate::replay::format::{DIALOGUES_FILE, Entry};
+use crate::results::check::{Cause, Check, Failure, Verdict};
+use crate::results::event::{CaseEvent, SnapshotState};
+use crate::results::format::{Attempt, Build, EVENTS_FILE, Span};
+use crate::snapshot::{PartsOfSnapshot, UpdateMode};
+use crate::suite::PENDING_FOLDER;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::text::whole_lines;
 
 const VARIANTS_FILE: &str = "variants.json";
 
@@ -245,7 +244,7 @@ fn uneven_variants(parts: &[&Path]) -> Option<Check> {
 
 /// The results that rest on all the checks of a case, and that no part can therefore give.
 fn closing_checks(whole: &Attempt, settings: &Settings) -> Vec<Check> {
-    let facts = Facts::of_attempt(&settings.target, whole);
+    let facts = whole.facts(&settings.target);
     let expectations = &settings.expectations;
     if whole.checks.is_empty() {
         let check = Check::none_made(Failure::default());

@@ -9,9 +9,9 @@ use std::os::fd::AsFd;
 use std::process::{Command, Stdio};
 
 use super::work_order::{Role, WorkOrder, command_of_this_program, this_program};
-use crate::base::error::{IoContext, Result};
-use crate::base::system::{self, Exit, StopRequest, Watched};
-use crate::engine::lease::LockFiles;
+use crate::machine::lease::LockFiles;
+use crate::sys::error::{IoContext, Result};
+use crate::sys::system::{self, Exit, StopRequest, Watched};
 
 /// The supervisor's exit code when a process of the job would not end.
 pub(super) const LEFT_A_PROCESS: u8 = 3;

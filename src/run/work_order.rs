@@ -8,10 +8,10 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 
 use super::Job;
-use crate::base::error::{IoContext, Result};
-use crate::base::files;
-use crate::base::text::invoked_as;
-use crate::case::{Part, Settings};
+use crate::job::{Part, Settings};
+use crate::sys::error::{IoContext, Result};
+use crate::sys::files;
+use crate::sys::text::invoked_as;
 
 /// In the job's folder, while it runs.
 pub(super) const WORK_ORDER_FILE: &str = "work-order.json";

@@ -11,13 +11,14 @@ use rustix::process::{self, Signal};
 
 use super::work_order::WorkOrder;
 use super::{JobKind, exp, sanity};
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::system;
-use crate::case::{Bench, Case, Cx, Part};
-use crate::data::event::CaseEvent;
-use crate::data::need::{Gpus, Need};
-use crate::engine::lease::LockFiles;
-use crate::engine::log::Log;
+use crate::case::{Case, Cx};
+use crate::job::{Bench, Part};
+use crate::machine::lease::LockFiles;
+use crate::machine::need::{Gpus, Need};
+use crate::results::event::CaseEvent;
+use crate::results::log::Log;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::system;
 
 pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
     system::adopt_orphans()?;

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use super::TargetOptions;
-use crate::base::cache::Cache;
-use crate::base::error::Result;
-use crate::data::environment::Environment;
-use crate::data::need::Need;
-use crate::data::target::{Compiler, DebuggerTool, Target};
-use crate::engine::compile::BuildSteps;
-use crate::engine::session::Dialect;
+use crate::compile::BuildSteps;
+use crate::gdb::session::Dialect;
+use crate::machine::need::Need;
+use crate::machine::target::{Compiler, DebuggerTool, Target};
+use crate::sys::cache::Cache;
+use crate::sys::environment::Environment;
+use crate::sys::error::Result;
 
 pub(crate) trait Backend: BuildSteps {
     /// The value of `--target`.

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::TargetOptions;
-use crate::base::bounded;
-use crate::base::cache::Cache;
-use crate::base::error::{Error, Result};
-use crate::base::files;
-use crate::data::program::Program;
-use crate::data::target::{Compiler, Device};
-use crate::engine::compile::Builder;
+use crate::compile::Builder;
+use crate::compile::program::Program;
+use crate::machine::target::{Compiler, Device};
+use crate::sys::cache::Cache;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+use crate::sys::timed_command;
 
 /// A GPU as the runtime lists it. Its lock is named after its place on the bus.
 #[derive(Clone, Debug)]
@@ -53,17 +53,17 @@ pub(super) fn list(
         let words: Vec<&str> = why.split_whitespace().collect();
         Error::Setup(format!("no usable GPU: {}", words.join(" ")))
     };
-    let output =
-        bounded::run(lister, options.probe_limit()).map_err(|error| unusable(error.to_string()))?;
+    let output = timed_command::run(lister, options.probe_limit())
+        .map_err(|error| unusable(error.to_string()))?;
     if !output.status.success() {
-        let printed = bounded::excerpt(&output.stdout, &output.stderr);
+        let printed = timed_command::excerpt(&output.stdout, &output.stderr);
         let status = output.status;
         return Err(unusable(format!(
             "asking the runtime failed ({status}){printed}"
         )));
     }
     let text = String::from_utf8_lossy(&output.stdout);
-    let printed = || bounded::excerpt(text.as_bytes(), &[]);
+    let printed = || timed_command::excerpt(text.as_bytes(), &[]);
     match parse(&text, selection) {
         Some(gpus) if gpus.is_empty() => {
             Err(unusable(format!("the runtime lists none{}", printed())))

@@ -11,9 +11,9 @@ pub(crate) mod tools;
 pub(crate) use backend::{Backend, Claim};
 pub(crate) use options::TargetOptions;
 
-use crate::base::cache::Cache;
-use crate::base::error::{Error, Result};
-use crate::data::target::Compiler;
+use crate::machine::target::Compiler;
+use crate::sys::cache::Cache;
+use crate::sys::error::{Error, Result};
 
 /// In the order that `auto` tries them.
 pub(crate) const BACKENDS: &[&dyn Backend] = &[&rocm::Rocm, &cuda::Cuda, &sim::Sim];

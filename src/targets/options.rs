@@ -9,8 +9,8 @@ use clap::{ArgMatches, Args, Command, FromArgMatches};
 
 use super::tools::PROBE_LIMIT;
 use super::{BACKENDS, Backend};
-use crate::base::error::{Error, Result};
-use crate::base::files;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
 
 /// Not under `TMPDIR`, which differs between the users who must agree on it.
 const USUAL_LOCK_FOLDER: &str = "/tmp/gdbcases-leases";

@@ -6,12 +6,12 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::TargetOptions;
-use crate::base::bounded;
-use crate::base::cache::{Cache, stamp};
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::files;
-use crate::data::environment::Environment;
-use crate::data::target::DebuggerTool;
+use crate::machine::target::DebuggerTool;
+use crate::sys::cache::{Cache, stamp};
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::timed_command;
 
 /// For a question to a tool, before `--timeout-factor`.
 pub(super) const PROBE_LIMIT: Duration = Duration::from_secs(120);
@@ -29,7 +29,7 @@ pub(super) fn named(environment: &Environment, name: &Path, origin: &str) -> Res
 
 /// The standard output of a short command. It must succeed, and in bounded time.
 pub(crate) fn output_of(command: &mut Command) -> Result<String> {
-    bounded::answer(command, PROBE_LIMIT)
+    timed_command::answer(command, PROBE_LIMIT)
 }
 
 /// The C++ compiler that `--cxx` names, or else the machine's.
@@ -61,7 +61,7 @@ pub(super) fn compiler_identity(
     );
     let version: String = cache.probe(program, &question, || {
         let mut command = environment.command(program);
-        bounded::answer(command.arg("--version"), options.probe_limit())
+        timed_command::answer(command.arg("--version"), options.probe_limit())
     })?;
     let behind = version
         .lines()
@@ -138,13 +138,13 @@ fn question(
     for question in &questions {
         command.args(["-ex", question]);
     }
-    let output = bounded::run(&mut command, options.probe_limit())?;
+    let output = timed_command::run(&mut command, options.probe_limit())?;
     let is_no_gdb = || {
         Error::Setup(format!(
             "{} ({}) does not answer as a gdb does{}",
             program.display(),
             output.status,
-            bounded::excerpt(&output.stdout, &output.stderr)
+            timed_command::excerpt(&output.stdout, &output.stderr)
         ))
     };
     let printed = String::from_utf8_lossy(&output.stdout);

@@ -6,10 +6,11 @@ use std::rc::Rc;
 
 use super::location;
 use super::running::Running;
-use crate::base::error::{Error, Result};
-use crate::base::system::Exit;
-use crate::case::{Bench, Cx};
-use crate::engine::session::{Ending, Session};
+use crate::case::Cx;
+use crate::gdb::session::{Ending, Session};
+use crate::job::Bench;
+use crate::sys::error::{Error, Result};
+use crate::sys::system::Exit;
 
 /// A running debugger. Dropping it makes it quit, and ends all that it started. A debugger that
 /// does not quit cleanly fails the case.

@@ -1,7 +1,7 @@
 //! Core files that hold the waves.
 
 use super::Debugger;
-use crate::base::error::{Error, Result};
+use crate::sys::error::{Error, Result};
 
 /// How ROCgdb says that the GPU or its driver cannot give what a core needs.
 const REFUSAL: &str = "Cannot create an AMDGPU core dump";

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::{Debugger, Location};
-use crate::base::error::{Error, Result};
-use crate::base::system::Exit;
-use crate::data::model::{Breakpoint, Dim3, Stop, StopReason};
-use crate::data::parse;
+use crate::gdb::model::{Breakpoint, Dim3, Stop, StopReason};
+use crate::gdb::parse;
+use crate::sys::error::{Error, Result};
+use crate::sys::system::Exit;
 
 impl Debugger {
     /// Sets a breakpoint. One on code that is not loaded yet is left pending.

@@ -1,11 +1,11 @@
 //! Verbs that ask and check in one step.
 
 use super::Debugger;
-use crate::base::error::{Error, Result};
-use crate::base::text::multi_line_regex;
 use crate::case::Cx;
-use crate::data::model::Stop;
-use crate::data::need::Need;
+use crate::gdb::model::Stop;
+use crate::machine::need::Need;
+use crate::sys::error::{Error, Result};
+use crate::sys::text::multi_line_regex;
 
 impl Debugger {
     pub(in crate::case) fn case(&self) -> &Cx {

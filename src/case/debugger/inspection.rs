@@ -1,13 +1,13 @@
 //! Verbs that look at a stopped program. They mean the same under every debugger.
 
 use super::Debugger;
-use crate::base::error::{Error, Result};
-use crate::data::model::{
+use crate::gdb::model::{
     Agent, Dim3, Dispatch, Focus, Frame, Lane, LaneFilter, LaneId, LaneState, Queue, Thread,
     ThreadId, Value,
 };
-use crate::data::parse;
-use crate::engine::session::{Dialect, Session};
+use crate::gdb::parse;
+use crate::gdb::session::{Dialect, Session};
+use crate::sys::error::{Error, Result};
 
 impl Debugger {
     #[track_caller]

@@ -6,13 +6,13 @@ use std::rc::Rc;
 
 use super::running::Running;
 use super::{Debugger, MiDebugger, Process};
-use crate::base::error::{Error, Result};
 use crate::case::Cx;
-use crate::case::gpu_access::SharedLease;
-use crate::data::environment::Environment;
-use crate::data::need::Need;
-use crate::data::program::Executable;
-use crate::engine::session::{Channel, Dialogue, Interface, MiSession, Session};
+use crate::compile::program::Executable;
+use crate::gdb::session::{Channel, Dialogue, Interface, MiSession, Session};
+use crate::job::gpu_access::SharedLease;
+use crate::machine::need::Need;
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, Result};
 
 /// A debugger or a program that has not been started yet.
 #[must_use]

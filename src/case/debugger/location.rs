@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{Error, Result};
-use crate::base::files;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
 
 /// A place to stop. A string converts to one: a function's name, or whatever else `break` takes.
 #[derive(Clone, Debug)]

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::Location;
 use super::running::Running;
-use crate::base::error::{Error, Result};
 use crate::case::Cx;
-use crate::data::parse::mi::MiRecord;
-use crate::engine::session::{MiReply, MiSession};
+use crate::gdb::parse::mi::MiRecord;
+use crate::gdb::session::{MiReply, MiSession};
+use crate::sys::error::{Error, Result};
 
 /// A debugger that speaks GDB/MI. Dropping it makes it quit, which is judged as for a
 /// [`Debugger`](super::Debugger).

@@ -4,13 +4,13 @@ use std::cell::RefCell;
 use std::process::Command;
 use std::rc::Rc;
 
-use crate::base::error::{Error, Result};
-use crate::base::system::Exit;
-use crate::case::Bench;
-use crate::case::gpu_access::SharedLease;
-use crate::data::sanitizer::SanitizerReports;
-use crate::engine::session::{ProgramOutput, log_processes};
-use crate::engine::transport::{Arrival, Transport};
+use crate::gdb::session::{ProgramOutput, log_processes};
+use crate::gdb::transport::{Arrival, Transport};
+use crate::job::Bench;
+use crate::job::gpu_access::SharedLease;
+use crate::sys::error::{Error, Result};
+use crate::sys::sanitizer::SanitizerReports;
+use crate::sys::system::Exit;
 
 /// A program that runs with no debugger. Dropping it kills it.
 pub struct Process {

@@ -3,13 +3,13 @@
 use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
-use crate::base::error::{Error, Result};
-use crate::base::system::Exit;
 use crate::case::Cx;
-use crate::case::gpu_access::SharedLease;
-use crate::data::check::{Cause, Check};
-use crate::data::sanitizer::SanitizerReports;
-use crate::engine::session::{Breakage, Channel, Dialogue, State};
+use crate::gdb::session::{Breakage, Channel, Dialogue, State};
+use crate::job::gpu_access::SharedLease;
+use crate::results::check::{Cause, Check};
+use crate::sys::error::{Error, Result};
+use crate::sys::sanitizer::SanitizerReports;
+use crate::sys::system::Exit;
 
 const QUITS: &str = "the debugger quits";
 /// AddressSanitizer's, and LeakSanitizer's when it is used alone.

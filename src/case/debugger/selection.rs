@@ -1,9 +1,9 @@
 //! Verbs that read or change what is selected, and fail if it is not what the case asked for.
 
 use super::Debugger;
-use crate::base::error::{Error, Result};
-use crate::data::model::{Dim3, Focus, Frame, LaneId, Required, ThreadId, WaveId};
-use crate::data::parse;
+use crate::gdb::model::{Dim3, Focus, Frame, LaneId, Required, ThreadId, WaveId};
+use crate::gdb::parse;
+use crate::sys::error::{Error, Result};
 
 impl Debugger {
     /// Whether a wave is selected, rather than a host thread.

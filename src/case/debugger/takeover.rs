@@ -5,10 +5,10 @@ use std::io::Write;
 use std::rc::Rc;
 
 use super::running::Running;
-use crate::base::system::{self, RawMode};
-use crate::case::Settings;
-use crate::data::check::{Check, explain};
-use crate::engine::session::{Breakage, Dialogue, State};
+use crate::gdb::session::{Breakage, Dialogue, State};
+use crate::job::Settings;
+use crate::results::check::{Check, explain};
+use crate::sys::system::{self, RawMode};
 
 pub(in crate::case) struct Takeover {
     is_wanted: Cell<bool>,

@@ -1,6 +1,6 @@
 //! What a typed command is, however it is abbreviated.
 
-use crate::base::text::re;
+use crate::sys::text::re;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {

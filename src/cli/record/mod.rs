@@ -22,17 +22,17 @@ use self::prompt::Prompt;
 use self::script::Script;
 use self::source::Source;
 use super::App;
-use crate::base::console::say;
-use crate::base::edit;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::text::{quote, re};
-use crate::base::{files, system};
-use crate::case::Settings;
-use crate::data::target::TargetInfo;
-use crate::data::test_id::TestId;
-use crate::engine::log::Log;
-use crate::engine::snapshot::UpdateMode;
+use crate::job::Settings;
+use crate::machine::target::TargetInfo;
+use crate::results::log::Log;
+use crate::results::test_id::TestId;
 use crate::run::JobFolder;
+use crate::snapshot::UpdateMode;
+use crate::sys::console::say;
+use crate::sys::edit;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::text::{quote, re};
+use crate::sys::{files, system};
 
 /// The user may think for as long as they like.
 const NO_HURRY: Duration = Duration::from_secs(1 << 20);

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::script::Script;
-use crate::base::edit::line_end;
-use crate::base::error::{Error, Result};
-use crate::base::system::Exit;
-use crate::data::model::StopReason;
+use crate::gdb::model::StopReason;
+use crate::sys::edit::line_end;
+use crate::sys::error::{Error, Result};
+use crate::sys::system::Exit;
 
 /// The body of the case's function.
 pub(super) struct Code {

@@ -8,17 +8,18 @@ use std::time::Duration;
 
 use super::script::Script;
 use super::step::{Action, Step};
-use crate::base::console::say;
-use crate::base::error::{Error, IoContext, Result};
-use crate::case::{Bench, Cx, Settings};
-use crate::data::check::{self, Cause, Check};
-use crate::data::event::{CaseEvent, SnapshotState};
-use crate::data::need::Gpus;
-use crate::data::program::Program;
-use crate::data::results::EVENTS_FILE;
-use crate::engine::lease::LockFiles;
-use crate::engine::log::Log;
-use crate::engine::snapshot::UpdateMode;
+use crate::case::Cx;
+use crate::compile::program::Program;
+use crate::job::{Bench, Settings};
+use crate::machine::lease::LockFiles;
+use crate::machine::need::Gpus;
+use crate::results::check::{self, Cause, Check};
+use crate::results::event::{CaseEvent, SnapshotState};
+use crate::results::format::EVENTS_FILE;
+use crate::results::log::Log;
+use crate::snapshot::UpdateMode;
+use crate::sys::console::say;
+use crate::sys::error::{Error, IoContext, Result};
 
 /// After the run that makes the snapshots, to find those that vary.
 const REPEATS: usize = 3;

@@ -10,13 +10,13 @@ use regex::Regex;
 use signal_hook::consts::SIGINT;
 
 use super::command::{Kind, refusal};
-use crate::base::console::{print_now, say};
-use crate::base::error::{Error, IoContext, Result};
 use crate::case::Cx;
 use crate::case::debugger::Debugger;
-use crate::data::model::{Dim3, Stop};
-use crate::engine::clock::Deadline;
-use crate::engine::session::Ending;
+use crate::gdb::model::{Dim3, Stop};
+use crate::gdb::session::Ending;
+use crate::sys::console::{print_now, say};
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::job_clock::Deadline;
 
 const LOOK_FOR_CTRL_C: Duration = Duration::from_millis(100);
 

@@ -4,14 +4,14 @@ use super::command::{self, Kind};
 use super::prompt::{Exchange, WorkItem};
 use super::source::Source;
 use super::step::{Action, Breakpoint, Resumption, SMALLEST_WAVE, Step};
-use crate::base::console::say;
-use crate::base::system::Exit;
-use crate::base::text::{head, re};
 use crate::case::Cx;
 use crate::case::debugger::Place;
-use crate::data::model::{Stop, StopReason};
-use crate::data::need::Need;
-use crate::data::parse;
+use crate::gdb::model::{Stop, StopReason};
+use crate::gdb::parse;
+use crate::machine::need::Need;
+use crate::sys::console::say;
+use crate::sys::system::Exit;
+use crate::sys::text::{head, re};
 
 /// What the recorded case does.
 #[derive(Clone, Default)]

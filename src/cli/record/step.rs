@@ -3,10 +3,10 @@
 
 use super::module::Code;
 use super::prompt::WorkItem;
-use crate::base::error::Result;
 use crate::case::Cx;
 use crate::case::debugger::{Debugger, Location, Place};
-use crate::data::model::{Required, StopReason};
+use crate::gdb::model::{Required, StopReason};
+use crate::sys::error::Result;
 
 /// No wave has fewer lanes.
 pub(super) const SMALLEST_WAVE: u32 = 32;

@@ -3,12 +3,12 @@
 use anstyle::Style;
 
 use super::{Sitting, outranked_by};
-use crate::base::console::{print_now, say};
-use crate::base::error::{IoContext, Result};
-use crate::base::text::{count, one_line};
 use crate::cli::App;
 use crate::cli::arguments::Choice;
-use crate::engine::snapshot::{Pending, Scope, diff};
+use crate::snapshot::{Pending, Scope, diff};
+use crate::sys::console::{print_now, say};
+use crate::sys::error::{IoContext, Result};
+use crate::sys::text::{count, one_line};
 
 #[derive(Clone, Copy)]
 enum Answer {

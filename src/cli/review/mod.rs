@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use super::App;
 use super::arguments::Choice;
 use super::selection::select;
-use crate::base::console::say;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::files;
-use crate::base::text::one_line;
-use crate::data::results::RESULTS_FILE;
-use crate::data::suite::{PENDING_FOLDER, Suite};
-use crate::engine::snapshot::{self, Authority, Pending, Scope, Stock};
+use crate::results::format::RESULTS_FILE;
+use crate::snapshot::{self, Authority, Pending, Scope, Stock};
+use crate::suite::{PENDING_FOLDER, Suite};
+use crate::sys::console::say;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::text::one_line;
 
 /// One sitting over a checkout's pending snapshots, or those of an output folder.
 struct Sitting<'a> {

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, include_dir};
 
 use super::{Backend, Claim, TargetOptions, lister, tools};
-use crate::base::cache::{BuildJob, Cache};
-use crate::base::error::{Error, Result};
-use crate::data::environment::Environment;
-use crate::data::need::Need;
-use crate::data::target::DebuggerTool;
-use crate::data::target::{Compiler, Device, DevicePool, Target};
-use crate::engine::compile::{BuildRequest, BuildSteps, NO_ROCSHMEM, deliver_code_object};
-use crate::engine::session::Dialect;
+use crate::compile::{BuildRequest, BuildSteps, NO_ROCSHMEM, deliver_code_object};
+use crate::gdb::session::Dialect;
+use crate::machine::need::Need;
+use crate::machine::target::DebuggerTool;
+use crate::machine::target::{Compiler, Device, DevicePool, Target};
+use crate::sys::cache::{BuildJob, Cache};
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, Result};
 
 static HEADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/targets/cuda/files");
 

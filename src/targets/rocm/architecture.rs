@@ -1,8 +1,8 @@
 //! What AMD's architecture names imply.
 
-use crate::base::error::{Error, Result};
-use crate::base::text::re;
-use crate::data::target::Device;
+use crate::machine::target::Device;
+use crate::sys::error::{Error, Result};
+use crate::sys::text::re;
 
 /// Refuses what is no name. `hipcc` passes its arguments through a shell.
 pub(super) fn check_name(name: &str) -> Result<()> {

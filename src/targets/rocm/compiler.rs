@@ -5,14 +5,14 @@ use std::process::Command;
 
 use super::Rocm;
 use super::installation::{Installation, Origin, variable};
-use crate::base::bounded;
-use crate::base::cache::{BuildJob, Cache};
-use crate::base::error::{Error, Result};
-use crate::base::files;
-use crate::data::environment::Environment;
-use crate::data::program::Library;
-use crate::data::target::Compiler;
-use crate::engine::compile::{BuildRequest, BuildSteps, LibraryFlags, deliver_code_object, mpi};
+use crate::compile::program::Library;
+use crate::compile::{BuildRequest, BuildSteps, LibraryFlags, deliver_code_object, mpi};
+use crate::machine::target::Compiler;
+use crate::sys::cache::{BuildJob, Cache};
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+use crate::sys::timed_command;
 use crate::targets::{TargetOptions, tools};
 
 /// Keeps registers where the debugger can unwind them. Older compilers lack it.
@@ -209,7 +209,7 @@ fn takes_spill_flag(
                 "-nogpuinc",
             ])
             .args(["-c", "-x", "hip", "empty.cpp", "-o", "empty.o"]);
-        let output = bounded::run(&mut command, options.probe_limit())?;
+        let output = timed_command::run(&mut command, options.probe_limit())?;
         files::replace(&job.output, output.status.success().to_string())
     })?;
     Ok(files::read_text(&entry.path)? == "true")

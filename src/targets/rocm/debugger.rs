@@ -7,17 +7,17 @@ use serde::{Deserialize, Serialize};
 use super::RocmFlags;
 use super::dialect::Rocgdb;
 use super::installation::{Installation, Origin};
-use crate::base::bounded;
-use crate::base::cache::Cache;
-use crate::base::error::{Error, Result};
-use crate::base::files;
-use crate::base::text::{quote, re};
-use crate::data::environment::Environment;
-use crate::data::facts::Version;
-use crate::data::need::Gpus;
-use crate::data::target::{DebuggerTool, Device, DevicePool};
-use crate::engine::lease::Lease;
-use crate::engine::session::Dialect;
+use crate::gdb::session::Dialect;
+use crate::machine::facts::Version;
+use crate::machine::lease::Lease;
+use crate::machine::need::Gpus;
+use crate::machine::target::{DebuggerTool, Device, DevicePool};
+use crate::sys::cache::Cache;
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+use crate::sys::text::{quote, re};
+use crate::sys::timed_command;
 use crate::targets::{TargetOptions, tools};
 
 pub(super) const LANES: &str = "info lanes";
@@ -147,13 +147,13 @@ pub(super) fn meet_gpus(
             .args(["-ex", &format!("{PRECISE_MEMORY} on"), "-ex", "run"])
             .args(["--args", "/usr/bin/env"])
             .arg(lister);
-        let output = bounded::run(&mut command, options.probe_limit())?;
+        let output = timed_command::run(&mut command, options.probe_limit())?;
         let warnings = String::from_utf8_lossy(&output.stderr);
         let is_blind = warnings
             .lines()
             .any(|line| Rocgdb.disables_gpu_debugging(line));
         if is_blind || !output.status.success() {
-            let printed = bounded::excerpt(&[], &output.stderr);
+            let printed = timed_command::excerpt(&[], &output.stderr);
             let status = output.status;
             return Err(Error::Setup(format!(
                 "it could not debug a HIP program ({status}){printed}"

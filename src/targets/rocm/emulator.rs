@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::installation::Installation;
-use crate::base::error::{Error, Result};
-use crate::base::files;
-use crate::data::environment::Environment;
-use crate::data::target::Launcher;
+use crate::machine::target::Launcher;
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
 
 const MOST_EMULATORS: usize = 16;
 const PROFILES: [(&str, &str); 3] = [

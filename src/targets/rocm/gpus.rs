@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::architecture;
-use crate::base::error::Result;
-use crate::data::environment::Environment;
-use crate::data::target::{Device, DevicePool, Launcher};
+use crate::machine::target::{Device, DevicePool, Launcher};
+use crate::sys::environment::Environment;
+use crate::sys::error::Result;
 use crate::targets::lister::{self, Listed};
 use crate::targets::{TargetOptions, tools};
 

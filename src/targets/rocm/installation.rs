@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Rocm, RocmFlags};
-use crate::base::bounded;
-use crate::base::error::{Error, Result};
-use crate::base::files;
-use crate::data::environment::Environment;
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+use crate::sys::timed_command;
 use crate::targets::{TargetOptions, tools};
 
 const USUAL_ROOT: &str = "/opt/rocm";
@@ -171,7 +171,7 @@ impl Installation {
         let mut command = self
             .running_environment(options)
             .command(folder.join("rocm-sdk"));
-        let answer = bounded::answer(command.args(["path", "--root"]), options.probe_limit());
+        let answer = timed_command::answer(command.args(["path", "--root"]), options.probe_limit());
         let root = answer.and_then(|printed| {
             let mut paths = printed.lines().map(Path::new);
             let root = paths.rfind(|path| path.is_absolute() && path.is_dir());

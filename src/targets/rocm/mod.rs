@@ -15,12 +15,12 @@ use self::debugger::Encounter;
 use self::gpus::Survey;
 use self::installation::{Installation, variable};
 use super::{Backend, Claim, TargetOptions, lister};
-use crate::base::cache::Cache;
-use crate::base::error::{Error, Result};
-use crate::data::environment::Environment;
-use crate::data::need::Need;
-use crate::data::target::{Compiler, DebuggerTool, Device, DevicePool, Target};
-use crate::engine::session::Dialect;
+use crate::gdb::session::Dialect;
+use crate::machine::need::Need;
+use crate::machine::target::{Compiler, DebuggerTool, Device, DevicePool, Target};
+use crate::sys::cache::Cache;
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, Result};
 
 /// What to build for where no GPU can be asked. Every compiler that we accept knows it.
 const ANY_ARCHITECTURE: &str = "gfx90a";

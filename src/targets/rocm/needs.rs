@@ -5,10 +5,10 @@
 
 use super::compiler;
 use super::debugger::{self, HIP_LANGUAGE, LANES, PRECISE_MEMORY};
-use crate::data::facts::Version;
-use crate::data::need::Need;
-use crate::data::target::Target;
-use crate::engine::compile::mpi;
+use crate::compile::mpi;
+use crate::machine::facts::Version;
+use crate::machine::need::Need;
+use crate::machine::target::Target;
 
 pub(super) const NO_LANES: &str =
     "needs ROCgdb; this GDB has waves, but no lanes, device variables or device backtraces";

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{gates, launch_syntax, missing, unpack};
-use crate::base::cache::BuildJob;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::files;
-use crate::data::target::Compiler;
-use crate::engine::compile::BuildRequest;
+use crate::compile::BuildRequest;
+use crate::machine::target::Compiler;
+use crate::sys::cache::BuildJob;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
 
 /// Gates need a frame pointer, nothing below the stack pointer, and rows for whole lines.
 const PROGRAM_FLAGS: &[&str] = &[

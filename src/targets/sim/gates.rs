@@ -39,7 +39,7 @@ pub(super) fn insert(assembly: &str, runtime_headers: &Path) -> String {
                 .split('"')
                 .skip(1)
                 .step_by(2)
-                .map(crate::data::syntax::unescape);
+                .map(crate::gdb::syntax::unescape);
             is_foreign(&quoted.collect::<std::path::PathBuf>())
         })
         .map(|(number, _)| number)

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::base::error::Error;
+use crate::sys::error::Error;
 
 /// What the names of HIP and of its device library look like.
 const HIP_NAME: &str = concat!(

@@ -12,14 +12,14 @@ use include_dir::{Dir, include_dir};
 use super::options::meaningless_flag;
 use super::rocm::dialect::Rocgdb;
 use super::{Backend, Claim, TargetOptions, tools};
-use crate::base::cache::{BuildJob, Cache};
-use crate::base::error::{Error, Result};
-use crate::data::environment::Environment;
-use crate::data::facts::Version;
-use crate::data::need::Need;
-use crate::data::target::{Compiler, DebuggerTool, Device, DevicePool, Target};
-use crate::engine::compile::{BuildRequest, BuildSteps, NO_ROCSHMEM};
-use crate::engine::session::Dialect;
+use crate::compile::{BuildRequest, BuildSteps, NO_ROCSHMEM};
+use crate::gdb::session::Dialect;
+use crate::machine::facts::Version;
+use crate::machine::need::Need;
+use crate::machine::target::{Compiler, DebuggerTool, Device, DevicePool, Target};
+use crate::sys::cache::{BuildJob, Cache};
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, Result};
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/targets/sim/files");
 

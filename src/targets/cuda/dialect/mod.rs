@@ -9,15 +9,16 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use self::parse::WARP_SIZE;
-use crate::base::error::{Error, Result};
-use crate::base::text::re;
-use crate::data::model::{
+use crate::gdb::model::{
     Agent, Breakpoint, Dim3, Dispatch, Focus, Frame, Lane, LaneFilter, LaneId, LaneState, Queue,
     Stop, StopReason, Thread, ThreadId, WaveId,
 };
-use crate::data::parse as gdb;
-use crate::data::parse::{Rules, Switch};
-use crate::engine::session::{Dialect, Session};
+use crate::gdb::parse as gdb;
+use crate::gdb::parse::Switch;
+use crate::gdb::session::{Dialect, Session};
+use crate::snapshot::normalize::Rules;
+use crate::sys::error::{Error, Result};
+use crate::sys::text::re;
 
 /// Above the number of any host thread.
 const FIRST_WARP_NUMBER: u32 = 1 << 20;

@@ -1,8 +1,8 @@
 //! What the machine decides in the output of cuda-gdb.
 
-use crate::base::text::re;
-use crate::data::parse::LineKind::{Command, Memory, Message};
-use crate::data::parse::{Rule, Rules};
+use crate::snapshot::normalize::LineKind::{Command, Memory, Message};
+use crate::snapshot::normalize::{Rule, Rules};
+use crate::sys::text::re;
 
 #[rustfmt::skip]
 pub(super) const RULES: &Rules = &[

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use regex::{Captures, Regex};
 
-use crate::base::error::{Error, Result};
-use crate::base::text::re;
-use crate::data::model::{Agent, Dim3, Dispatch, Frame, Lane, LaneId, LaneState, WaveId};
-use crate::data::parse::dim3;
+use crate::gdb::model::{Agent, Dim3, Dispatch, Frame, Lane, LaneId, LaneState, WaveId};
+use crate::gdb::parse::dim3;
+use crate::sys::error::{Error, Result};
+use crate::sys::text::re;
 
 pub(super) const WARP_SIZE: u32 = 32;
 

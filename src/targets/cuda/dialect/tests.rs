@@ -1,8 +1,8 @@
 //! What the replay of a real GPU's recording, in `tests/driver/replay.rs`, does not show.
 
 use super::{CudaGdb, parse};
-use crate::data::model::WaveId;
-use crate::engine::session::Dialect;
+use crate::gdb::model::WaveId;
+use crate::gdb::session::Dialect;
 
 #[test]
 fn an_error_is_no_table_of_lanes() {

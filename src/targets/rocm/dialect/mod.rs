@@ -7,12 +7,13 @@ mod published;
 #[cfg(test)]
 mod tests;
 
-use crate::base::error::Result;
-use crate::data::model::{
+use crate::gdb::model::{
     Agent, Dim3, Dispatch, Focus, Lane, LaneFilter, LaneId, Queue, Thread, ThreadId,
 };
-use crate::data::parse::{Rules, Switch};
-use crate::engine::session::{Dialect, Session};
+use crate::gdb::parse::Switch;
+use crate::gdb::session::{Dialect, Session};
+use crate::snapshot::normalize::Rules;
+use crate::sys::error::Result;
 
 pub(crate) struct Rocgdb;
 

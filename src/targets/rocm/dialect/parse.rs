@@ -1,9 +1,9 @@
 //! Readers of ROCgdb's output. A row that they cannot read is an error, never left out.
 
-use crate::base::error::{Error, Result};
-use crate::base::text::re;
-use crate::data::model::{Agent, Dispatch, Focus, Lane, LaneId, LaneState, Queue, Thread, WaveId};
-use crate::data::parse::{self, Row, Switch, dim3, frame, table, thread_id, unwrapped_lines};
+use crate::gdb::model::{Agent, Dispatch, Focus, Lane, LaneId, LaneState, Queue, Thread, WaveId};
+use crate::gdb::parse::{self, Row, Switch, dim3, frame, table, thread_id, unwrapped_lines};
+use crate::sys::error::{Error, Result};
+use crate::sys::text::re;
 
 /// `A:Q:D:W`, and `(GROUP)` or `(CLUSTER)/(GROUP)`. Unknown parts are `?`.
 fn wave_in(numbers: &str, place: &str) -> WaveId {

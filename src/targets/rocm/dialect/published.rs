@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::{Rocgdb, parse};
-use crate::data::model::{Dim3, Frame, LaneId, LaneState, Stop, StopReason};
-use crate::engine::session::Dialect;
+use crate::gdb::model::{Dim3, Frame, LaneId, LaneState, Stop, StopReason};
+use crate::gdb::session::Dialect;
 use crate::testing::optional::report_skip;
 
 /// By the number that starts each file's name.
@@ -17,10 +17,10 @@ fn transcripts() -> Option<BTreeMap<u32, String>> {
     let read = |path: PathBuf| {
         Some((
             path.file_name()?.to_str()?.get(..2)?.parse().ok()?,
-            crate::base::files::read_text(&path).unwrap(),
+            crate::sys::files::read_text(&path).unwrap(),
         ))
     };
-    let all: BTreeMap<u32, String> = crate::base::files::list(folder.as_ref())
+    let all: BTreeMap<u32, String> = crate::sys::files::list(folder.as_ref())
         .into_iter()
         .filter_map(read)
         .collect();
@@ -34,7 +34,7 @@ fn is_header(line: &str) -> bool {
 
 /// Found without the parsers: a number, then a target id.
 fn is_row(line: &str) -> bool {
-    crate::base::text::re!(r"^[* ] +\d+ +(?:[AIUR] +)?(?:AMDGPU |Thread 0x)").is_match(line)
+    crate::sys::text::re!(r"^[* ] +\d+ +(?:[AIUR] +)?(?:AMDGPU |Thread 0x)").is_match(line)
 }
 
 fn tables(text: &str) -> Vec<String> {
@@ -166,7 +166,7 @@ fn respelled(table: &str) -> Vec<String> {
             })
             .collect()
     } else {
-        let spell = |t: crate::data::model::Thread| {
+        let spell = |t: crate::gdb::model::Thread| {
             let id = t.wave.map_or("Thread 0x..)".into(), |w| {
                 let numbers = [
                     known(w.agent),
@@ -205,7 +205,7 @@ fn every_table_row_is_read_and_can_be_written_again() {
     let squeezed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut total = 0;
     for (number, text) in &transcripts {
-        let lines = crate::data::parse::unwrapped_lines(text);
+        let lines = crate::gdb::parse::unwrapped_lines(text);
         let printed: Vec<String> = lines
             .iter()
             .filter(|(line, _)| is_row(line))
@@ -373,17 +373,17 @@ fn the_other_replies_are_read() {
         (true, Some(41))
     );
     assert!(
-        crate::data::parse::breakpoint(&transcripts[&17])
+        crate::gdb::parse::breakpoint(&transcripts[&17])
             .unwrap()
             .pending
     );
     assert_eq!(
-        crate::data::parse::breakpoint(&transcripts[&5])
+        crate::gdb::parse::breakpoint(&transcripts[&5])
             .unwrap()
             .line,
         Some(27)
     );
-    let frames = crate::data::parse::backtrace(&transcripts[&23]).unwrap();
+    let frames = crate::gdb::parse::backtrace(&transcripts[&23]).unwrap();
     assert_eq!(
         (frames.len(), frames[2].argument("from")),
         (4, Some("generic#0x0"))

@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 
 use super::{Rocgdb, parse};
-use crate::data::model::LaneState;
-use crate::engine::session::Dialect;
+use crate::gdb::model::LaneState;
+use crate::gdb::session::Dialect;
 
 #[test]
 fn lanes_of_a_cluster_and_of_a_running_wave() {
@@ -152,9 +152,9 @@ proptest! {
             drop(dialect.step_end(&text));
         }
         drop((parse::threads(&text), parse::lanes(&text), parse::agents(&text), parse::queues(&text), parse::dispatches(&text)));
-        drop((parse::focus(&text), parse::lane_sections(&text), crate::data::parse::backtrace(&text), crate::data::parse::breakpoint(&text)));
-        drop((crate::data::parse::mi::record(&text), crate::data::parse::value(&text), crate::data::summary::Summary::parse(&text)));
-        let value = crate::data::model::Value(text);
+        drop((parse::focus(&text), parse::lane_sections(&text), crate::gdb::parse::backtrace(&text), crate::gdb::parse::breakpoint(&text)));
+        drop((crate::gdb::parse::mi::record(&text), crate::gdb::parse::value(&text), crate::dejagnu::summary::Summary::parse(&text)));
+        let value = crate::gdb::model::Value(text);
         drop((value.int(), value.string(), value.elements(), value.dim3()));
     }
 }

@@ -5,9 +5,9 @@ mod tests;
 
 use regex::Captures;
 
-use crate::base::text::re;
-use crate::data::parse::LineKind::{Command, Memory, Message, Value};
-use crate::data::parse::{Rule, Rules, host_thread_row};
+use crate::snapshot::normalize::LineKind::{Command, Memory, Message, Value};
+use crate::snapshot::normalize::{Rule, Rules, host_thread_row};
+use crate::sys::text::re;
 
 #[rustfmt::skip]
 pub(super) const RULES: &Rules = &[

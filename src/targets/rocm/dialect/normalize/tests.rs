@@ -1,5 +1,6 @@
 use super::RULES;
-use crate::data::parse::{Normalizer, RulesVersion, normalize, without_address_spaces};
+use crate::snapshot::normalize::normalize;
+use crate::snapshot::normalize::{Normalizer, RulesVersion, without_address_spaces};
 
 #[test]
 fn values_are_kept() {

@@ -1,0 +1,326 @@
+//! The testsuite's HIP builds, made through our cache.
+//!
+//! The testsuite is given a script in the compiler's place. It asks us to build, and runs the real
+//! compiler itself when we decline.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::requests::Requests;
+use crate::compile::Builder;
+use crate::compile::program::Program;
+use crate::results::event::CaseEvent;
+use crate::sys::cache::{BuildJob, stamp};
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::text::{quote, re};
+
+/// Comes before the reason why a simulated target cannot build a program.
+pub(super) const CANNOT_BUILD: &str = "this target cannot build it: ";
+const MESSAGES: &str = "compiler-messages";
+
+/// Flags whose value is the next word.
+const FLAGS_WITH_VALUE: [&str; 10] = [
+    "-x", "-I", "-D", "-U", "-L", "-include", "-isystem", "-mllvm", "-Xlinker", "-Xclang",
+];
+
+/// The script that stands in for `compiler`.
+pub(super) fn stand_in(compiler: &Path, requests: &Requests, folder: &Path) -> String {
+    format!(
+        "set -- {compiler} \"$@\"\n\
+         printf '%s\\0' \"$@\" >{call}\n\
+         echo compile $$ >{requests}\n\
+         read -r answer <{answers}\n\
+         [ \"$answer\" = declined ] && exec \"$@\"\n\
+         cat {messages} >&2\n\
+         [ \"$answer\" = built ]",
+        compiler = quote(compiler),
+        call = quote(folder.join("compiler-call")),
+        requests = requests.request_path(),
+        answers = requests.answer_path(),
+        messages = quote(folder.join(MESSAGES)),
+    )
+}
+
+/// One command line of the compiler.
+#[derive(Debug, Default, PartialEq)]
+struct Call {
+    compiler: PathBuf,
+    /// All but the compiler, `-o` and its value.
+    arguments: Vec<String>,
+    /// Those that are no input, each joined to its value.
+    flags: Vec<String>,
+    inputs: Vec<PathBuf>,
+    output: Option<PathBuf>,
+}
+
+impl Call {
+    fn parse(words: &str) -> Self {
+        let mut words = words.split_terminator('\0');
+        let mut call = Self {
+            compiler: words.next().unwrap_or_default().into(),
+            ..Self::default()
+        };
+        while let Some(word) = words.next() {
+            if word == "-o" {
+                call.output = words.next().map(PathBuf::from);
+                continue;
+            }
+            call.arguments.push(word.into());
+            if FLAGS_WITH_VALUE.contains(&word) {
+                let value = words.next().unwrap_or_default();
+                call.arguments.push(value.into());
+                call.flags.push(format!("{word}{value}"));
+            } else if word.starts_with('-') {
+                call.flags.push(word.into());
+            } else {
+                call.inputs.push(word.into());
+            }
+        }
+        call
+    }
+
+    fn has(&self, flag: &str) -> bool {
+        self.flags.iter().any(|given| given == flag)
+    }
+}
+
+/// Unlinks an older output, which may be running or have other names. A folder, or `/dev/null`, stays.
+fn make_way_for(output: &Path) -> Result<()> {
+    // `/dev/stdout` is a link, which can lead to a plain file.
+    if output.is_file() && output.parent() != Some(Path::new("/dev")) {
+        fs::remove_file(output).cannot_at("remove", output)?;
+    }
+    Ok(())
+}
+
+/// What a build came to.
+enum Built {
+    /// The script is to run the real compiler.
+    Declined,
+    /// Any message fails a build in GDB's testsuite, so messages are kept with the file.
+    Made { messages: String, cached: bool },
+    /// A simulated target has noted a source, and will build it at the link.
+    Promised,
+}
+
+/// A source that the testsuite believes to be compiled.
+#[derive(Clone)]
+struct Unit {
+    source: PathBuf,
+    flags: Vec<String>,
+}
+
+pub(crate) struct HipCompiler<'a> {
+    builder: Builder<'a>,
+    /// The job's working folder.
+    folder: &'a Path,
+    /// A simulated target builds whole programs, so it does nothing until the link. These are the
+    /// object files that it has promised.
+    promised: Option<HashMap<PathBuf, Unit>>,
+}
+
+impl<'a> HipCompiler<'a> {
+    pub fn real(builder: Builder<'a>, folder: &'a Path) -> Self {
+        Self {
+            builder,
+            folder,
+            promised: None,
+        }
+    }
+
+    pub fn simulated(builder: Builder<'a>, folder: &'a Path) -> Self {
+        Self {
+            promised: Some(HashMap::new()),
+            ..Self::real(builder, folder)
+        }
+    }
+
+    /// Does what the script with this process id asks, and returns the answer for it and
+    /// the event of the build, if there was one.
+    pub fn serve(&mut self, process: u32) -> Result<(&'static str, Option<CaseEvent>)> {
+        let start = Instant::now();
+        let mut event = None;
+        let call = Call::parse(&files::read_text(&self.folder.join("compiler-call"))?);
+        let process = PathBuf::from(format!("/proc/{process}"));
+        let built = if self.promised.is_some() {
+            self.simulate(&call, &process)
+        } else {
+            self.compile_object(&call, &process)
+        };
+        let (answer, messages) = match built {
+            Ok(Built::Declined) => return Ok(("declined", None)),
+            Ok(Built::Promised) => ("built", String::new()),
+            Ok(Built::Made { messages, cached }) => {
+                let output = call.output.unwrap_or_default();
+                event = Some(CaseEvent::Built {
+                    program: output
+                        .file_name()
+                        .unwrap_or_default()
+                        .to_string_lossy()
+                        .into(),
+                    cached,
+                    seconds: start.elapsed().as_secs_f64(),
+                });
+                ("built", messages)
+            }
+            Err(Error::Unsupported(why) | Error::Setup(why)) => {
+                ("failed", format!("{CANNOT_BUILD}{why}\n"))
+            }
+            Err(error) => ("failed", format!("{error}\n")),
+        };
+        files::replace(&self.folder.join(MESSAGES), messages)?;
+        Ok((answer, event))
+    }
+
+    /// Caches the slow step, from one source of the testsuite to one object file.
+    fn compile_object(&self, call: &Call, process: &Path) -> Result<Built> {
+        let ([source], Some(output)) = (&call.inputs[..], &call.output) else {
+            return Ok(Built::Declined);
+        };
+        // These write other files too, or depend on the folder that the compiler runs in.
+        let is_uncacheable = re!(
+            r"^(-[EMS]|-gsplit-dwarf|--?save-temps|-f.*(coverage|prefix-map)|-(I|include|isystem)[^/])"
+        );
+        let is_cacheable = call.has("-c")
+            && output.is_absolute()
+            && source.is_absolute()
+            && !source.starts_with(self.folder)
+            && source
+                .extension()
+                .is_some_and(|end| end == "cpp" || end == "hip" || end == "cc" || end == "c")
+            && !call.flags.iter().any(|flag| is_uncacheable.is_match(flag));
+        if !is_cacheable {
+            return Ok(Built::Declined);
+        }
+
+        let environment = environment_of(process)?;
+        let steers_compiler = re!(r"^(HIP|HCC|ROCM|CCC_|C(PLUS_INCLUDE_|_INCLUDE_)?PATH$)");
+        let mut steering = environment.0.clone();
+        steering.retain(|name, _| steers_compiler.is_match(name));
+        let Builder {
+            cache, compiler, ..
+        } = self.builder;
+        let stamp = stamp(&call.compiler).cannot_at("read", &call.compiler)?;
+        let key = format!(
+            "{}\0{stamp}\0{:?}\0{steering:?}\0{:?}",
+            compiler.identity, compiler.architectures, call.arguments
+        );
+        let entry = cache.entry("object", &key, |job| {
+            files::create_folder(&job.output)?;
+            let depfile = job.scratch.join("object.d");
+            let mut command = environment.command(&call.compiler);
+            command.args(&call.arguments).env("TMPDIR", &job.scratch);
+            command.args(["-MD", "-MF"]).arg(&depfile);
+            command.arg("-o").arg(job.output.join("object.o"));
+            let result = command.output().cannot_at("run", &call.compiler)?;
+            let messages = [result.stdout, result.stderr].concat();
+            if !result.status.success() {
+                return Err(job.failure(String::from_utf8_lossy(&messages).into()));
+            }
+            job.dependencies.insert(source.clone());
+            job.depend_on_listed(&depfile)?;
+            files::replace(&job.output.join(MESSAGES), messages)
+        })?;
+        make_way_for(output)?;
+        fs::copy(entry.path.join("object.o"), output).cannot_at("write", output)?;
+        let messages = files::read_text(&entry.path.join(MESSAGES))?;
+        let cached = entry.log.is_none();
+        Ok(Built::Made { messages, cached })
+    }
+
+    fn simulate(&mut self, call: &Call, process: &Path) -> Result<Built> {
+        let Some(output) = call.output.as_ref().filter(|_| !call.has("-E")) else {
+            return Ok(Built::Declined);
+        };
+        let makes_other_code = re!(r"^(--genco|--(cuda|offload)-device-only|-shared|-S$|-target)");
+        if let Some(flag) = call
+            .flags
+            .iter()
+            .find(|flag| makes_other_code.is_match(flag))
+        {
+            return Err(Error::Unsupported(format!("it has no {flag}")));
+        }
+        let current = fs::read_link(process.join("cwd")).cannot_at("read", process)?;
+        let output = current.join(output);
+        let promised = self.promised.get_or_insert_default();
+        let mut units = Vec::new();
+        for input in &call.inputs {
+            let source = current.join(input);
+            let flags = call.flags.clone();
+            let known = promised.get(&source).cloned();
+            units.push(known.unwrap_or(Unit { source, flags }));
+        }
+
+        if let ([unit], true) = (&units[..], call.has("-c")) {
+            make_way_for(&output)?;
+            files::write_through(&output, "")?;
+            promised.insert(output, unit.clone());
+            return Ok(Built::Promised);
+        }
+        let built = self.builder.build(&self.program_of(&units, call)?)?;
+        make_way_for(&output)?;
+        fs::copy(built.executable.path(), &output).cannot_at("write", &output)?;
+        Ok(Built::Made {
+            messages: String::new(),
+            cached: built.log.is_none(),
+        })
+    }
+
+    fn program_of(&self, units: &[Unit], link: &Call) -> Result<Program> {
+        let mut program = Program::new("");
+        program.sources.clear();
+        let is_portable = re!(r"^-([DUIO]|std=|pthread$)");
+        for Unit { source, flags } in units {
+            if source
+                .extension()
+                .is_some_and(|end| end == "o" || end == "so" || end == "a")
+            {
+                let name = source.display();
+                return Err(Error::Unsupported(format!("it cannot link {name}")));
+            }
+            // The testsuite's probes are written there, and only ask whether HIP works.
+            if source.starts_with(self.folder.join("temp")) {
+                program.sources.push(self.keep(source)?);
+            } else {
+                program.sources.push(source.clone());
+                program.debug_info &= flags
+                    .iter()
+                    .any(|flag| re!(r"^-g(\d*|dwarf.*|gdb.*)$").is_match(flag));
+            }
+            let flags = flags.iter().filter(|flag| is_portable.is_match(flag));
+            program.flags.extend(flags.cloned());
+        }
+        let libraries = link
+            .flags
+            .iter()
+            .filter(|flag| re!("^-[lL]").is_match(flag));
+        program.flags.extend(libraries.cloned());
+        if program.sources.is_empty() {
+            return Err(Error::unexpected("a source file", link.arguments.join(" ")));
+        }
+        Ok(program)
+    }
+
+    /// A copy of a temporary source, at a path that is the same in every run.
+    fn keep(&self, source: &Path) -> Result<PathBuf> {
+        let text = files::read_text(source)?;
+        let write = |job: &mut BuildJob| files::replace(&job.output, &text);
+        Ok(self.builder.cache.entry("probe.cpp", &text, write)?.path)
+    }
+}
+
+fn environment_of(process: &Path) -> Result<Environment> {
+    let variables = files::read_text(&process.join("environ"))?;
+    let mut environment = Environment::default();
+    for (name, value) in variables
+        .split('\0')
+        .filter_map(|pair| pair.split_once('='))
+    {
+        environment.set(name, value);
+    }
+    Ok(environment)
+}

@@ -1,0 +1,173 @@
+//! Reading a `gdb.sum`, whether DejaGnu wrote it or we did.
+
+use crate::results::check::Verdict;
+
+/// The variation of a run that names no board.
+const PLAIN_VARIATION: &str = "unix";
+
+/// What a line of a summary reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Result(Verdict),
+    Error,
+    Warning,
+    /// The name of the result before it has been used already.
+    Duplicate,
+    /// The name of the result before it holds the source or build folder.
+    Path,
+}
+
+impl Outcome {
+    const REMARKS: [Self; 4] = [Self::Error, Self::Warning, Self::Duplicate, Self::Path];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Result(verdict) => verdict.label(),
+            Self::Error => "ERROR",
+            Self::Warning => "WARNING",
+            Self::Duplicate => "DUPLICATE",
+            Self::Path => "PATH",
+        }
+    }
+
+    /// Splits `FAIL: text` into its two parts.
+    pub fn of_line(line: &str) -> Option<(Self, &str)> {
+        let (label, text) = line.split_once(": ")?;
+        let mut outcomes = Verdict::ALL
+            .into_iter()
+            .map(Self::Result)
+            .chain(Self::REMARKS);
+        let outcome = outcomes.find(|outcome| outcome.label() == label)?;
+        Some((outcome, text))
+    }
+}
+
+/// One line that starts with a label, and where it stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Entry<'a> {
+    /// The board and its flags, such as `unix/-m32`.
+    pub variation: &'a str,
+    /// The file that was running, such as `gdb.base/break.exp`.
+    pub script: Option<&'a str>,
+    pub outcome: Outcome,
+    /// All that follows the label.
+    pub text: &'a str,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Summary<'a> {
+    pub entries: Vec<Entry<'a>>,
+    /// In the order in which they ran.
+    pub variations: Vec<&'a str>,
+    /// Our own summaries name it.
+    pub target: Option<&'a str>,
+    /// How many core files the run left behind.
+    pub core_files: usize,
+    /// Whether it has the banner that a run starts with, but not the one that it ends with.
+    pub is_cut_off: bool,
+}
+
+impl<'a> Summary<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let mut summary = Self::default();
+        let mut variation = PLAIN_VARIATION;
+        let mut script = None;
+        for line in text.lines() {
+            if let Some((outcome, text)) = Outcome::of_line(line) {
+                if !summary.variations.contains(&variation) {
+                    summary.variations.push(variation);
+                }
+                summary.entries.push(Entry {
+                    variation,
+                    script,
+                    outcome,
+                    text,
+                });
+            } else if let Some(name) = line.strip_prefix("Running target ") {
+                variation = name.trim_end();
+                script = None;
+            } else if let Some(path) = running_script(line) {
+                script = Some(path);
+            } else if let Some(target) = line.strip_prefix("Using target ") {
+                summary.target = Some(target);
+            } else if let Some(count) = line.strip_prefix("# of unexpected core files") {
+                // With several variations, the last row is the total.
+                summary.core_files = count.trim().parse().unwrap_or(summary.core_files);
+            } else if line.trim() == "=== gdb tests ===" {
+                summary.is_cut_off = true;
+            } else if line.trim() == "=== gdb Summary ===" {
+                summary.is_cut_off = false;
+                script = None;
+            }
+        }
+        summary
+    }
+
+    pub fn result_count(&self) -> usize {
+        let is_result = |entry: &&Entry| matches!(entry.outcome, Outcome::Result(_));
+        self.entries.iter().filter(is_result).count()
+    }
+}
+
+/// `gdb.base/break.exp`, from `Running /src/testsuite/gdb.base/break.exp ...`.
+fn running_script(line: &str) -> Option<&str> {
+    let path = line
+        .trim_end()
+        .strip_prefix("Running ")?
+        .strip_suffix(" ...")?;
+    match path.rmatch_indices('/').nth(1) {
+        Some((slash, _)) => Some(&path[slash + 1..]),
+        None => Some(path),
+    }
+}
+
+/// `name` without a final remark such as ` (timeout)`, if it has one. Parentheses that are all of
+/// the name after a prefix, as in `casts.exp: (long *)`, are no remark.
+pub(crate) fn without_remark(name: &str) -> Option<&str> {
+    let inside = name.strip_suffix(')')?;
+    let mut depth = 0;
+    for (at, character) in inside.char_indices().rev() {
+        match character {
+            ')' => depth += 1,
+            '(' if depth > 0 => depth -= 1,
+            '(' => {
+                let before = inside[..at].strip_suffix(' ')?;
+                return (!before.is_empty() && !before.ends_with(':')).then_some(before);
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remark_is_a_balanced_group_after_a_name() {
+        let cases = [
+            ("a.exp: run (timeout)", Some("a.exp: run")),
+            ("a.exp: run (got f (1))", Some("a.exp: run")),
+            ("a.exp: (long *) (timeout)", Some("a.exp: (long *)")),
+            ("a.exp: (long *)", None),
+            ("a.exp: print f(1)", None),
+            ("a.exp: smile :)", None),
+        ];
+        for (name, expected) in cases {
+            assert_eq!(without_remark(name), expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn an_error_belongs_to_the_file_and_variation_that_ran() {
+        let text = "Running target unix/-m32\nRunning /a/b/gdb.x/y.exp ...\nERROR: lost\n";
+        let expected = Entry {
+            variation: "unix/-m32",
+            script: Some("gdb.x/y.exp"),
+            outcome: Outcome::Error,
+            text: "lost",
+        };
+        assert_eq!(Summary::parse(text).entries, [expected]);
+    }
+}

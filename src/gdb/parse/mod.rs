@@ -1,0 +1,168 @@
+//! Readers of the output that all GDB-based debuggers share. Input has LF line ends.
+
+mod frame;
+pub(crate) mod mi;
+mod stop;
+mod table;
+
+pub(crate) use frame::{backtrace, frame};
+pub(crate) use stop::{Report, Switch, is_process_end, is_understood, step_end, stops};
+pub(crate) use table::{Row, table};
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::gdb::model::{Breakpoint, Dim3, Thread, ThreadId, Value, WaveId};
+use crate::sys::error::{Error, Result};
+use crate::sys::text::re;
+
+/// From the reply to `break`, `tbreak` or `watch`.
+pub(crate) fn breakpoint(text: &str) -> Result<Breakpoint> {
+    let pattern = re!(
+        r"(?m)(?:^|\) )(?:(?:Temporary b|B)reakpoint|[A-Za-z (/)]*[Ww]atchpoint) (\d+)( at .*| \(.*\) pending\.|: .*)$"
+    );
+    let found = pattern.captures(text).and_then(|found| {
+        let line = re!(r"(?:, line |:)(\d+)\.(?: \(\d+ locations\))?$").captures(&found[2]);
+        Some(Breakpoint {
+            number: found[1].parse().ok()?,
+            pending: found[2].ends_with(" pending."),
+            line: line.and_then(|line| line[1].parse().ok()),
+        })
+    });
+    found.ok_or_else(|| Error::unexpected("a new breakpoint", text))
+}
+
+/// From `$1 = ...` or `Value returned is $1 = ...`, which may follow other lines.
+pub(crate) fn value(text: &str) -> Result<Value> {
+    let found = text.lines().find_map(|line| {
+        let line = line.strip_prefix("Value returned is ").unwrap_or(line);
+        let (number, value) = line.strip_prefix('$')?.split_once(" = ")?;
+        number
+            .bytes()
+            .all(|byte| byte.is_ascii_digit())
+            .then(|| Value(value.into()))
+    });
+    found.ok_or_else(|| Error::unexpected("a value", text))
+}
+
+/// From `info threads`. `wave` reads a target id that is a wave's.
+pub(crate) fn threads(text: &str, wave: impl Fn(&str) -> Option<WaveId>) -> Result<Vec<Thread>> {
+    table(text, &["Id", "Target Id", "Frame"], |row| {
+        // The cells are taken apart by their form: published tables are not always aligned.
+        let cells = format!("{} {}", row.cell("Target Id"), row.cell("Frame"));
+        let id = re!(
+            r#"^(.*?(?:\)/[\d?]+|\(LWP \d+\)|(?:process|LWP) \d+))(?: \(id [\d.]+\))?(?: "(.*?)")? +(.*)$"#
+        );
+        let found = id.captures(&cells)?;
+        Some(Thread {
+            id: thread_id(row.cell("Id"))?,
+            current: row.starred,
+            wave: wave(&found[1]),
+            name: found.get(2).map(|name| name.as_str().into()),
+            frame: if &found[3] == "(running)" {
+                None
+            } else {
+                Some(frame(&found[3])?)
+            },
+        })
+    })
+}
+
+/// Whether the reply to `info inferiors` has an inferior that runs.
+pub(crate) fn lists_a_process(text: &str) -> bool {
+    re!(r"(?m)^[* ] +\d+ +process \d+").is_match(text)
+}
+
+/// `7` or `2.7`.
+pub(crate) fn thread_id(text: &str) -> Option<ThreadId> {
+    Some(match text.split_once('.') {
+        Some((inferior, number)) => ThreadId {
+            inferior: Some(inferior.parse().ok()?),
+            number: number.parse().ok()?,
+        },
+        None => ThreadId {
+            inferior: None,
+            number: text.parse().ok()?,
+        },
+    })
+}
+
+/// One to three numbers between commas, in any brackets. Those left out are 1.
+pub(crate) fn dim3(text: &str) -> Option<Dim3> {
+    let mut sizes = [1; 3];
+    for (axis, number) in text
+        .trim_matches(['(', ')', '[', ']'])
+        .split(',')
+        .enumerate()
+    {
+        *sizes.get_mut(axis)? = number.parse().ok()?;
+    }
+    Some(sizes)
+}
+
+/// `0-3 8 10-11`, written out.
+pub(crate) fn lane_list(text: &str) -> Option<Vec<u32>> {
+    let mut lanes = Vec::new();
+    for run in text.split_whitespace() {
+        let (first, last) = run.split_once('-').unwrap_or((run, run));
+        lanes.extend(u32::from(first.parse::<u8>().ok()?)..=u32::from(last.parse::<u8>().ok()?));
+    }
+    Some(lanes)
+}
+
+/// The lines of `text`, with a frame that was wrapped for a narrow terminal joined up again.
+pub(crate) fn unwrapped_lines(text: &str) -> Vec<(Cow<'_, str>, Range<usize>)> {
+    let mut lines: Vec<(Cow<str>, Range<usize>)> = Vec::new();
+    let mut start = 0;
+    for physical in text.split_inclusive('\n') {
+        let line = physical.trim_end();
+        let end = start + physical.len();
+        let rest = line.trim_start();
+        match lines.last_mut() {
+            Some((last, range))
+                if line.starts_with("   ")
+                    && (last.ends_with(['(', ','])
+                        || (last.ends_with(')')
+                            && (rest.starts_with("at ") || rest.starts_with("from ")))) =>
+            {
+                let space = if last.ends_with('(') { "" } else { " " };
+                last.to_mut().extend([space, rest]);
+                range.end = end;
+            }
+            _ => lines.push((line.into(), start..end)),
+        }
+        start = end;
+    }
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn breakpoints() {
+        let read = |text| {
+            breakpoint(text)
+                .map(|b| (b.number, b.pending, b.line))
+                .unwrap()
+        };
+        assert_eq!(
+            read("Breakpoint 2 at 0x11: file a b.cpp, line 9.\n"),
+            (2, false, Some(9))
+        );
+        assert_eq!(
+            read("Breakpoint 3 at 0x11: k.cpp:4. (2 locations)\n"),
+            (3, false, Some(4))
+        );
+        assert_eq!(
+            read("(y or [n]) Temporary breakpoint 1 (k) pending.\n"),
+            (1, true, None)
+        );
+        assert_eq!(
+            read("Hardware access (read/write) watchpoint 4: x\n"),
+            (4, false, None)
+        );
+        assert!(breakpoint("Function \"k\" not defined.\n").is_err());
+    }
+}

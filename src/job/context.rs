@@ -1,0 +1,323 @@
+//! What every job works with, whether or not it is a case: its settings, folder, clock, log and
+//! GPUs, and the means to build programs and to start processes.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::Settings;
+use super::crash_files::{Aftermath, FolderWatch};
+use super::gpu_access::{CHOICE_FILE, GpuAccess, SharedLease};
+use crate::compile::program::{Executable, Program};
+use crate::gdb::session::{Channel, DebuggerLaunch, Interface};
+use crate::gdb::transport::{DebuggerTerminal, ProgramProcess, Terminals, Transport};
+use crate::machine::facts::Facts;
+use crate::machine::lease::LockFiles;
+use crate::machine::need::{Gpus, Need};
+use crate::machine::target::Device;
+use crate::replay::format::{DIALOGUES_FILE, Question};
+use crate::replay::{NeutralPaths, Tape};
+use crate::results::check::{Cause, Check};
+use crate::results::event::{CaseEvent, Speaker};
+use crate::results::log::Log;
+use crate::sys::environment::Environment;
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::job_clock::Clock;
+use crate::sys::sanitizer::SanitizerReports;
+use crate::sys::text::{command_line, quote};
+
+/// For a debugger whose GPUs are chosen late: where its shell finds the choice, and its own set-up.
+const CHOICE_FILE_VARIABLE: &str = "GDBCASES_GPUS_FILE";
+const LATE_COMMANDS_FILE: &str = "gdb.late";
+
+/// A program's watchdog leaves the job time to notice its own limit, and to gather evidence.
+const WATCHDOG_MARGIN: u32 = 2;
+
+pub(crate) struct Bench {
+    pub settings: Settings,
+    /// An existing, absolute folder of this job alone, in which its processes run.
+    pub folder: PathBuf,
+    pub clock: Clock,
+    pub log: Rc<Log>,
+    pub gpus: GpuAccess,
+    pub tape: Rc<Tape>,
+    terminals: Rc<Terminals>,
+    folder_watch: FolderWatch,
+    printed_reports: RefCell<SanitizerReports>,
+    debuggers_started: Cell<usize>,
+}
+
+impl Bench {
+    /// Starts the job's clock. `limit` replaces the run's limit for a job.
+    pub fn new(
+        settings: Settings,
+        folder: PathBuf,
+        gpus: Gpus,
+        lock_files: LockFiles,
+        limit: Option<Duration>,
+        log: Log,
+    ) -> Rc<Self> {
+        let log = Rc::new(log);
+        let tape = Rc::new(open_tape(&settings, &folder));
+        Rc::new(Self {
+            clock: Clock::start(settings.limits, limit),
+            gpus: GpuAccess::new(
+                &settings.target.pool,
+                gpus,
+                lock_files,
+                &folder,
+                log.clone(),
+                tape.clone(),
+            ),
+            tape,
+            terminals: Terminals::new(log.clone()),
+            folder_watch: FolderWatch::new(&folder),
+            printed_reports: RefCell::default(),
+            debuggers_started: Cell::default(),
+            settings,
+            folder,
+            log,
+        })
+    }
+
+    pub fn facts(&self) -> Facts {
+        let target = &self.settings.target;
+        let leased = self.gpus.devices().into_iter().next();
+        Facts::of(target, &leased.unwrap_or_else(|| target.pool.typical()))
+    }
+
+    /// Why `need` is unmet here.
+    pub fn unmet(&self, need: Need) -> Option<String> {
+        let question = Question::Need(format!("{need:?}"));
+        let answer = self.tape.answer(question, || Ok(self.settings.unmet(need)));
+        answer.unwrap_or_else(|error| Some(error.to_string()))
+    }
+
+    /// Compiles `program`, or takes it from the cache. Compiling must not hold a GPU.
+    pub fn build(&self, program: &Program) -> Result<Executable> {
+        if self.gpus.is_leased() {
+            return Err(Error::Setup(format!(
+                "building {} would hold a GPU: build it first, or drop the debugger",
+                program.name()
+            )));
+        }
+        let path = self
+            .tape
+            .answer(Question::Build(program.description()), || {
+                self.compile(program)
+            })?;
+        let sources = program
+            .sources
+            .iter()
+            .map(|source| self.settings.suite.programs.join(source));
+        Ok(Executable {
+            path,
+            sources: sources.collect(),
+        })
+    }
+
+    fn compile(&self, program: &Program) -> Result<PathBuf> {
+        let start = Instant::now();
+        let built = self.settings.builder().build(program)?;
+        self.log
+            .say(Speaker::Driver, built.log.as_deref().unwrap_or(""));
+        self.log.emit(&CaseEvent::Built {
+            program: program.name(),
+            cached: built.log.is_none(),
+            seconds: start.elapsed().as_secs_f64(),
+        });
+        Ok(built.executable.path)
+    }
+
+    /// The variables of a process that may use the GPUs of `lease` alone.
+    pub fn environment(&self, lease: &SharedLease) -> Environment {
+        let pool = &self.settings.target.pool.devices;
+        self.environment_on(lease.devices().unwrap_or(pool))
+    }
+
+    pub fn environment_on(&self, devices: &[Device]) -> Environment {
+        let target = &self.settings.target;
+        let mut environment = target.environment_for(devices);
+        if target.launcher.is_some() {
+            // It passes its device down in variables of its own.
+            for (name, value) in std::env::vars_os() {
+                environment.set(&name.to_string_lossy(), value.to_string_lossy());
+            }
+        }
+        environment.keep_sanitizer_files_in(&self.folder);
+        let watchdog = match self.settings.interactive {
+            true => Duration::ZERO,
+            false => self.clock.job_limit() * WATCHDOG_MARGIN + Duration::from_secs(1),
+        };
+        environment.set_time_limits(self.settings.limits.factor, watchdog);
+        environment
+    }
+
+    /// Makes the programs of a debugger that starts now learn their GPUs once the lease is taken.
+    pub fn choose_gpus_late(&self, environment: &mut Environment) -> Result<()> {
+        let text = include_str!("late_shell.sh");
+        let script = self.settings.cache.entry("sh", text, |job| {
+            files::replace_executable(&job.output, text)
+        })?;
+        environment.set("SHELL", script.path.to_string_lossy());
+        let choice = self.folder.join(CHOICE_FILE);
+        environment.set(CHOICE_FILE_VARIABLE, choice.to_string_lossy());
+        // It is an earlier lease's.
+        files::remove(&choice)?;
+
+        // A program that starts without that shell must see no GPU rather than all, unless gdb is told
+        // to leave the shell out, and can then hand over the choice itself.
+        let variable = &self.settings.target.pool.variable;
+        let commands = format!(
+            "set environment {variable}=-1\n\
+     define set hook-startup-with-shell\n\
+     source {CHOICE_FILE}\n\
+     end\n"
+        );
+        files::replace(&self.folder.join(LATE_COMMANDS_FILE), commands)
+    }
+
+    pub fn start_program(&self, mut command: Command) -> Result<Box<dyn Transport>> {
+        self.log.set_last_command(None);
+        self.log
+            .say(Speaker::Driver, &format!("{}\n", command_line(&command)));
+        command.current_dir(&self.folder);
+        let words = std::iter::once(command.get_program()).chain(command.get_args());
+        self.tape.process(as_text(words), || {
+            Ok(Box::new(ProgramProcess::spawn(command, &self.terminals)?))
+        })
+    }
+
+    pub fn start_debugger(
+        &self,
+        interface: Interface,
+        environment: &Environment,
+        arguments: &[OsString],
+    ) -> Result<Channel> {
+        let mut all_arguments: Vec<OsString> = Vec::new();
+        if environment.get(CHOICE_FILE_VARIABLE).is_some() {
+            all_arguments.extend(["-ix".into(), LATE_COMMANDS_FILE.into()]);
+        }
+        all_arguments.extend_from_slice(arguments);
+        let launch = DebuggerLaunch {
+            debugger: &self.settings.target.debugger,
+            environment,
+            folder: &self.folder,
+            interface,
+            arguments: &all_arguments,
+        };
+        let by_hand = launch.by_hand();
+        self.log.set_last_command(None);
+        self.log
+            .say(Speaker::Driver, &format!("{}\n", command_line(&by_hand)));
+        let typed = self.write_files_to_repeat(&by_hand)?;
+        let name = match interface {
+            Interface::CommandLine => "gdb",
+            Interface::Mi => "gdb -i=mi",
+        };
+        let words = std::iter::once(name.as_ref()).chain(arguments.iter().map(OsString::as_os_str));
+        let transport = self.tape.process(as_text(words), || {
+            let command = |program_terminal: &Path| launch.driven(program_terminal);
+            Ok(Box::new(DebuggerTerminal::spawn(
+                command,
+                &self.terminals,
+                self.settings.read_mode,
+            )?))
+        })?;
+        let dialect = self.settings.backend().dialect().into();
+        let mut channel = Channel::new(transport, interface, dialect, self.clock, self.log.clone());
+        channel.expects_gpu = self.settings.target.pool.why_empty.is_none();
+        channel.copy_lines_to(typed);
+        Ok(channel)
+    }
+
+    /// Writes `gdb.cmd` and opens `gdb.in`; for later debuggers, `gdb.cmd.1` and so on.
+    fn write_files_to_repeat(&self, command: &Command) -> Result<File> {
+        let number = self.debuggers_started.get();
+        self.debuggers_started.set(number + 1);
+        let path = |name: &str| match number {
+            0 => self.folder.join(name),
+            _ => self.folder.join(format!("{name}.{number}")),
+        };
+        let mut line = String::from("env -i ");
+        for (name, value) in command.get_envs() {
+            line += &format!("{}={} ", name.display(), quote(value.unwrap_or_default()));
+        }
+        files::replace(
+            &path("gdb.cmd"),
+            format!("{line}{}\n", command_line(command)),
+        )?;
+        File::create(path("gdb.in")).cannot_at("write", &path("gdb.in"))
+    }
+
+    /// What the job's processes have left since the last look.
+    pub fn aftermath(&self, debugger: Option<u32>) -> Aftermath {
+        let found = self.tape.answer(Question::Aftermath(debugger), || {
+            Ok(self.folder_watch.look(debugger))
+        });
+        let mut aftermath = found.unwrap_or_default();
+        aftermath
+            .sanitizer_reports
+            .extend(&self.printed_reports.take());
+        aftermath
+    }
+
+    /// Keeps what a sanitizer said on a program's terminal for the next [`aftermath`](Self::aftermath).
+    pub fn note_printed_reports(&self, reports: &SanitizerReports) {
+        self.printed_reports.borrow_mut().extend(reports);
+    }
+
+    /// Warns of the leaks among `reports`, and returns a failed check for the errors.
+    pub fn judge_sanitizers(&self, reports: &SanitizerReports) -> Option<Check> {
+        if !reports.leaks.is_empty() {
+            self.log.say(Speaker::Driver, &reports.leaks);
+            let summary = reports.leaks.lines().last().unwrap_or_default();
+            self.log
+                .emit(&CaseEvent::Warning(format!("memory was leaked: {summary}")));
+        }
+        if reports.errors.is_empty() {
+            return None;
+        }
+        let mut failure = self.log.failure("no report", &reports.errors);
+        failure.command = None;
+        Some(Check::failed("no sanitizer reports an error", failure).caused_by(Cause::Sanitizer))
+    }
+
+    /// For reports to draw: a letter for each of these lanes.
+    pub fn show_lanes(&self, caption: &str, lanes: impl IntoIterator<Item = (u32, char)>) {
+        let mut states = vec!['-'; self.facts().wave_size as usize];
+        for (lane, letter) in lanes {
+            if let Some(state) = states.get_mut(lane as usize) {
+                *state = letter;
+            }
+        }
+        self.log.emit(&CaseEvent::Lanes {
+            caption: caption.into(),
+            states: states.into_iter().collect(),
+        });
+    }
+}
+
+fn open_tape(settings: &Settings, folder: &Path) -> Tape {
+    let home = std::env::home_dir().unwrap_or_default();
+    let paths = NeutralPaths::new(&[
+        (folder, "/job"),
+        (&settings.suite.programs, "/suite/programs"),
+        (settings.cache.folder(), "/cache"),
+        (&home, "/home/user"),
+    ]);
+    let file = folder.join(DIALOGUES_FILE);
+    match settings.target.replay {
+        Some(_) => Tape::play(&file, paths),
+        None => Tape::record(&file, paths),
+    }
+}
+
+fn as_text<'a>(words: impl Iterator<Item = &'a OsStr>) -> Vec<String> {
+    words.map(|word| word.to_string_lossy().into()).collect()
+}

@@ -1,0 +1,198 @@
+//! The GPUs of one job. Its debuggers and programs share one lease, which ends with the last of
+//! them.
+//!
+//! A lease is first only *promised*, so that a debugger can start, read its symbols and set
+//! breakpoints while another job has the GPU. It is *taken* before anything can start a process.
+
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+use std::rc::{Rc, Weak};
+
+use crate::machine::lease::{Lease, LockFiles};
+use crate::machine::need::Gpus;
+use crate::machine::target::{Device, DevicePool};
+use crate::replay::Tape;
+use crate::replay::format::{Question, RecordedDevice};
+use crate::results::event::CaseEvent;
+use crate::results::log::Log;
+use crate::sys::error::Result;
+use crate::sys::{files, system};
+
+/// In the job's folder: `set environment VARIABLE=IDS`, for programs whose debugger started before
+/// the lease. Both `late_shell.sh` and gdb read it.
+pub(crate) const CHOICE_FILE: &str = "gdb.gpus";
+
+pub(crate) struct GpuAccess {
+    source: Rc<LeaseSource>,
+    current: RefCell<Weak<SharedLease>>,
+}
+
+struct LeaseSource {
+    pool: DevicePool,
+    wanted: Gpus,
+    lock_files: LockFiles,
+    choice_file: PathBuf,
+    log: Rc<Log>,
+    tape: Rc<Tape>,
+    latest_devices: RefCell<Vec<Device>>,
+}
+
+/// The job's lease, for as long as something that uses it lives.
+pub(crate) struct SharedLease {
+    source: Rc<LeaseSource>,
+    taken: OnceCell<Taken>,
+}
+
+struct Taken {
+    devices: Vec<Device>,
+    /// A replay has none.
+    locks: Option<Lease>,
+}
+
+impl GpuAccess {
+    pub fn new(
+        pool: &DevicePool,
+        wanted: Gpus,
+        lock_files: LockFiles,
+        folder: &Path,
+        log: Rc<Log>,
+        tape: Rc<Tape>,
+    ) -> Self {
+        let source = LeaseSource {
+            latest_devices: RefCell::new(vec![pool.typical()]),
+            pool: pool.clone(),
+            wanted,
+            lock_files,
+            choice_file: folder.join(CHOICE_FILE),
+            log,
+            tape,
+        };
+        Self {
+            source: Rc::new(source),
+            current: RefCell::default(),
+        }
+    }
+
+    /// The job's lease, taken now. The wait for it counts against no limit.
+    pub fn lease(&self) -> Result<Rc<SharedLease>> {
+        let lease = self.current_or_new();
+        lease.take()?;
+        Ok(lease)
+    }
+
+    /// The job's lease, which may not be taken yet.
+    pub fn promise(&self) -> Result<Rc<SharedLease>> {
+        match Lease::size(&self.source.pool, self.source.wanted) {
+            Ok(_) => Ok(self.current_or_new()),
+            // It cannot be kept, and taking it says so.
+            Err(_) => self.lease(),
+        }
+    }
+
+    fn current_or_new(&self) -> Rc<SharedLease> {
+        let current = self.current.borrow().upgrade();
+        current.unwrap_or_else(|| {
+            let new = Rc::new(SharedLease {
+                source: self.source.clone(),
+                taken: OnceCell::new(),
+            });
+            self.current.replace(Rc::downgrade(&new));
+            new
+        })
+    }
+
+    /// Takes a lease that is only promised, so that [`devices`](Self::devices) are its own.
+    pub fn settle(&self) {
+        let current = self.current.borrow().upgrade();
+        if let Some(lease) = current {
+            // A failure comes again at the next command, where it can be returned.
+            let _ = lease.take();
+        }
+    }
+
+    pub fn is_leased(&self) -> bool {
+        self.current.borrow().strong_count() > 0
+    }
+
+    /// Those of the latest lease; before any, one that is typical of the target. Never empty.
+    pub fn devices(&self) -> Vec<Device> {
+        self.source.latest_devices.borrow().clone()
+    }
+}
+
+impl SharedLease {
+    pub fn take(&self) -> Result<()> {
+        if self.taken.get().is_some() {
+            return Ok(());
+        }
+        let source = &self.source;
+        let is_late_choice = self.devices().is_none();
+        let taken = source.take()?;
+        let devices = &self.taken.get_or_init(|| taken).devices;
+        if !devices.is_empty() {
+            source.latest_devices.replace(devices.clone());
+        }
+        if is_late_choice {
+            let (variable, ids) = (&source.pool.variable, Device::selection(devices));
+            let command = format!("set environment {variable}={ids}\n");
+            files::replace(&source.choice_file, command)?;
+        }
+        Ok(())
+    }
+
+    /// `None` while they depend on which GPUs will be free.
+    pub fn devices(&self) -> Option<&[Device]> {
+        if let Some(taken) = self.taken.get() {
+            return Some(&taken.devices);
+        }
+        let pool = &self.source.pool;
+        let size = Lease::size(pool, self.source.wanted).ok()?;
+        let is_forced = !pool.contended || size == 0 || size == pool.devices.len();
+        is_forced.then(|| &pool.devices[..size])
+    }
+}
+
+impl LeaseSource {
+    fn take(&self) -> Result<Taken> {
+        let mut locks = None;
+        let recorded: Vec<RecordedDevice> = self.tape.answer(Question::Gpus, || {
+            let devices = &locks.insert(self.wait_for_locks()?).devices;
+            Ok(devices.iter().map(RecordedDevice::of).collect())
+        })?;
+        let devices = match &locks {
+            Some(lease) => lease.devices.clone(),
+            None => recorded
+                .into_iter()
+                .zip(0..)
+                .map(|(device, number)| device.numbered(number))
+                .collect(),
+        };
+        Ok(Taken { devices, locks })
+    }
+
+    fn wait_for_locks(&self) -> Result<Lease> {
+        self.log.emit_now(&CaseEvent::LeaseAwaited);
+        let lease =
+            system::uncounted(|| Lease::acquire_with(&self.lock_files, &self.pool, self.wanted));
+        let devices = lease.iter().flat_map(|lease| &lease.devices);
+        self.log.emit_now(&CaseEvent::LeaseAcquired {
+            devices: devices.map(|device| device.id.clone()).collect(),
+        });
+        if lease.is_err() {
+            self.log.emit_now(&CaseEvent::LeaseReleased);
+        }
+        lease
+    }
+}
+
+impl Drop for SharedLease {
+    fn drop(&mut self) {
+        // Nothing of this job may still use the GPU when the next one gets it.
+        if !system::kill_other_sessions() {
+            self.source.log.emit_now(&CaseEvent::unkillable_process());
+        }
+        if self.taken.get().is_some_and(|taken| taken.locks.is_some()) {
+            self.source.log.emit_now(&CaseEvent::LeaseReleased);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! What every job works with, whether it is a case or a `.exp` file: its settings, folder and GPUs.
+
+mod context;
+mod crash_files;
+pub(crate) mod gpu_access;
+mod part;
+mod settings;
+
+pub(crate) use context::Bench;
+pub(crate) use gpu_access::SharedLease;
+pub(crate) use part::{Part, Share};
+pub(crate) use settings::Settings;

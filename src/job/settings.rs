@@ -1,0 +1,54 @@
+//! What is the same for every job of a run. The command line fills it in, and nothing else does.
+
+use serde::{Deserialize, Serialize};
+
+use crate::compile::Builder;
+use crate::expectation::Expectations;
+use crate::machine::target::Target;
+use crate::snapshot::{Repetition, SnapshotKey, UpdateMode};
+use crate::suite::Suite;
+use crate::sys::cache::Cache;
+use crate::sys::limits::{Limits, ReadMode};
+use crate::targets::{self, Backend};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Settings {
+    pub target: Target,
+    pub suite: Suite,
+    pub cache: Cache,
+
+    pub limits: Limits,
+    pub read_mode: ReadMode,
+    pub update: UpdateMode,
+    pub repetition: Repetition,
+    /// For every program, such as `-O1`.
+    pub compile_flags: Vec<String>,
+    /// In a job's settings, only those about that job.
+    pub expectations: Expectations,
+    /// Hands the debugger to the user, on `/dev/tty`, at the first failed check.
+    pub interactive: bool,
+}
+
+impl Settings {
+    pub fn builder(&self) -> Builder<'_> {
+        Builder {
+            cache: &self.cache,
+            compiler: &self.target.compiler,
+            steps: self.backend(),
+            programs: &self.suite.programs,
+            flags: &self.compile_flags,
+        }
+    }
+
+    /// Whether `key` has this run's dialect and wave size.
+    pub fn could_use(&self, key: &SnapshotKey) -> bool {
+        let devices = &self.target.pool.devices;
+        let has_size = |size| devices.iter().all(|device| device.wave_size == size);
+        key.dialect.as_deref() == self.backend().snapshot_suffix()
+            && key.wave_size.is_none_or(has_size)
+    }
+
+    pub fn backend(&self) -> &'static dyn Backend {
+        targets::backend_of(&self.target.compiler)
+    }
+}

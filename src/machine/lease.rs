@@ -1,0 +1,243 @@
+//! Leases on GPUs. They are file locks, so they hold between runners and die with their holder.
+//!
+//! A lock belongs to an open file, and lasts until it is unlocked or the last process closes that
+//! file. A job's supervisor opens the files, so the lease of a worker that dies lasts until the
+//! supervisor has ended what the worker left on the GPU.
+
+use std::collections::BTreeMap;
+use std::fs::{File, Permissions, TryLockError};
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+use std::time::Duration;
+
+use rustix::io::{FdFlags, fcntl_setfd};
+
+use crate::machine::need::Gpus;
+use crate::machine::target::{Device, DevicePool};
+use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
+use crate::sys::text::count;
+
+/// `flock` cannot wait for the first of several files, so the first in line looks again this often.
+const LOOK_AGAIN: Duration = Duration::from_millis(3);
+
+const MACHINE_FILE: &str = "machine";
+const GATE_FILE: &str = "gate";
+
+/// Whether other cases may debug on this machine meanwhile.
+enum Company {
+    Alone,
+    BesideOthers,
+}
+
+pub(crate) struct Lease {
+    pub devices: Vec<Device>,
+    _locks: Vec<Lock>,
+}
+
+/// Unlocks its file when it is dropped, since another process may keep the file open.
+struct Lock(File);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+/// The lock files that a worker shares with its supervisor, by name. They serve one lease at a time.
+#[derive(Default)]
+pub(crate) struct LockFiles(BTreeMap<String, File>);
+
+impl LockFiles {
+    /// Opens them for the next child to inherit. One that fails is left out, and taking a lease
+    /// then says why.
+    pub fn open_for_child(pool: &DevicePool) -> Self {
+        let devices = pool.devices.iter().filter(|_| pool.contended);
+        let names = devices.map(file_of).chain([MACHINE_FILE.into()]);
+        let inheritable = |name: String| {
+            let file = open(&pool.lock_folder, &name).ok()?;
+            fcntl_setfd(&file, FdFlags::empty()).ok()?;
+            Some((name, file))
+        };
+        Self(names.filter_map(inheritable).collect())
+    }
+
+    /// What the child needs for [`inherit`](Self::inherit).
+    pub fn description(&self) -> String {
+        let files = self.0.iter();
+        let numbers: BTreeMap<_, _> = files.map(|(name, file)| (name, file.as_raw_fd())).collect();
+        serde_json::to_string(&numbers).unwrap_or_default()
+    }
+
+    /// Takes the files over, and keeps them from this process's own children.
+    ///
+    /// # Safety
+    ///
+    /// `description` must be that of the files which this process inherited, and is used once.
+    pub unsafe fn inherit(description: &str) -> Result<Self> {
+        let doing = "inherit the files of leases";
+        let numbers: BTreeMap<String, RawFd> = serde_json::from_str(description).cannot(doing)?;
+        let mut files = BTreeMap::new();
+        for (name, number) in numbers {
+            // SAFETY: it is open, and nothing else owns it.
+            let file = unsafe { File::from_raw_fd(number) };
+            fcntl_setfd(&file, FdFlags::CLOEXEC).cannot(doing)?;
+            files.insert(name, file);
+        }
+        Ok(Self(files))
+    }
+
+    /// It is not locked yet.
+    fn get(&self, folder: &Path, name: &str) -> io::Result<Lock> {
+        let shared = self.0.get(name);
+        shared
+            .map_or_else(|| open(folder, name), File::try_clone)
+            .map(Lock)
+    }
+}
+
+fn file_of(device: &Device) -> String {
+    format!("gpu-{}", device.lock_name.replace('/', "_"))
+}
+
+impl Lease {
+    /// How many devices a lease has. Too few in the pool is an `Error::Unsupported`.
+    pub fn size(pool: &DevicePool, gpus: Gpus) -> Result<usize> {
+        let present = pool.devices.len();
+        let wanted = match gpus {
+            Gpus::Exactly(wanted) => wanted,
+            Gpus::UpTo(most) => most.min(present),
+            Gpus::Machine => present,
+        };
+        if let Some(why) = &pool.why_empty
+            && gpus != Gpus::None
+        {
+            return Err(Error::Unsupported(why.clone()));
+        }
+        if wanted > present {
+            return Err(Error::Unsupported(format!(
+                "needs {}, and has {present}",
+                count(wanted, "GPU")
+            )));
+        }
+        Ok(wanted)
+    }
+
+    /// Blocks until the devices are free.
+    pub fn acquire(pool: &DevicePool, gpus: Gpus) -> Result<Self> {
+        Self::acquire_with(&LockFiles::default(), pool, gpus)
+    }
+
+    /// Like [`acquire`](Self::acquire), for a process that has a supervisor.
+    pub fn acquire_with(files: &LockFiles, pool: &DevicePool, gpus: Gpus) -> Result<Self> {
+        let wanted = Self::size(pool, gpus)?;
+        // The kernel debugs a process on every GPU that it can open, whichever of them it uses.
+        let must_be_alone = wanted > 0 && pool.serializing_gpu.is_some();
+        let company = if gpus == Gpus::Machine || must_be_alone {
+            Company::Alone
+        } else {
+            Company::BesideOthers
+        };
+        Self::take(files, pool, wanted, company).cannot_at("take a GPU lease in", &pool.lock_folder)
+    }
+
+    fn take(
+        files: &LockFiles,
+        pool: &DevicePool,
+        wanted: usize,
+        company: Company,
+    ) -> io::Result<Self> {
+        let folder = &pool.lock_folder;
+        // Whoever holds the turnstile is next, so one that needs many GPUs is not starved.
+        let turnstile = (wanted > 0).then(|| wait_at(folder, &turnstile_of(pool)));
+        let _turnstile = turnstile.transpose()?;
+        // Shared locks overtake one that waits to be alone, so it keeps this gate shut meanwhile.
+        let gate = wait_at(folder, GATE_FILE)?;
+        let machine = files.get(folder, MACHINE_FILE)?;
+        match company {
+            Company::Alone => machine.0.lock()?,
+            Company::BesideOthers => machine.0.lock_shared()?,
+        }
+        drop(gate);
+        if !pool.contended {
+            return Ok(Self {
+                devices: pool.devices[..wanted].to_vec(),
+                _locks: vec![machine],
+            });
+        }
+
+        loop {
+            let mut devices = Vec::new();
+            let mut locks = Vec::new();
+            for device in &pool.devices {
+                if devices.len() == wanted {
+                    break;
+                }
+                let lock = files.get(folder, &file_of(device))?;
+                match lock.0.try_lock() {
+                    Ok(()) => {
+                        devices.push(device.clone());
+                        locks.push(lock);
+                    }
+                    Err(TryLockError::WouldBlock) => {}
+                    Err(TryLockError::Error(error)) => return Err(error),
+                }
+            }
+            if devices.len() == wanted {
+                locks.push(machine);
+                return Ok(Self {
+                    devices,
+                    _locks: locks,
+                });
+            }
+            // All or none: runners that see overlapping sets of GPUs cannot deadlock.
+            drop(locks);
+            std::thread::sleep(LOOK_AGAIN);
+        }
+    }
+}
+
+fn turnstile_of(pool: &DevicePool) -> String {
+    let devices = pool.devices.iter();
+    let names: Vec<&str> = devices.map(|device| device.lock_name.as_str()).collect();
+    let hash = blake3::hash(names.join(" ").as_bytes());
+    format!("next-{}", &hash.to_hex()[..16])
+}
+
+/// Blocks until this process alone holds the file. It keeps a place in a queue, so it need not
+/// outlast the process.
+fn wait_at(folder: &Path, name: &str) -> io::Result<Lock> {
+    let file = open(folder, name)?;
+    file.lock()?;
+    Ok(Lock(file))
+}
+
+/// On NFS an exclusive lock needs a file that is open for writing, so every user may write these.
+fn open(folder: &Path, name: &str) -> io::Result<File> {
+    if !folder.is_dir() {
+        files::create_shared_folder(folder)?;
+    }
+    let path = folder.join(name);
+    let mut options = File::options();
+    options
+        .read(true)
+        .write(true)
+        .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    match options.clone().create_new(true).open(&path) {
+        Ok(file) => {
+            file.set_permissions(Permissions::from_mode(0o666))?;
+            return Ok(file);
+        }
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+        Err(error) => return Err(error),
+    }
+    match options.open(&path) {
+        // Another user's file that only they may write. Elsewhere than on NFS, reading is enough.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            options.write(false).open(&path)
+        }
+        opened => opened,
+    }
+}

@@ -1,0 +1,304 @@
+//! One named result, and how it is put into words.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::sys::error::Error;
+use crate::sys::text::{abridge, head, indent, one_line, printable, re};
+
+/// The most that a failure shows of what it expected, and of what came.
+pub(crate) const LONGEST_EVIDENCE: usize = 16 << 10;
+
+/// DejaGnu's results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(crate) enum Verdict {
+    Pass,
+    Fail,
+    XPass,
+    XFail,
+    KPass,
+    KFail,
+    Unresolved,
+    Untested,
+    Unsupported,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 9] = [
+        Self::Pass,
+        Self::Fail,
+        Self::XPass,
+        Self::XFail,
+        Self::KPass,
+        Self::KFail,
+        Self::Unresolved,
+        Self::Untested,
+        Self::Unsupported,
+    ];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Pass => "PASS",
+            Self::Fail => "FAIL",
+            Self::XPass => "XPASS",
+            Self::XFail => "XFAIL",
+            Self::KPass => "KPASS",
+            Self::KFail => "KFAIL",
+            Self::Unresolved => "UNRESOLVED",
+            Self::Untested => "UNTESTED",
+            Self::Unsupported => "UNSUPPORTED",
+        }
+    }
+
+    /// Whether this result fails the run.
+    pub fn is_unexpected(self) -> bool {
+        matches!(
+            self,
+            Self::Fail | Self::XPass | Self::KPass | Self::Unresolved
+        )
+    }
+
+    /// Whether the check was really made.
+    pub fn was_tested(self) -> bool {
+        !matches!(self, Self::Untested | Self::Unsupported)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.label())
+    }
+}
+
+/// One named result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Check {
+    /// With its prefixes, without the case's name. The same whether it passes or fails.
+    pub name: String,
+    pub verdict: Verdict,
+    /// `timeout`, or the reason for an XFAIL, a KFAIL or an UNSUPPORTED. No part of the name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remark: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// Absent where a check simply did not hold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+}
+
+/// What made a check fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cause {
+    Timeout,
+    /// The debugger crashed, or said that it cannot go on.
+    Crash,
+    Sanitizer,
+    Build,
+    Snapshot,
+    /// The debugger or the program did something after which the case could not go on.
+    Error,
+}
+
+impl Check {
+    /// The result of a case that has no other. `place` is where it ended.
+    pub fn none_made(place: Failure) -> Self {
+        let failure = Failure {
+            expected: "that the case can go on".into(),
+            actual: "it ended without one".into(),
+            ..place
+        };
+        Self {
+            verdict: Verdict::Unresolved,
+            ..Self::failed("the case makes a check", failure)
+        }
+    }
+
+    pub fn new(name: impl Into<String>, verdict: Verdict, remark: Option<String>) -> Self {
+        Self {
+            name: name.into(),
+            verdict,
+            remark,
+            failure: None,
+            cause: None,
+        }
+    }
+
+    pub fn passed(name: impl Into<String>) -> Self {
+        Self::new(name, Verdict::Pass, None)
+    }
+
+    pub fn failed(name: impl Into<String>, failure: Failure) -> Self {
+        Self {
+            failure: Some(failure),
+            ..Self::new(name, Verdict::Fail, None)
+        }
+    }
+
+    pub fn caused_by(self, cause: Cause) -> Self {
+        Self {
+            cause: Some(cause),
+            ..self
+        }
+    }
+
+    /// The result that stands for an error. `place` gives its site and its command, after which
+    /// it is named.
+    pub fn of_error(error: Error, place: Failure) -> Self {
+        let name = place
+            .command
+            .as_deref()
+            .map_or("start".into(), lasting_name);
+        let failed = |expected: String, actual: &str, cause| {
+            let actual = abridge(actual, LONGEST_EVIDENCE).into();
+            Self::failed(
+                &name,
+                Failure {
+                    expected,
+                    actual,
+                    ..place.clone()
+                },
+            )
+            .caused_by(cause)
+        };
+        match error {
+            Error::Unsupported(reason) => {
+                Self::new("require failed", Verdict::Unsupported, Some(reason))
+            }
+            Error::Build { program, output } => {
+                let mut check = failed("that it compiles".into(), &output, Cause::Build);
+                check.name = format!("build {program}");
+                check.failure = check.failure.map(|failure| Failure {
+                    command: None,
+                    ..failure
+                });
+                check
+            }
+            Error::Timeout {
+                awaited,
+                limit,
+                actual,
+            } => Self {
+                remark: Some("timeout".into()),
+                ..failed(
+                    format!("{awaited} within {limit:.1?}"),
+                    &actual,
+                    Cause::Timeout,
+                )
+            },
+            Error::DebuggerLost { how, last_words } => Self {
+                remark: Some(format!("the debugger {how}")),
+                ..failed("a working debugger".into(), &last_words, Cause::Crash)
+            },
+            Error::Unexpected { expected, actual } => failed(expected, &actual, Cause::Error),
+            Error::Setup(_) | Error::Io { .. } => Self {
+                verdict: Verdict::Unresolved,
+                ..failed(
+                    "that the case can go on".into(),
+                    &error.to_string(),
+                    Cause::Error,
+                )
+            },
+        }
+    }
+
+    /// Whether it shows that the debugger itself is unhealthy.
+    pub fn is_a_crash(&self) -> bool {
+        matches!(self.cause, Some(Cause::Crash | Cause::Sanitizer))
+    }
+}
+
+/// `command` without what differs from run to run: folders, and numbers such as process ids,
+/// thread numbers and addresses.
+fn lasting_name(command: &str) -> String {
+    let without_folders = re!(r#"(^|[ ="'])/[^"']*/"#).replace_all(command, "$1");
+    let masked =
+        re!(r"(?-u:\b)(?:0x[0-9a-f]+|\d+(?:\.\d+)?)(?-u:\b)").replace_all(&without_folders, "<n>");
+    head(&masked, 80).trim_end().into()
+}
+
+/// Why a check failed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Failure {
+    /// `cases/lane_info.rs:31`.
+    pub site: Option<String>,
+    /// The last command sent to the debugger.
+    pub command: Option<String>,
+    pub expected: String,
+    pub actual: String,
+    /// A unified diff, for a snapshot.
+    pub diff: Option<String>,
+    /// What to do about it.
+    pub advice: Option<String>,
+}
+
+/// A check's name with its remark, as DejaGnu writes them.
+pub(crate) fn title(check: &Check) -> String {
+    let name = one_line(&check.name);
+    let Some(remark) = &check.remark else {
+        return name;
+    };
+    let label = match check.verdict {
+        Verdict::XFail | Verdict::XPass | Verdict::KPass => "PRMS ",
+        Verdict::KFail => "PRMS: ",
+        _ => "",
+    };
+    // Readers take the last pair of parentheses for the remark.
+    format!(
+        "{name} ({label}{})",
+        one_line(remark).replace('(', "[").replace(')', "]")
+    )
+}
+
+/// Why a check failed, as indented lines.
+pub(crate) fn explain(check: &Check) -> String {
+    let Some(failure) = &check.failure else {
+        return String::new();
+    };
+    let fields = [
+        ("at", failure.site.as_deref()),
+        ("command", failure.command.as_deref()),
+        ("expected", Some(&*failure.expected)),
+        (
+            "got",
+            Some(if failure.actual.is_empty() {
+                "nothing"
+            } else {
+                &failure.actual
+            }),
+        ),
+    ];
+    let mut text = String::new();
+    for (label, value) in fields
+        .into_iter()
+        .filter_map(|(label, value)| Some((label, value?.trim_matches('\n'))))
+    {
+        text += &format!(
+            "    {:<10}{}\n",
+            format!("{label}:"),
+            indent(value, &" ".repeat(14)).trim()
+        );
+    }
+    text.extend(
+        [&failure.diff, &failure.advice]
+            .into_iter()
+            .flatten()
+            .map(|part| indent(part, "    ")),
+    );
+    printable(&text).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::lasting_name;
+
+    #[test]
+    fn a_failures_name_holds_nothing_that_varies() {
+        assert_eq!(lasting_name("attach 14734"), "attach <n>");
+        assert_eq!(lasting_name("thread 2.17"), "thread <n>");
+        assert_eq!(lasting_name("x/4x 0x7ffe12"), "x/4x <n>");
+        assert_eq!(lasting_name("file /my cache/3fa9/simple"), "file simple");
+    }
+}

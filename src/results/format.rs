@@ -1,0 +1,390 @@
+//! What a run found. This is `results.json`, so a new field needs a default, and any other
+//! change a new format number.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::machine::facts::Facts;
+use crate::machine::target::{Target, TargetInfo};
+use crate::results::check::{Check, Verdict};
+use crate::results::event::SnapshotState;
+use crate::results::test_id::TestId;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+
+pub(crate) const FORMAT: u32 = 1;
+/// Every event of an attempt, as lines of JSON, in the attempt's folder.
+pub(crate) const EVENTS_FILE: &str = "events.jsonl";
+pub(crate) const RESULTS_FILE: &str = "results.json";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct RunResults {
+    pub format: u32,
+    pub target: TargetInfo,
+    /// RFC 3339.
+    pub started: String,
+    pub seconds: f64,
+    pub shard: Option<ShardInfo>,
+    /// Why the run ended early.
+    pub stopped: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped_by: Option<StopCause>,
+    pub warnings: Vec<String>,
+    /// By name.
+    pub cases: Vec<CaseResult>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum StopCause {
+    Signal,
+    /// The machine failed its sanity check, or the runner could not go on.
+    Fault,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ShardInfo {
+    /// From 1.
+    pub index: usize,
+    pub count: usize,
+    /// A hash of the names of the cases in all shards.
+    pub selection: String,
+    /// What must be the same in all shards, such as the debugger's build and the flags.
+    #[serde(default)]
+    pub made_with: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Status {
+    Failed,
+    NotRun,
+    /// It failed, and passed when it was retried.
+    Flaky,
+    /// It failed, and the ignore list excuses it.
+    Ignored,
+    Passed,
+    Unsupported,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct CaseResult {
+    #[serde(rename = "name")]
+    pub id: TestId,
+    pub status: Status,
+    /// The command that runs it again.
+    pub rerun: String,
+    pub attempts: Vec<Attempt>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub made_by: Option<Provenance>,
+    /// `--failed` did not run it again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_earlier_run: bool,
+}
+
+/// What made a result. The results in one report may come from several machines and runs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Provenance {
+    pub host: String,
+    pub device: String,
+    pub compiler: String,
+    /// Its commit.
+    pub suite: String,
+}
+
+impl std::fmt::Display for Provenance {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self {
+            host,
+            device,
+            compiler,
+            suite,
+        } = self;
+        let text = format!("host {host}; device {device}; compiler {compiler}; suite {suite}");
+        f.write_str(&crate::sys::text::one_line(&text))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Attempt {
+    /// Relative to the output folder.
+    pub folder: PathBuf,
+    pub worker: usize,
+    /// Seconds since the run began, as are the times of `leases`.
+    pub start: f64,
+    pub seconds: f64,
+    pub seconds_awaiting_lease: f64,
+    /// When that was. A spread case waits only while none of its parts works.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waits: Vec<Span>,
+    /// For a spread case: the work of its parts added up, with each of `builds` counted once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seconds_of_parts: Option<f64>,
+    pub leases: Vec<LeaseSpan>,
+    pub builds: Vec<Build>,
+    pub checks: Vec<Check>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+    pub duplicate_names: Vec<String>,
+    pub names_with_paths: Vec<String>,
+    pub snapshots: BTreeMap<PathBuf, SnapshotState>,
+}
+
+/// A line of DejaGnu's summary that is no result, such as `ERROR: ...`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Note {
+    /// How many checks came before it.
+    pub after: usize,
+    pub line: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Span {
+    pub start: f64,
+    pub end: f64,
+}
+
+impl Span {
+    pub fn seconds(self) -> f64 {
+        self.end - self.start
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct LeaseSpan {
+    pub devices: Vec<String>,
+    /// How long it was waited for, up to `start`.
+    #[serde(default)]
+    pub awaited: f64,
+    pub start: f64,
+    pub end: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Build {
+    pub program: String,
+    pub cached: bool,
+    pub seconds: f64,
+}
+
+impl Status {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Failed => "FAIL",
+            Self::NotRun => "NOT RUN",
+            Self::Flaky => "FLAKY",
+            Self::Ignored => "IGNORED",
+            Self::Passed => "PASS",
+            Self::Unsupported => "UNSUPPORTED",
+        }
+    }
+}
+
+impl Attempt {
+    /// Where it ran, on the GPU that it used last.
+    pub fn facts(&self, target: &Target) -> Facts {
+        let mut leases = self.leases.iter().rev();
+        let id = leases.find_map(|lease| lease.devices.first());
+        let mut devices = target.pool.devices.iter();
+        match devices.find(|device| Some(&device.id) == id) {
+            Some(device) => Facts::of(target, device),
+            None => Facts::of(target, &target.pool.typical()),
+        }
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &Check> {
+        self.checks
+            .iter()
+            .filter(|check| check.verdict.is_unexpected())
+    }
+
+    /// Its time without the waits for a GPU, which say nothing about the job.
+    pub fn seconds_at_work(&self) -> f64 {
+        let own = self.seconds - self.seconds_awaiting_lease;
+        self.seconds_of_parts.unwrap_or(own).max(0.0)
+    }
+
+    pub fn seconds_building(&self) -> f64 {
+        self.builds.iter().map(|build| build.seconds).sum()
+    }
+
+    /// Its work without its builds, which depend on what the cache held.
+    pub fn seconds_testing(&self) -> f64 {
+        (self.seconds_at_work() - self.seconds_building()).max(0.0)
+    }
+
+    pub fn add_wait(&mut self, wait: Span) {
+        self.seconds_awaiting_lease += wait.seconds();
+        match self.waits.last_mut() {
+            Some(last) if last.end == wait.start => last.end = wait.end,
+            _ => self.waits.push(wait),
+        }
+    }
+
+    pub fn has_tested(&self) -> bool {
+        self.checks.iter().any(|check| check.verdict.was_tested())
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failures().next().is_some()
+    }
+
+    pub fn has_crashed(&self) -> bool {
+        self.failures().any(Check::is_a_crash)
+    }
+}
+
+impl CaseResult {
+    /// The attempt that the status rests on.
+    pub fn decisive(&self) -> Option<&Attempt> {
+        let failed = self.attempts.iter().rfind(|attempt| attempt.has_failed());
+        failed
+            .filter(|_| self.status != Status::Flaky)
+            .or(self.attempts.last())
+    }
+
+    /// Whether it fails the run, and so is one that `--failed` runs again.
+    pub fn is_red(&self) -> bool {
+        matches!(self.status, Status::Failed | Status::NotRun)
+    }
+
+    pub fn checks(&self) -> &[Check] {
+        self.decisive().map_or(&[], |attempt| &attempt.checks)
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.attempts.iter().map(Attempt::seconds_at_work).sum()
+    }
+}
+
+impl RunResults {
+    pub fn starting_now(target: &Target) -> Self {
+        Self {
+            format: FORMAT,
+            target: TargetInfo::of(target),
+            started: jiff::Timestamp::now().to_string(),
+            seconds: 0.0,
+            shard: None,
+            stopped: None,
+            stopped_by: None,
+            warnings: Vec::new(),
+            cases: Vec::new(),
+        }
+    }
+
+    pub fn stop(&mut self, cause: StopCause, why: String) {
+        self.stopped = Some(why);
+        self.stopped_by = Some(cause);
+    }
+
+    pub fn read(folder: &Path) -> Result<Self> {
+        Self::read_file(&folder.join(RESULTS_FILE))
+    }
+
+    pub fn read_file(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let text = files::read_text(path)?;
+        let broken = |error: serde_json::Error| {
+            Error::Setup(format!("{} holds no results: {error}", path.display()))
+        };
+        match serde_json::from_str::<Version>(&text)
+            .map_err(broken)?
+            .format
+        {
+            FORMAT => serde_json::from_str(&text).map_err(broken),
+            other => Err(Error::Setup(format!(
+                "{} has format {other}, and this release reads up to {FORMAT}",
+                path.display()
+            ))),
+        }
+    }
+
+    pub fn provenances(&self) -> BTreeSet<&Provenance> {
+        self.cases
+            .iter()
+            .filter_map(|case| case.made_by.as_ref())
+            .collect()
+    }
+
+    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &CaseResult> {
+        self.cases.iter().filter(move |case| case.status == status)
+    }
+
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.cases.iter().flat_map(CaseResult::checks)
+    }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.checks()
+            .filter(|check| check.verdict == verdict)
+            .count()
+    }
+
+    /// A line for each original that ran beside its port and came out otherwise.
+    pub fn disagreements(&self) -> Vec<String> {
+        let outcome = |case: &CaseResult| match case.status {
+            Status::Passed | Status::Flaky => Some("passed"),
+            Status::Failed | Status::Ignored => Some("failed"),
+            Status::Unsupported => Some("was skipped"),
+            Status::NotRun => None,
+        };
+        let ports = self.cases.iter().filter(|case| case.id.is_case());
+        let ports: BTreeMap<String, &CaseResult> =
+            ports.map(|port| (port.id.script(), port)).collect();
+        let mut lines = Vec::new();
+        for original in &self.cases {
+            let script = original.id.script();
+            if let Some(toolchain) = original.id.toolchain()
+                && let Some(of_port) = ports.get(&script).and_then(|port| outcome(port))
+                && let Some(of_original) = outcome(original)
+                && of_port != of_original
+            {
+                let toolchain = toolchain.name();
+                lines.push(format!(
+                    "{script}: the port {of_port}, and the original {of_original} ({toolchain})"
+                ));
+            }
+        }
+        lines
+    }
+
+    /// Why a run in which nothing failed is still no success.
+    pub fn why_untested(&self) -> Option<&'static str> {
+        let has_skipped = self.with_status(Status::Unsupported).count() > 0;
+        let has_passed_now = |case: &CaseResult| {
+            let is_pass = |check: &Check| check.verdict == Verdict::Pass;
+            !case.is_from_earlier_run && case.checks().iter().any(is_pass)
+        };
+        if self.target.architecture.is_empty() && has_skipped {
+            Some("there is no usable GPU, and some cases need one")
+        } else if !self.cases.iter().any(has_passed_now) {
+            Some("no check passed")
+        } else {
+            None
+        }
+    }
+
+    /// 0: checks passed, and all is as expected. 1: something failed. 2: too little was tested.
+    pub fn exit_code(&self) -> u8 {
+        if self.stopped.is_some() || self.cases.iter().any(CaseResult::is_red) {
+            1
+        } else if self.why_untested().is_some() {
+            2
+        } else {
+            0
+        }
+    }
+}
+
+/// What the scheduler tells the console while a run goes on.
+pub(crate) enum RunEvent {
+    CaseStarted(TestId),
+    CaseFinished(CaseResult),
+}

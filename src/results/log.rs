@@ -1,0 +1,86 @@
+//! What one job tells the runner, and where it stands for the next failure to cite.
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, Write};
+use std::panic::Location;
+
+use crate::results::check::{Failure, LONGEST_EVIDENCE};
+use crate::results::event::{CaseEvent, EventWriter, Speaker};
+use crate::sys::system;
+use crate::sys::text::abridge;
+
+pub(crate) struct Log {
+    events: RefCell<EventWriter>,
+    /// The line of the case that is being carried out.
+    site: Cell<Option<&'static Location<'static>>>,
+    last_command: RefCell<Option<String>>,
+}
+
+impl Log {
+    pub fn new(out: impl Write + 'static) -> Self {
+        Self {
+            events: EventWriter::new(Uncounted(out)).into(),
+            site: Cell::default(),
+            last_command: RefCell::default(),
+        }
+    }
+
+    pub fn say(&self, speaker: Speaker, text: &str) {
+        self.events.borrow_mut().say(speaker, text);
+    }
+
+    /// The event may be held back until the next long wait.
+    pub fn emit(&self, event: &CaseEvent) {
+        self.events.borrow_mut().emit(event);
+    }
+
+    pub fn emit_now(&self, event: &CaseEvent) {
+        self.emit(event);
+        self.flush();
+    }
+
+    pub fn flush(&self) {
+        self.events.borrow_mut().flush();
+    }
+
+    #[track_caller]
+    pub fn note_site(&self) {
+        self.site.set(Some(Location::caller()));
+    }
+
+    pub fn last_command(&self) -> Option<String> {
+        self.last_command.borrow().clone()
+    }
+
+    pub fn set_last_command(&self, command: Option<String>) {
+        self.last_command.replace(command);
+    }
+
+    /// A failure at the current line and command.
+    pub fn failure(&self, expected: &str, actual: &str) -> Failure {
+        let site = self.site.get().map(|site| {
+            let file = site.file().rsplit("../").next().unwrap_or_default();
+            format!("{file}:{}", site.line())
+        });
+        Failure {
+            site,
+            command: self.last_command(),
+            expected: abridge(expected, LONGEST_EVIDENCE).into(),
+            actual: abridge(actual, LONGEST_EVIDENCE).into(),
+            ..Failure::default()
+        }
+    }
+}
+
+/// A runner that is stopped does not read its pipe, which is not the job's fault.
+struct Uncounted<W>(W);
+
+impl<W: Write> Write for Uncounted<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        system::uncounted(|| self.0.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

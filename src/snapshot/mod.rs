@@ -1,0 +1,41 @@
+//! Baselines: comparing with them, updating them and keeping stock of them.
+
+mod advice;
+mod baselines;
+mod compare;
+pub(crate) mod diff;
+mod file;
+mod key;
+pub(crate) mod normalize;
+mod origin;
+mod parts;
+mod pending;
+mod repetition;
+
+pub(crate) use baselines::{Stock, baselines, keys_of_case};
+pub(crate) use compare::{CaseSnapshots, Comparison, Update};
+pub(crate) use file::SnapshotFile;
+pub(crate) use key::SnapshotKey;
+pub(crate) use origin::{Authority, Origin};
+pub(crate) use parts::PartsOfSnapshot;
+pub(crate) use pending::{Pending, Scope, discard_stale, gather_pending, pending_files};
+pub(crate) use repetition::Repetition;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum UpdateMode {
+    Off,
+    /// `--update`.
+    On,
+    /// `--update --overwrite-hardware`: a lower authority may replace what a higher one recorded.
+    OverwriteHardware,
+}
+
+/// `file` is relative to a snapshot folder.
+pub(crate) fn case_of(file: &Path) -> String {
+    let folder = file.iter().next().unwrap_or_default();
+    folder.to_string_lossy().into()
+}
