@@ -104,7 +104,7 @@ impl Cx {
     pub fn unresolved(&self, name: &str, reason: &str) {
         self.note_site();
         self.conclude(Check {
-            failure: Some(self.bench().log.failure(name, reason)),
+            failure: Some(self.context().log.failure(name, reason)),
             ..Check::new(name, Verdict::Unresolved, Some(reason.into()))
         });
     }
@@ -137,7 +137,7 @@ impl Cx {
             let (expected, actual) = explain();
             self.conclude(Check::failed(
                 name,
-                self.bench().log.failure(&expected, &actual),
+                self.context().log.failure(&expected, &actual),
             ));
         }
         holds

@@ -14,7 +14,7 @@ use super::debugger::{Debugger, Launch, Takeover};
 use super::snapshots::Snapshots;
 use super::verdicts::Verdicts;
 use crate::compile::program::{Executable, Program};
-use crate::job::Bench;
+use crate::job::JobContext;
 use crate::job::{Part, Share};
 use crate::machine::facts::Facts;
 use crate::machine::need::Need;
@@ -26,7 +26,7 @@ use crate::sys::error::{Error, Result};
 pub struct Cx(pub(super) Rc<State>);
 
 pub(super) struct State {
-    bench: Rc<Bench>,
+    context: Rc<JobContext>,
     /// What [`Cx::debug`] builds.
     first_program: Option<Program>,
     built: RefCell<Vec<(Program, Executable)>>,
@@ -38,15 +38,15 @@ pub(super) struct State {
 
 impl Cx {
     /// `name` is that of the folder of its snapshots.
-    pub(crate) fn new(bench: Rc<Bench>, name: &str, first_program: Option<Program>) -> Self {
+    pub(crate) fn new(context: Rc<JobContext>, name: &str, first_program: Option<Program>) -> Self {
         Self(Rc::new(State {
-            snapshots: Snapshots::new(name, &bench.settings),
-            takeover: Takeover::new(&bench.settings),
+            snapshots: Snapshots::new(name, &context.settings),
+            takeover: Takeover::new(&context.settings),
             verdicts: Verdicts::default(),
             built: RefCell::default(),
             share: Share::default(),
             first_program,
-            bench,
+            context,
         }))
     }
 
@@ -71,7 +71,7 @@ impl Cx {
             }
         }
         self.0.takeover.let_go();
-        let executable = self.bench().build(program)?;
+        let executable = self.context().build(program)?;
         self.0
             .built
             .borrow_mut()
@@ -115,9 +115,9 @@ impl Cx {
         }
         let had_debugger = self.0.takeover.has_debugger();
         self.0.verdicts.push_prefix(prefix);
-        if self.0.verdicts.has_failed() && self.bench().clock.is_out_of_time() {
+        if self.0.verdicts.has_failed() && self.context().clock.is_out_of_time() {
             self.untested("skipped", "the case is out of time");
-        } else if self.bench().tape.divergence().is_some() {
+        } else if self.context().replay_log.divergence().is_some() {
             self.untested("skipped", "the case has left its recording");
         } else if let Err(error) = body() {
             self.record_error(error);
@@ -157,8 +157,8 @@ impl Cx {
     /// Where the case runs. On a machine with unlike GPUs, ask while a debugger or a program is
     /// running.
     pub fn facts(&self) -> Facts {
-        self.bench().gpus.settle();
-        self.bench().facts()
+        self.context().gpus.settle();
+        self.context().facts()
     }
 
     /// The lanes in a wave of the case's GPU, as in [`facts`](Self::facts).
@@ -168,23 +168,23 @@ impl Cx {
 
     /// How many GPUs the case's latest debugger or program can see.
     pub fn gpu_count(&self) -> usize {
-        self.bench().gpus.settle();
-        self.bench().gpus.devices().len()
+        self.context().gpus.settle();
+        self.context().gpus.devices().len()
     }
 
     /// The case's own folder, in which its debuggers and programs run.
     pub fn folder(&self) -> &Path {
-        &self.bench().folder
+        &self.context().folder
     }
 
-    pub(crate) fn bench(&self) -> &Rc<Bench> {
-        &self.0.bench
+    pub(crate) fn context(&self) -> &Rc<JobContext> {
+        &self.0.context
     }
 
     /// Notes the line of the case that is being carried out, for a failure to cite.
     #[track_caller]
     pub(super) fn note_site(&self) {
-        self.bench().log.note_site();
+        self.context().log.note_site();
         self.0.verdicts.forget_passing_error();
     }
 
@@ -198,22 +198,22 @@ impl Cx {
         self.0.takeover.let_go();
         self.0.verdicts.end_of_body();
         self.record_swallowed_breakdowns();
-        if let Some(how) = self.bench().tape.divergence()
+        if let Some(how) = self.context().replay_log.divergence()
             && !self.0.verdicts.has_failed()
         {
             self.record_unresolved("the case follows its recording", &how);
         }
-        let leftovers = self.bench().aftermath(None);
+        let leftovers = self.context().crash_files(None);
         self.record_sanitizer_reports(&leftovers.sanitizer_reports);
         if let Err(error) = self.settle_snapshots() {
             self.record_unresolved("update snapshots", &error.to_string());
         }
         // A part may be left with no variant, so the runner asks this of all parts together.
         if self.0.verdicts.is_empty() && self.0.share.is_whole_case() {
-            self.conclude(Check::none_made(self.bench().log.failure("", "")));
+            self.conclude(Check::none_made(self.context().log.failure("", "")));
         }
-        self.bench().tape.flush();
-        self.bench().log.flush();
+        self.context().replay_log.flush();
+        self.context().log.flush();
     }
 }
 

@@ -18,7 +18,7 @@ impl Cx {
     /// Whether the target meets `need`, for an `if` around several checks. If it does not, `name`
     /// stands for them as UNSUPPORTED.
     pub fn supports(&self, need: Need, name: impl AsRef<str>) -> bool {
-        let Some(reason) = self.bench().unmet(need) else {
+        let Some(reason) = self.context().unmet(need) else {
             return true;
         };
         self.conclude(Check::new(

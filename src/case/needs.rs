@@ -23,7 +23,7 @@ impl Cx {
 
     /// Ends the variant or the case as UNSUPPORTED, through `?`, if the target lacks `need`.
     pub fn require(&self, need: Need) -> Result<()> {
-        match self.bench().unmet(need) {
+        match self.context().unmet(need) {
             Some(reason) => Err(Error::Unsupported(reason)),
             None => Ok(()),
         }

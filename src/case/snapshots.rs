@@ -74,7 +74,7 @@ impl Cx {
     }
 
     fn awaits_first_baseline(&self, name: &str) -> bool {
-        let settings = &self.bench().settings;
+        let settings = &self.context().settings;
         if settings.update != UpdateMode::Off || settings.backend().snapshot_suffix().is_some() {
             return false;
         }
@@ -123,7 +123,7 @@ impl Cx {
         }
         let facts = self.facts();
         let wave_size = (varies == Varies::ByWaveSize).then_some(facts.wave_size);
-        let dialect = self.bench().settings.backend().snapshot_suffix();
+        let dialect = self.context().settings.backend().snapshot_suffix();
         let base = SnapshotKey::new(&snapshots.case, name, wave_size, dialect)?;
         snapshots
             .files
@@ -134,14 +134,14 @@ impl Cx {
     #[track_caller]
     fn compare(&self, name: &str, varies: Varies, text: &str) {
         self.note_site();
-        let bench = self.bench();
+        let context = self.context();
         let check_name = check_name(name);
         let mut comparison = match self.compare_with_baseline(name, varies, text) {
             Ok(comparison) => comparison,
             Err(error) => return self.record_unresolved(&check_name, &error.to_string()),
         };
         if let Some(failure) = &mut comparison.failure {
-            let Failure { site, command, .. } = bench.log.failure("", "");
+            let Failure { site, command, .. } = context.log.failure("", "");
             failure.site = site;
             failure.command = command;
         }
@@ -149,7 +149,7 @@ impl Cx {
         let full_name = self.0.verdicts.full_name(&check_name);
         let snapshots = &self.0.snapshots;
         let declared = self.0.verdicts.take_expectation();
-        let expectations = &bench.settings.expectations;
+        let expectations = &context.settings.expectations;
         if expectations.doubts(&full_name, declared.as_ref(), &self.facts()) {
             // A text that is known to be wrong never becomes the baseline.
             snapshots.files.borrow_mut().mark_as_wrong(&comparison.key);
@@ -172,7 +172,9 @@ impl Cx {
             ),
             None => (SnapshotState::Matched, Check::passed(full_name)),
         };
-        self.bench().log.emit(&CaseEvent::Snapshot { file, state });
+        self.context()
+            .log
+            .emit(&CaseEvent::Snapshot { file, state });
         check
     }
 
@@ -192,7 +194,9 @@ impl Cx {
                 }
             };
             let file = comparison.key.path();
-            self.bench().log.emit(&CaseEvent::Snapshot { file, state });
+            self.context()
+                .log
+                .emit(&CaseEvent::Snapshot { file, state });
             self.record_as_named(Check::new(full_name, Verdict::Pass, Some(remark.into())));
         }
         Ok(())

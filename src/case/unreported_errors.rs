@@ -6,14 +6,14 @@ use std::cell::RefCell;
 use crate::results::check::{Cause, Check};
 
 #[derive(Default)]
-pub(super) struct Breakdowns {
+pub(super) struct UnreportedErrors {
     /// One for each debugger that broke down.
     happened: RefCell<Vec<Check>>,
     /// The errors that ended the case or a variant.
     passed_up: RefCell<Vec<Check>>,
 }
 
-impl Breakdowns {
+impl UnreportedErrors {
     pub fn note(&self, breakdown: Check) {
         self.happened.borrow_mut().push(breakdown);
     }

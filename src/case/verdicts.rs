@@ -1,14 +1,14 @@
 //! How the outcome of a check becomes a result: its prefixes, its expectation and the log.
 //!
 //! What a case declares with `xfail` or `kfail` waits in a slot for the next result, which empties
-//! the slot whatever it is. Every result of every job then passes through [`Bench::record`].
+//! the slot whatever it is. Every result of every job then passes through [`JobContext::record`].
 
 use std::cell::{Cell, RefCell};
 
 use super::Cx;
-use super::unreported_errors::Breakdowns;
+use super::unreported_errors::UnreportedErrors;
 use crate::expectation::Expected;
-use crate::job::Bench;
+use crate::job::JobContext;
 use crate::machine::facts::Facts;
 use crate::results::check::{Cause, Check, Verdict};
 use crate::results::event::CaseEvent;
@@ -24,7 +24,7 @@ pub(super) struct Verdicts {
     recorded: Cell<usize>,
     /// Whether anything but a snapshot has failed.
     has_failed: Cell<bool>,
-    breakdowns: Breakdowns,
+    unreported_errors: UnreportedErrors,
 }
 
 impl Verdicts {
@@ -79,7 +79,7 @@ fn join(prefixes: &[String], name: &str) -> String {
     parts.chain([name]).collect()
 }
 
-impl Bench {
+impl JobContext {
     /// Reports a result of the job, as the expectations turn it.
     pub fn record(&self, check: Check) {
         self.record_declared(check, None);
@@ -125,7 +125,7 @@ impl Cx {
 
     pub(super) fn record_declared(&self, check: Check, declared: Option<Expected>) {
         let verdicts = &self.0.verdicts;
-        let check = self.bench().record_declared(check, declared.as_ref());
+        let check = self.context().record_declared(check, declared.as_ref());
         verdicts.recorded.set(verdicts.recorded.get() + 1);
         if !check.verdict.is_unexpected() {
             return;
@@ -140,8 +140,8 @@ impl Cx {
     /// Turns the error that ended a case or a variant into its last check.
     pub(super) fn record_error(&self, error: Error) {
         let verdicts = &self.0.verdicts;
-        let mut check = Check::of_error(error, self.bench().log.failure("", ""));
-        verdicts.breakdowns.note_passed_up(&check);
+        let mut check = Check::of_error(error, self.context().log.failure("", ""));
+        verdicts.unreported_errors.note_passed_up(&check);
         check.name = match verdicts.prefixes_of_error.take() {
             Some(prefixes) => join(&prefixes, &check.name),
             None => verdicts.full_name(&check.name),
@@ -150,7 +150,7 @@ impl Cx {
     }
 
     pub(super) fn record_unresolved(&self, name: &str, what: &str) {
-        let failure = self.bench().log.failure("that the case can go on", what);
+        let failure = self.context().log.failure("that the case can go on", what);
         self.conclude(Check {
             verdict: Verdict::Unresolved,
             ..Check::failed(name, failure)
@@ -158,20 +158,20 @@ impl Cx {
     }
 
     pub(super) fn record_sanitizer_reports(&self, reports: &SanitizerReports) {
-        if let Some(check) = self.bench().judge_sanitizers(reports) {
+        if let Some(check) = self.context().judge_sanitizers(reports) {
             self.record(check);
         }
     }
 
     /// Remembers the error with which a debugger broke down, in case it is never passed up.
     pub(super) fn note_breakdown(&self, error: Error) {
-        let mut check = Check::of_error(error, self.bench().log.failure("", ""));
+        let mut check = Check::of_error(error, self.context().log.failure("", ""));
         check.name = self.0.verdicts.full_name(&check.name);
-        self.0.verdicts.breakdowns.note(check);
+        self.0.verdicts.unreported_errors.note(check);
     }
 
     pub(super) fn record_swallowed_breakdowns(&self) {
-        for check in self.0.verdicts.breakdowns.take_swallowed() {
+        for check in self.0.verdicts.unreported_errors.take_swallowed() {
             self.record_as_named(check);
         }
     }

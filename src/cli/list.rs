@@ -4,7 +4,7 @@ use super::App;
 use super::selection::select;
 use crate::dejagnu::Testsuite;
 use crate::results::test_id::GPU_FOLDER;
-use crate::snapshot::{self, SnapshotFile, Stock};
+use crate::snapshot::{self, Baselines, SnapshotFile};
 use crate::sys::console::say;
 use crate::sys::error::Result;
 use crate::sys::text::{count, one_line};
@@ -66,7 +66,7 @@ pub(super) fn snapshots(app: &App) -> Result<u8> {
             );
         }
     }
-    for warning in Stock::read(&suite).needless_overlays() {
+    for warning in Baselines::read(&suite).needless_overlays() {
         eprintln!("warning: {warning}");
     }
     Ok(0)

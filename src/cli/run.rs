@@ -16,7 +16,7 @@ use crate::replay::format::Recording;
 use crate::report::{self, Console, ConsoleStyle};
 use crate::results::format::{CaseResult, RunResults, Status, StopCause};
 use crate::run::{Job, OutFolder, Plan, SanityCheck};
-use crate::snapshot::Stock;
+use crate::snapshot::Baselines;
 use crate::sys::console::say;
 use crate::sys::error::{Error, Result};
 use crate::sys::text::{count, printable};
@@ -95,7 +95,7 @@ fn run_in(app: &App, out: &OutFolder) -> Result<u8> {
         provenance: provenance::of_run(app, &settings),
         rerun: &|id| rerun::command(app, settings.target.name(), id),
     };
-    let stock = Stock::read(&settings.suite);
+    let stock = Baselines::read(&settings.suite);
     let mut results = crate::run::run(plan, &mut |event| console.observe(event))?;
     drop(console);
 

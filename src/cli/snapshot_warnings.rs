@@ -4,17 +4,17 @@ use super::App;
 use crate::job::Settings;
 use crate::results::check::{Cause, Check};
 use crate::results::format::{CaseResult, RunResults, Status};
-use crate::snapshot::{self, SnapshotKey, Stock};
+use crate::snapshot::{self, Baselines, SnapshotKey};
 use crate::sys::text::one_line;
 
-/// `before` is the stock as the run found it.
+/// `before` holds the baselines as the run found them.
 pub(super) fn after_run(
     app: &App,
     settings: &Settings,
     results: &RunResults,
-    before: &Stock,
+    before: &Baselines,
 ) -> Vec<String> {
-    let now = Stock::read(&settings.suite);
+    let now = Baselines::read(&settings.suite);
     let mut warnings = now.stale_twins(before);
     warnings.extend(now.needless_overlays());
     // Only a binary that knows the checkout's cases can tell what none of them uses.

@@ -8,7 +8,7 @@ use globset::GlobBuilder;
 
 use super::App;
 use super::selection::{self, canonical, no_match};
-use crate::dejagnu::exp_file::Script;
+use crate::dejagnu::exp_file::ExpFile;
 use crate::dejagnu::{Testsuite, check_path, find_runtest, gpus_for};
 use crate::machine::target::Target;
 use crate::results::format::{CaseResult, RunResults};
@@ -247,7 +247,7 @@ fn job(app: &App, testsuite: &Testsuite, script: &str, toolchain: Toolchain) -> 
         id: TestId::of_script(script, toolchain),
         gpus: gpus_for(script, &flags),
         limit: Some(app.run.case_timeout.unwrap_or(FILE_LIMIT)),
-        kind: JobKind::DejaGnu(Script {
+        kind: JobKind::DejaGnu(ExpFile {
             testsuite: testsuite.root.clone(),
             path: script.into(),
             toolchain,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::results::toolchain::Toolchain;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Script {
+pub(crate) struct ExpFile {
     /// Absolute.
     pub testsuite: PathBuf,
     /// Within it, such as `gdb.base/break.exp`.

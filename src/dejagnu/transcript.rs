@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::hip_compiler::CANNOT_BUILD;
 use super::skips;
-use crate::dejagnu::exp_file::Script;
+use crate::dejagnu::exp_file::ExpFile;
 use crate::dejagnu::summary::{Outcome, without_remark};
 use crate::results::check::{Cause, Check, Failure, Verdict, title};
 use crate::results::event::{CaseEvent, Speaker};
@@ -98,7 +98,7 @@ pub(crate) struct Transcript {
 }
 
 impl Transcript {
-    pub fn new(script: &Script, subject: Subject, folder: &Path) -> Self {
+    pub fn new(script: &ExpFile, subject: Subject, folder: &Path) -> Self {
         Self {
             script: script.path.clone(),
             testsuite: script.testsuite.clone(),

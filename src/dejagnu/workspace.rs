@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::hip_compiler;
 use super::requests::Requests;
 use super::skips::FAILED_BUILDS_FILE;
-use crate::dejagnu::exp_file::Script;
+use crate::dejagnu::exp_file::ExpFile;
 use crate::machine::target::{DebuggerTool, Device, Target};
 use crate::sys::cache::Cache;
 use crate::sys::environment::Environment;
@@ -32,7 +32,7 @@ pub(crate) fn find_runtest(environment: &Environment) -> Result<PathBuf> {
 }
 
 pub(crate) struct Workspace<'a> {
-    script: &'a Script,
+    script: &'a ExpFile,
     folder: &'a Path,
     environment: Environment,
     /// The variables of `site.exp`, which `--runtestflags` can override.
@@ -40,7 +40,7 @@ pub(crate) struct Workspace<'a> {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(script: &'a Script, folder: &'a Path, environment: Environment) -> Self {
+    pub fn new(script: &'a ExpFile, folder: &'a Path, environment: Environment) -> Self {
         let mut workspace = Self {
             script,
             folder,

@@ -60,8 +60,8 @@ impl Rank {
     pub fn sample(debugger: &mut Debugger, pid: u32) -> Result<Self> {
         let waves = Self::read_waves(&mut debugger.begin())?;
         let number = debugger
-            .bench()
-            .tape
+            .context()
+            .replay_log
             .answer(Question::Rank(pid), || Ok(Self::number_of(pid)))?;
         Ok(Self { pid, number, waves })
     }

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::Settings;
-use super::crash_files::{Aftermath, FolderWatch};
+use super::crash_files::{CrashFiles, FolderWatch};
 use super::gpu_access::{CHOICE_FILE, GpuAccess, SharedLease};
 use crate::compile::program::{Executable, Program};
 use crate::gdb::session::{Channel, DebuggerLaunch, Interface};
@@ -20,7 +20,7 @@ use crate::machine::lease::LockFiles;
 use crate::machine::need::{Gpus, Need};
 use crate::machine::target::Device;
 use crate::replay::format::{DIALOGUES_FILE, Question};
-use crate::replay::{NeutralPaths, Tape};
+use crate::replay::{NeutralPaths, ReplayLog};
 use crate::results::check::{Cause, Check};
 use crate::results::event::{CaseEvent, Speaker};
 use crate::results::log::Log;
@@ -38,21 +38,21 @@ const LATE_COMMANDS_FILE: &str = "gdb.late";
 /// A program's watchdog leaves the job time to notice its own limit, and to gather evidence.
 const WATCHDOG_MARGIN: u32 = 2;
 
-pub(crate) struct Bench {
+pub(crate) struct JobContext {
     pub settings: Settings,
     /// An existing, absolute folder of this job alone, in which its processes run.
     pub folder: PathBuf,
     pub clock: Clock,
     pub log: Rc<Log>,
     pub gpus: GpuAccess,
-    pub tape: Rc<Tape>,
+    pub replay_log: Rc<ReplayLog>,
     terminals: Rc<Terminals>,
     folder_watch: FolderWatch,
     printed_reports: RefCell<SanitizerReports>,
     debuggers_started: Cell<usize>,
 }
 
-impl Bench {
+impl JobContext {
     /// Starts the job's clock. `limit` replaces the run's limit for a job.
     pub fn new(
         settings: Settings,
@@ -63,7 +63,7 @@ impl Bench {
         log: Log,
     ) -> Rc<Self> {
         let log = Rc::new(log);
-        let tape = Rc::new(open_tape(&settings, &folder));
+        let replay_log = Rc::new(open_tape(&settings, &folder));
         Rc::new(Self {
             clock: Clock::start(settings.limits, limit),
             gpus: GpuAccess::new(
@@ -72,9 +72,9 @@ impl Bench {
                 lock_files,
                 &folder,
                 log.clone(),
-                tape.clone(),
+                replay_log.clone(),
             ),
-            tape,
+            replay_log,
             terminals: Terminals::new(log.clone()),
             folder_watch: FolderWatch::new(&folder),
             printed_reports: RefCell::default(),
@@ -94,7 +94,9 @@ impl Bench {
     /// Why `need` is unmet here.
     pub fn unmet(&self, need: Need) -> Option<String> {
         let question = Question::Need(format!("{need:?}"));
-        let answer = self.tape.answer(question, || Ok(self.settings.unmet(need)));
+        let answer = self
+            .replay_log
+            .answer(question, || Ok(self.settings.unmet(need)));
         answer.unwrap_or_else(|error| Some(error.to_string()))
     }
 
@@ -107,7 +109,7 @@ impl Bench {
             )));
         }
         let path = self
-            .tape
+            .replay_log
             .answer(Question::Build(program.description()), || {
                 self.compile(program)
             })?;
@@ -188,7 +190,7 @@ impl Bench {
             .say(Speaker::Driver, &format!("{}\n", command_line(&command)));
         command.current_dir(&self.folder);
         let words = std::iter::once(command.get_program()).chain(command.get_args());
-        self.tape.process(as_text(words), || {
+        self.replay_log.process(as_text(words), || {
             Ok(Box::new(ProgramProcess::spawn(command, &self.terminals)?))
         })
     }
@@ -221,7 +223,7 @@ impl Bench {
             Interface::Mi => "gdb -i=mi",
         };
         let words = std::iter::once(name.as_ref()).chain(arguments.iter().map(OsString::as_os_str));
-        let transport = self.tape.process(as_text(words), || {
+        let transport = self.replay_log.process(as_text(words), || {
             let command = |program_terminal: &Path| launch.driven(program_terminal);
             Ok(Box::new(DebuggerTerminal::spawn(
                 command,
@@ -256,18 +258,18 @@ impl Bench {
     }
 
     /// What the job's processes have left since the last look.
-    pub fn aftermath(&self, debugger: Option<u32>) -> Aftermath {
-        let found = self.tape.answer(Question::Aftermath(debugger), || {
+    pub fn crash_files(&self, debugger: Option<u32>) -> CrashFiles {
+        let found = self.replay_log.answer(Question::CrashFiles(debugger), || {
             Ok(self.folder_watch.look(debugger))
         });
-        let mut aftermath = found.unwrap_or_default();
-        aftermath
+        let mut crash_files = found.unwrap_or_default();
+        crash_files
             .sanitizer_reports
             .extend(&self.printed_reports.take());
-        aftermath
+        crash_files
     }
 
-    /// Keeps what a sanitizer said on a program's terminal for the next [`aftermath`](Self::aftermath).
+    /// Keeps what a sanitizer said on a program's terminal for the next [`crash_files`](Self::crash_files).
     pub fn note_printed_reports(&self, reports: &SanitizerReports) {
         self.printed_reports.borrow_mut().extend(reports);
     }
@@ -303,7 +305,7 @@ impl Bench {
     }
 }
 
-fn open_tape(settings: &Settings, folder: &Path) -> Tape {
+fn open_tape(settings: &Settings, folder: &Path) -> ReplayLog {
     let home = std::env::home_dir().unwrap_or_default();
     let paths = NeutralPaths::new(&[
         (folder, "/job"),
@@ -313,8 +315,8 @@ fn open_tape(settings: &Settings, folder: &Path) -> Tape {
     ]);
     let file = folder.join(DIALOGUES_FILE);
     match settings.target.replay {
-        Some(_) => Tape::play(&file, paths),
-        None => Tape::record(&file, paths),
+        Some(_) => ReplayLog::play(&file, paths),
+        None => ReplayLog::record(&file, paths),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::sys::system;
 const SANITIZER_LOG: &str = "sanitizer.";
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Aftermath {
+pub(crate) struct CrashFiles {
     pub sanitizer_reports: SanitizerReports,
     /// The names of the debugger's core files.
     pub debugger_cores: Vec<String>,
@@ -36,8 +36,8 @@ impl FolderWatch {
     }
 
     /// What has turned up since the last look. `debugger` is the process that has just ended.
-    pub fn look(&self, debugger: Option<u32>) -> Aftermath {
-        let mut aftermath = Aftermath::default();
+    pub fn look(&self, debugger: Option<u32>) -> CrashFiles {
+        let mut crash_files = CrashFiles::default();
         let mut seen = self.seen.borrow_mut();
         for path in files::list(&self.folder) {
             if seen.contains(&path) || !path.is_file() {
@@ -46,19 +46,19 @@ impl FolderWatch {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             if name.starts_with(SANITIZER_LOG) {
                 let text = files::read_text(&path).unwrap_or_default();
-                aftermath
+                crash_files
                     .sanitizer_reports
                     .extend(&SanitizerReports::in_text(&text));
             } else if let Some(dumped) = system::dumped_process(&path)
                 // A launcher script, or gdb's own dump after an internal error, has another id.
                 && (Some(dumped.pid) == debugger || dumped.name.contains("gdb"))
             {
-                aftermath.debugger_cores.push(name.into());
+                crash_files.debugger_cores.push(name.into());
             } else {
                 continue;
             }
             seen.insert(path);
         }
-        aftermath
+        crash_files
     }
 }

@@ -11,7 +11,7 @@ use std::rc::{Rc, Weak};
 use crate::machine::lease::{Lease, LockFiles};
 use crate::machine::need::Gpus;
 use crate::machine::target::{Device, DevicePool};
-use crate::replay::Tape;
+use crate::replay::ReplayLog;
 use crate::replay::format::{Question, RecordedDevice};
 use crate::results::event::CaseEvent;
 use crate::results::log::Log;
@@ -33,7 +33,7 @@ struct LeaseSource {
     lock_files: LockFiles,
     choice_file: PathBuf,
     log: Rc<Log>,
-    tape: Rc<Tape>,
+    replay_log: Rc<ReplayLog>,
     latest_devices: RefCell<Vec<Device>>,
 }
 
@@ -56,7 +56,7 @@ impl GpuAccess {
         lock_files: LockFiles,
         folder: &Path,
         log: Rc<Log>,
-        tape: Rc<Tape>,
+        replay_log: Rc<ReplayLog>,
     ) -> Self {
         let source = LeaseSource {
             latest_devices: RefCell::new(vec![pool.typical()]),
@@ -65,7 +65,7 @@ impl GpuAccess {
             lock_files,
             choice_file: folder.join(CHOICE_FILE),
             log,
-            tape,
+            replay_log,
         };
         Self {
             source: Rc::new(source),
@@ -155,7 +155,7 @@ impl SharedLease {
 impl LeaseSource {
     fn take(&self) -> Result<Taken> {
         let mut locks = None;
-        let recorded: Vec<RecordedDevice> = self.tape.answer(Question::Gpus, || {
+        let recorded: Vec<RecordedDevice> = self.replay_log.answer(Question::Gpus, || {
             let devices = &locks.insert(self.wait_for_locks()?).devices;
             Ok(devices.iter().map(RecordedDevice::of).collect())
         })?;

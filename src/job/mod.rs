@@ -6,7 +6,7 @@ pub(crate) mod gpu_access;
 mod part;
 mod settings;
 
-pub(crate) use context::Bench;
+pub(crate) use context::JobContext;
 pub(crate) use gpu_access::SharedLease;
 pub(crate) use part::{Part, Share};
 pub(crate) use settings::Settings;

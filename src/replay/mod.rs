@@ -1,5 +1,5 @@
-//! Everything that one job learns from the world passes through its tape: the dialogues at their
-//! transports, and the machine's answers to [`Question`]s. A tape either records those, or plays an
+//! Everything that one job learns from the world passes through its replay log: the dialogues at their
+//! transports, and the machine's answers to [`Question`]s. A replay log either records those, or plays an
 //! earlier recording back and touches nothing.
 
 pub(crate) mod format;
@@ -18,7 +18,7 @@ use crate::gdb::transport::Transport;
 use crate::replay::format::Question;
 use crate::sys::error::{Error, Result};
 
-pub(crate) struct Tape(Mode);
+pub(crate) struct ReplayLog(Mode);
 
 enum Mode {
     Recording(Rc<Recorder>),
@@ -63,7 +63,7 @@ impl NeutralPaths {
     }
 }
 
-impl Tape {
+impl ReplayLog {
     /// Records to `file`. A recording that cannot be written fails nothing but its own replay.
     pub fn record(file: &Path, paths: NeutralPaths) -> Self {
         Self(Mode::Recording(Rc::new(Recorder::new(file, paths))))

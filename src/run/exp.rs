@@ -11,9 +11,9 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::{Job, JobKind};
-use crate::dejagnu::exp_file::Script;
+use crate::dejagnu::exp_file::ExpFile;
 use crate::dejagnu::{HipCompiler, PROBES_LINK, Request, Requests, Subject, Transcript, Workspace};
-use crate::job::{Bench, Settings, SharedLease};
+use crate::job::{JobContext, Settings, SharedLease};
 use crate::machine::need::{Gpus, Need};
 use crate::machine::target::Device;
 use crate::results::check::{Check, Verdict};
@@ -70,14 +70,14 @@ pub(super) fn narrow_pool(settings: &mut Settings, gpus: Gpus) {
     }
 }
 
-pub(super) fn run(script: &Script, gpus: Gpus, bench: &Bench) {
+pub(super) fn run(script: &ExpFile, gpus: Gpus, context: &JobContext) {
     system::allow_cores();
-    let outcome = match bench.settings.unmet(Need::RocgdbWording) {
+    let outcome = match context.settings.unmet(Need::RocgdbWording) {
         Some(reason) if gpus != Gpus::None => Err(Error::Unsupported(reason)),
-        _ => Runtest::start(script, gpus, bench).and_then(Runtest::follow),
+        _ => Runtest::start(script, gpus, context).and_then(Runtest::follow),
     };
     // What it leads to ends with the run.
-    let _ = std::fs::remove_file(bench.folder.join(PROBES_LINK));
+    let _ = std::fs::remove_file(context.folder.join(PROBES_LINK));
     let name = "runtest finishes".into();
     let check = match outcome {
         Ok(()) => return,
@@ -86,14 +86,14 @@ pub(super) fn run(script: &Script, gpus: Gpus, bench: &Bench) {
         }
         Err(error) => Check {
             name,
-            ..Check::of_error(error, bench.log.failure("", ""))
+            ..Check::of_error(error, context.log.failure("", ""))
         },
     };
-    bench.record(check);
+    context.record(check);
 }
 
 struct Runtest<'a> {
-    bench: &'a Bench,
+    context: &'a JobContext,
     process: Child,
     transcript: Transcript,
     requests: Requests,
@@ -102,14 +102,14 @@ struct Runtest<'a> {
 }
 
 impl<'a> Runtest<'a> {
-    fn start(script: &Script, gpus: Gpus, bench: &'a Bench) -> Result<Self> {
-        let settings = &bench.settings;
+    fn start(script: &ExpFile, gpus: Gpus, context: &'a JobContext) -> Result<Self> {
+        let settings = &context.settings;
         let requests = Requests::new()?;
-        let mut command = command(script, gpus, bench, &requests)?;
-        bench
+        let mut command = command(script, gpus, context, &requests)?;
+        context
             .log
             .say(Speaker::Driver, &format!("{}\n", command_line(&command)));
-        let complaints = bench.folder.join(COMPLAINTS_FILE);
+        let complaints = context.folder.join(COMPLAINTS_FILE);
         command.stdin(Stdio::null()).stdout(Stdio::null());
         command.stderr(File::create(&complaints).cannot_at("write", &complaints)?);
 
@@ -122,14 +122,14 @@ impl<'a> Runtest<'a> {
             Subject::Gpu
         };
         let compiler = if settings.backend().is_simulated() {
-            HipCompiler::simulated(settings.builder(), &bench.folder)
+            HipCompiler::simulated(settings.builder(), &context.folder)
         } else {
-            HipCompiler::real(settings.builder(), &bench.folder)
+            HipCompiler::real(settings.builder(), &context.folder)
         };
         Ok(Self {
-            bench,
+            context,
             process: command.spawn().cannot("start runtest")?,
-            transcript: Transcript::new(script, subject, &bench.folder),
+            transcript: Transcript::new(script, subject, &context.folder),
             requests,
             compiler,
             lease: None,
@@ -137,20 +137,20 @@ impl<'a> Runtest<'a> {
     }
 
     fn follow(mut self) -> Result<()> {
-        let bench = self.bench;
+        let context = self.context;
         let watched = Watched::new(self.process.id())?;
         loop {
             let files = [watched.as_fd(), self.requests.as_fd()];
             let ready = system::wait_to_read(&files, system::now() + LOOK_AGAIN);
-            emit(bench, self.transcript.catch_up());
+            emit(context, self.transcript.catch_up());
             if ready[0] {
                 break;
             }
-            if bench.clock.is_out_of_time() {
+            if context.clock.is_out_of_time() {
                 let processes = system::describe_descendants(std::process::id());
                 system::kill_descendants();
-                judge_sanitizers(bench, self.transcript.sanitizer_reports());
-                return Err(bench
+                judge_sanitizers(context, self.transcript.sanitizer_reports());
+                return Err(context
                     .clock
                     .for_reply()
                     .missed("the end of runtest", &processes));
@@ -163,11 +163,11 @@ impl<'a> Runtest<'a> {
         system::kill_descendants();
         self.lease = None;
 
-        let complaints = files::read_text(&bench.folder.join(COMPLAINTS_FILE))?;
-        let debugger = &bench.settings.target.debugger.program;
+        let complaints = files::read_text(&context.folder.join(COMPLAINTS_FILE))?;
+        let debugger = &context.settings.target.debugger.program;
         let events = self.transcript.finish(&exit, &complaints, debugger);
-        emit(bench, events);
-        judge_sanitizers(bench, self.transcript.sanitizer_reports());
+        emit(context, events);
+        judge_sanitizers(context, self.transcript.sanitizer_reports());
         Ok(())
     }
 
@@ -180,7 +180,7 @@ impl<'a> Runtest<'a> {
             }
             Request::Compile(process) => {
                 let (answer, build) = self.compiler.serve(process)?;
-                emit(self.bench, build);
+                emit(self.context, build);
                 answer.into()
             }
         };
@@ -189,13 +189,13 @@ impl<'a> Runtest<'a> {
 
     /// Returns the value of the variable that selects the leased devices.
     fn take_lease(&mut self) -> Result<String> {
-        let target = &self.bench.settings.target;
+        let target = &self.context.settings.target;
         // Some files of the GPU's folder need none, and the others find that out themselves.
         if target.pool.devices.is_empty() {
             return Ok(String::new());
         }
-        let lease = self.lease.insert(self.bench.gpus.lease()?);
-        let environment = self.bench.environment(lease);
+        let lease = self.lease.insert(self.context.gpus.lease()?);
+        let environment = self.context.environment(lease);
         Ok(environment
             .get(&target.pool.variable)
             .unwrap_or_default()
@@ -204,21 +204,21 @@ impl<'a> Runtest<'a> {
 }
 
 /// `reports` are those on a terminal, where some sanitizers write whatever `log_path` says.
-fn judge_sanitizers(bench: &Bench, mut reports: SanitizerReports) {
-    reports.extend(&bench.aftermath(None).sanitizer_reports);
-    let check = bench.judge_sanitizers(&reports);
-    emit(bench, check.map(CaseEvent::Check));
+fn judge_sanitizers(context: &JobContext, mut reports: SanitizerReports) {
+    reports.extend(&context.crash_files(None).sanitizer_reports);
+    let check = context.judge_sanitizers(&reports);
+    emit(context, check.map(CaseEvent::Check));
 }
 
-fn emit(bench: &Bench, events: impl IntoIterator<Item = CaseEvent>) {
+fn emit(context: &JobContext, events: impl IntoIterator<Item = CaseEvent>) {
     for event in events {
         match event {
-            CaseEvent::Dialogue { speaker, text } => bench.log.say(speaker, &text),
-            CaseEvent::Check(check) => bench.record(check),
-            event => bench.log.emit(&event),
+            CaseEvent::Dialogue { speaker, text } => context.log.say(speaker, &text),
+            CaseEvent::Check(check) => context.record(check),
+            event => context.log.emit(&event),
         }
     }
-    bench.log.flush();
+    context.log.flush();
 }
 
 /// As many devices as the file will be leased, and of the same kind.
@@ -229,11 +229,16 @@ fn devices_like_its_own(pool: &[Device], gpus: Gpus) -> &[Device] {
     }
 }
 
-fn command(script: &Script, gpus: Gpus, bench: &Bench, requests: &Requests) -> Result<Command> {
-    let settings = &bench.settings;
+fn command(
+    script: &ExpFile,
+    gpus: Gpus,
+    context: &JobContext,
+    requests: &Requests,
+) -> Result<Command> {
+    let settings = &context.settings;
     let target = &settings.target;
     let devices = devices_like_its_own(&target.pool.devices, gpus);
-    let mut workspace = Workspace::new(script, &bench.folder, bench.environment_on(devices));
+    let mut workspace = Workspace::new(script, &context.folder, context.environment_on(devices));
     workspace.set_reply_limit(settings.limits.scale(settings.limits.reply));
     workspace.set_compile_flags(&settings.compile_flags);
     workspace.share_probes(&format!("{}-gpus", devices.len()))?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
-use crate::dejagnu::exp_file::Script;
+use crate::dejagnu::exp_file::ExpFile;
 use crate::machine::need::Gpus;
 use crate::results::test_id::TestId;
 
@@ -25,7 +25,7 @@ pub(crate) enum JobKind {
     /// The runner's case of that name.
     Case,
     /// A file of GDB's own testsuite.
-    DejaGnu(Script),
+    DejaGnu(ExpFile),
     /// A known-good program, which shows that the machine works.
     Sanity { program: String },
 }

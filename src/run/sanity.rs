@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::case::debugger::Process;
 use crate::compile::program::Program;
-use crate::job::Bench;
+use crate::job::JobContext;
 use crate::results::check::Check;
 use crate::results::event::CaseEvent;
 use crate::sys::error::{Error, Result};
@@ -12,11 +12,11 @@ use crate::sys::system::Exit;
 
 const NAME: &str = "a known-good kernel runs";
 
-pub(super) fn run(program: &str, bench: &Rc<Bench>) {
-    let check = match runs_well(program, bench) {
+pub(super) fn run(program: &str, context: &Rc<JobContext>) {
+    let check = match runs_well(program, context) {
         Ok(()) => Check::passed(NAME),
         Err(error) => {
-            let mut place = bench.log.failure("", "");
+            let mut place = context.log.failure("", "");
             place.site = None;
             Check {
                 name: NAME.into(),
@@ -24,14 +24,14 @@ pub(super) fn run(program: &str, bench: &Rc<Bench>) {
             }
         }
     };
-    bench.log.emit(&CaseEvent::Check(check));
+    context.log.emit(&CaseEvent::Check(check));
 }
 
-fn runs_well(program: &str, bench: &Rc<Bench>) -> Result<()> {
-    let executable = bench.build(&Program::new(program))?;
-    let lease = bench.gpus.lease()?;
-    let command = bench.environment(&lease).command(executable.path());
-    let mut process = Process::spawn(bench, lease, command)?;
+fn runs_well(program: &str, context: &Rc<JobContext>) -> Result<()> {
+    let executable = context.build(&Program::new(program))?;
+    let lease = context.gpus.lease()?;
+    let command = context.environment(&lease).command(executable.path());
+    let mut process = Process::spawn(context, lease, command)?;
     match process.wait()? {
         Exit::Code(0) => Ok(()),
         exit => Err(Error::unexpected(

@@ -12,7 +12,7 @@ use rustix::process::{self, Signal};
 use super::work_order::WorkOrder;
 use super::{JobKind, exp, sanity};
 use crate::case::{Case, Cx};
-use crate::job::{Bench, Part};
+use crate::job::{JobContext, Part};
 use crate::machine::lease::LockFiles;
 use crate::machine::need::{Gpus, Need};
 use crate::results::event::CaseEvent;
@@ -44,7 +44,7 @@ pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
     if let JobKind::DejaGnu(_) = job.kind {
         exp::narrow_pool(&mut settings, job.gpus);
     }
-    let bench = Bench::new(
+    let context = JobContext::new(
         settings,
         folder,
         job.gpus,
@@ -52,36 +52,36 @@ pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
         job.limit,
         Log::new(File::from(pipe)),
     );
-    if let Some(skipped) = bench.skip() {
-        bench.record(skipped);
-        bench.log.emit_now(&CaseEvent::Finished);
+    if let Some(skipped) = context.skip() {
+        context.record(skipped);
+        context.log.emit_now(&CaseEvent::Finished);
         return Ok(0);
     }
     match &job.kind {
         JobKind::Case => {
             let case = cases.iter().find(|case| case.name == job.id.as_str());
             let missing = || Error::Setup(format!("there is no case {}", job.id));
-            run_case(case.ok_or_else(missing)?, part, &bench)?;
+            run_case(case.ok_or_else(missing)?, part, &context)?;
         }
-        JobKind::DejaGnu(script) => exp::run(script, job.gpus, &bench),
-        JobKind::Sanity { program } => sanity::run(program, &bench),
+        JobKind::DejaGnu(script) => exp::run(script, job.gpus, &context),
+        JobKind::Sanity { program } => sanity::run(program, &context),
     }
-    bench.log.emit_now(&CaseEvent::Finished);
+    context.log.emit_now(&CaseEvent::Finished);
     Ok(0)
 }
 
-fn run_case(case: &Case, part: Option<Part>, bench: &Rc<Bench>) -> Result<()> {
+fn run_case(case: &Case, part: Option<Part>, context: &Rc<JobContext>) -> Result<()> {
     if case.needs.contains(&Need::KernelCores) {
         system::allow_cores();
     }
     let first_program = case.declared_programs().into_iter().next();
-    let cx = Cx::new(bench.clone(), case.name, first_program);
+    let cx = Cx::new(context.clone(), case.name, first_program);
     if let Some(part) = part {
         cx.keep_to(part);
     }
     cx.execute(|cx| {
         // Before anything is built for a GPU that is not there.
-        if let Some(why) = &bench.settings.target.pool.why_empty {
+        if let Some(why) = &context.settings.target.pool.why_empty {
             cx.require_that(case.gpus == Gpus::None, why)?;
         }
         for &need in case.needs {
@@ -90,7 +90,7 @@ fn run_case(case: &Case, part: Option<Part>, bench: &Rc<Bench>) -> Result<()> {
         (case.body)(cx)
     });
     match part {
-        Some(_) => super::spread::leave_variants(&bench.folder, &cx.variants_seen()),
+        Some(_) => super::spread::leave_variants(&context.folder, &cx.variants_seen()),
         None => Ok(()),
     }
 }

@@ -25,9 +25,9 @@ pub(crate) fn keys_of_case(suite: &Suite, case: &str) -> Vec<SnapshotKey> {
 
 /// The baselines that have overlays or twins, as they were at one moment. One that cannot be
 /// read is left out, since its case reports that.
-pub(crate) struct Stock(BTreeMap<SnapshotKey, SnapshotFile>);
+pub(crate) struct Baselines(BTreeMap<SnapshotKey, SnapshotFile>);
 
-impl Stock {
+impl Baselines {
     pub fn read(suite: &Suite) -> Self {
         let names = baselines(suite);
         let keys: Vec<_> = names

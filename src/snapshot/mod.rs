@@ -12,7 +12,7 @@ mod parts;
 mod pending;
 mod repetition;
 
-pub(crate) use baselines::{Stock, baselines, keys_of_case};
+pub(crate) use baselines::{Baselines, baselines, keys_of_case};
 pub(crate) use compare::{CaseSnapshots, Comparison, Update};
 pub(crate) use file::SnapshotFile;
 pub(crate) use key::SnapshotKey;

@@ -8,7 +8,7 @@ use super::location;
 use super::running::Running;
 use crate::case::Cx;
 use crate::gdb::session::{Ending, Session};
-use crate::job::Bench;
+use crate::job::JobContext;
 use crate::sys::error::{Error, Result};
 use crate::sys::system::Exit;
 
@@ -21,8 +21,8 @@ pub struct Debugger {
 }
 
 impl Debugger {
-    pub(crate) fn bench(&self) -> &Bench {
-        self.cx.bench()
+    pub(crate) fn context(&self) -> &JobContext {
+        self.cx.context()
     }
 
     /// Starts a verb: notes the case's line, and begins a new transcript.

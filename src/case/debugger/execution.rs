@@ -246,7 +246,7 @@ impl Debugger {
         if !stop.lanes.is_empty() {
             let hits = stop.lanes.iter().map(|&lane| (lane, 'H'));
             self.cx
-                .bench()
+                .context()
                 .show_lanes("lanes that hit the breakpoint", hits);
         }
         stop

@@ -95,7 +95,7 @@ impl Debugger {
             LaneState::Unused => 'U',
             LaneState::Running => 'R',
         };
-        self.cx.bench().show_lanes(
+        self.cx.context().show_lanes(
             "lanes listed",
             lanes.iter().map(|lane| (lane.index, letter(lane))),
         );

@@ -128,10 +128,10 @@ impl Launch {
         };
         let mut words: Vec<OsString> = wrapper.iter().map(OsString::from).collect();
         words.push(executable.path.clone().into());
-        let lease = self.cx.bench().gpus.lease()?;
+        let lease = self.cx.context().gpus.lease()?;
         let mut command = self.environment(&lease).command(&words[0]);
         command.args(&words[1..]).args(&self.arguments);
-        Process::spawn(self.cx.bench(), lease, command)
+        Process::spawn(self.cx.context(), lease, command)
     }
 
     #[track_caller]
@@ -150,16 +150,16 @@ impl Launch {
             arguments.extend(["--args".into(), executable.path.clone().into()]);
             arguments.extend(self.arguments.iter().cloned());
         }
-        let bench = self.cx.bench();
+        let context = self.cx.context();
         let lease = match self.can_lease_late() {
-            true => bench.gpus.promise()?,
-            false => bench.gpus.lease()?,
+            true => context.gpus.promise()?,
+            false => context.gpus.lease()?,
         };
         let mut environment = self.environment(&lease);
         if lease.devices().is_none() {
-            bench.choose_gpus_late(&mut environment)?;
+            context.choose_gpus_late(&mut environment)?;
         }
-        let mut channel = bench.start_debugger(interface, &environment, &arguments)?;
+        let mut channel = context.start_debugger(interface, &environment, &arguments)?;
         let promised = lease.clone();
         channel.guard_gpus_with(Box::new(move || promised.take()));
         Ok(Running::new(&self.cx, dialogue(channel), lease))
@@ -168,13 +168,13 @@ impl Launch {
     /// An argument such as `--pid` may reach a GPU before the first prompt, and a late choice of
     /// GPUs would overwrite two variables.
     fn can_lease_late(&self) -> bool {
-        let gpus_variable = &self.cx.bench().settings.target.pool.variable;
+        let gpus_variable = &self.cx.context().settings.target.pool.variable;
         let is_ours = |(name, _): &(String, String)| name == "SHELL" || name == gpus_variable;
         self.debugger_arguments.is_empty() && !self.variables.iter().any(is_ours)
     }
 
     fn environment(&self, lease: &SharedLease) -> Environment {
-        let mut environment = self.cx.bench().environment(lease);
+        let mut environment = self.cx.context().environment(lease);
         environment.0.extend(self.variables.iter().cloned());
         environment
     }

@@ -83,7 +83,7 @@ impl MiDebugger {
 
     /// Judges by the record alone: a command of ours would be missing from older recordings.
     fn is_on_the_host(&self, stop: &MiRecord) -> bool {
-        let backend = self.cx.bench().settings.backend();
+        let backend = self.cx.context().settings.backend();
         let Some(of_gpu) = backend.dialect().gpu_architecture_in_mi() else {
             return false;
         };

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use crate::gdb::session::{ProgramOutput, log_processes};
 use crate::gdb::transport::{Arrival, Transport};
-use crate::job::Bench;
+use crate::job::JobContext;
 use crate::job::gpu_access::SharedLease;
 use crate::sys::error::{Error, Result};
 use crate::sys::sanitizer::SanitizerReports;
@@ -19,21 +19,21 @@ pub struct Process {
     _lease: Rc<SharedLease>,
     output: RefCell<ProgramOutput>,
     exit: Option<Exit>,
-    bench: Rc<Bench>,
+    context: Rc<JobContext>,
 }
 
 impl Process {
     pub(crate) fn spawn(
-        bench: &Rc<Bench>,
+        context: &Rc<JobContext>,
         lease: Rc<SharedLease>,
         command: Command,
     ) -> Result<Self> {
         Ok(Self {
-            transport: bench.start_program(command)?.into(),
+            transport: context.start_program(command)?.into(),
             _lease: lease,
             output: RefCell::default(),
             exit: None,
-            bench: bench.clone(),
+            context: context.clone(),
         })
     }
 
@@ -46,7 +46,7 @@ impl Process {
     pub fn output(&self) -> Result<String> {
         let printed = self.transport.borrow_mut().take_printed()?;
         let mut output = self.output.borrow_mut();
-        output.add(&printed, &self.bench.log)?;
+        output.add(&printed, &self.context.log)?;
         Ok(output.text().into())
     }
 
@@ -78,10 +78,10 @@ impl Process {
         awaited: &str,
         found: impl Fn(&mut ProgramOutput) -> Option<T>,
     ) -> Result<Result<T, Exit>> {
-        let log = &self.bench.log;
+        let log = &self.context.log;
         log.note_site();
         log.set_last_command(None);
-        let deadline = self.bench.clock.for_reply();
+        let deadline = self.context.clock.for_reply();
         let output = self.output.get_mut();
         loop {
             if let Some(thing) = found(output) {
@@ -105,7 +105,7 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         let output = self.output().unwrap_or_default();
-        self.bench
+        self.context
             .note_printed_reports(&SanitizerReports::in_text(&output));
     }
 }

@@ -59,13 +59,13 @@ impl<D: Dialogue> Running<D> {
     }
 
     fn judge(&self, end: Option<Result<Exit>>) {
-        let bench = self.cx.bench();
+        let context = self.cx.context();
         let mut dialogue = self.dialogue();
         let channel = dialogue.channel();
         // A program that printed too much has failed its case already.
         let _ = channel.read_program_output();
-        let aftermath = bench.aftermath(Some(channel.transport.pid()));
-        let mut reports = aftermath.sanitizer_reports;
+        let crash_files = context.crash_files(Some(channel.transport.pid()));
+        let mut reports = crash_files.sanitizer_reports;
         channel.sanitizer_reports.finish();
         reports.extend(&channel.sanitizer_reports);
         let has_leaked = !reports.leaks.is_empty();
@@ -84,18 +84,18 @@ impl<D: Dialogue> Running<D> {
         };
         drop(dialogue);
         if let Some(error) = error {
-            let check = Check::of_error(error, bench.log.failure("", ""));
+            let check = Check::of_error(error, context.log.failure("", ""));
             self.cx.record(Check {
                 name: QUITS.into(),
                 ..check
             });
         }
-        if !aftermath.debugger_cores.is_empty() {
+        if !crash_files.debugger_cores.is_empty() {
             let cores = format!(
                 "{} in the case's folder",
-                aftermath.debugger_cores.join(", ")
+                crash_files.debugger_cores.join(", ")
             );
-            let failure = bench.log.failure("no core file", &cores);
+            let failure = context.log.failure("no core file", &cores);
             self.cx.record(
                 Check::failed("the debugger dumps no core", failure).caused_by(Cause::Crash),
             );
@@ -117,7 +117,7 @@ impl<D: Dialogue> Drop for Running<D> {
             return;
         }
         // An error that is on its way up is named after the command that caused it.
-        let log = &self.cx.bench().log;
+        let log = &self.cx.context().log;
         let last_command = log.last_command();
         self.judge(self.end());
         log.set_last_command(last_command);

@@ -10,7 +10,7 @@ use super::script::Script;
 use super::step::{Action, Step};
 use crate::case::Cx;
 use crate::compile::program::Program;
-use crate::job::{Bench, Settings};
+use crate::job::{JobContext, Settings};
 use crate::machine::lease::LockFiles;
 use crate::machine::need::Gpus;
 use crate::results::check::{self, Cause, Check};
@@ -49,11 +49,11 @@ impl Player<'_> {
             ..self.settings.clone()
         };
         let (gpus, locks) = (Gpus::Exactly(1), LockFiles::default());
-        let bench = Bench::new(settings, self.folder.into(), gpus, locks, limit, log);
+        let context = JobContext::new(settings, self.folder.into(), gpus, locks, limit, log);
         // The draft is not in `programs/` yet, and must find the headers that are.
         let headers = format!("-I{}", self.settings.suite.programs.display());
         Cx::new(
-            bench,
+            context,
             self.name,
             Some(Program::new(self.program).flag(headers)),
         )
@@ -168,7 +168,7 @@ impl Player<'_> {
             let mut gdb = cx.debug()?;
             for (index, step) in steps.iter().enumerate() {
                 step.perform(cx, &mut gdb)?;
-                cx.bench().log.flush();
+                cx.context().log.flush();
                 playback.take_in(&mut events, Some(index));
             }
             Ok(())

@@ -145,7 +145,7 @@ impl Prompt<'_> {
     }
 
     fn stop_in(&self, reply: &str, kind: Kind) -> Option<Stop> {
-        let dialect = self.cx.bench().settings.backend().dialect();
+        let dialect = self.cx.context().settings.backend().dialect();
         match dialect.stops(reply).pop() {
             Some(report) => Some(report.stop),
             // `frame` and `up` print just what the end of a step does.

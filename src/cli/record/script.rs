@@ -349,7 +349,7 @@ impl ScriptWriter<'_> {
     }
 
     fn why_unchecked(&self, command: &str) -> Option<Unchecked> {
-        let is_simulated = self.cx.bench().settings.backend().is_simulated();
+        let is_simulated = self.cx.context().settings.backend().is_simulated();
         if command::shows_other_waves(command) {
             Some(Unchecked::OtherWaves)
         } else if is_simulated && command::shows_the_machine(command) {

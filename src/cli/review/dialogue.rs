@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 
-use super::{Sitting, outranked_by};
+use super::{Review, outranked_by};
 use crate::cli::App;
 use crate::cli::arguments::Choice;
 use crate::snapshot::{Pending, Scope, diff};
@@ -20,13 +20,13 @@ enum Answer {
 }
 
 pub(in crate::cli) fn review(app: &App, choice: &Choice) -> Result<u8> {
-    let (mut sitting, all) = Sitting::open(app, choice, "review")?;
-    let total = all.len() + sitting.left;
+    let (mut review, all) = Review::open(app, choice, "review")?;
+    let total = all.len() + review.left;
     let mut open = Vec::new();
     for pending in all {
         match &pending.old {
             Some(old) if old.origin.outranks(&pending.new.origin) && !choice.overwrite_hardware => {
-                sitting.leave(&pending.key, &outranked_by(old.origin.authority()));
+                review.leave(&pending.key, &outranked_by(old.origin.authority()));
             }
             _ => open.push(pending),
         }
@@ -38,12 +38,12 @@ pub(in crate::cli) fn review(app: &App, choice: &Choice) -> Result<u8> {
         match ask(group)? {
             Answer::Accept(scope) => {
                 for pending in group {
-                    sitting.accept(pending, scope)?;
+                    review.accept(pending, scope)?;
                 }
             }
             Answer::Reject => {
                 for pending in group {
-                    pending.dismiss(&sitting.suite)?;
+                    pending.dismiss(&review.suite)?;
                 }
                 rejected += group.len();
             }
@@ -52,11 +52,11 @@ pub(in crate::cli) fn review(app: &App, choice: &Choice) -> Result<u8> {
         }
     }
     if total > 0 {
-        let accepted = sitting.accepted;
+        let accepted = review.accepted;
         let undecided = total - accepted - rejected;
         say!("\n{accepted} accepted, {rejected} rejected, {undecided} still pending");
     }
-    sitting.warn_of_consequences();
+    review.warn_of_consequences();
     Ok(0)
 }
 

@@ -10,26 +10,26 @@ use super::App;
 use super::arguments::Choice;
 use super::selection::select;
 use crate::results::format::RESULTS_FILE;
-use crate::snapshot::{self, Authority, Pending, Scope, Stock};
+use crate::snapshot::{self, Authority, Baselines, Pending, Scope};
 use crate::suite::{PENDING_FOLDER, Suite};
 use crate::sys::console::say;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
 use crate::sys::text::one_line;
 
-/// One sitting over a checkout's pending snapshots, or those of an output folder.
-struct Sitting<'a> {
+/// One review over a checkout's pending snapshots, or those of an output folder.
+struct Review<'a> {
     suite: Suite,
     choice: &'a Choice,
-    before: Stock,
+    before: Baselines,
     accepted: usize,
     /// Those that could not be read or accepted.
     left: usize,
-    /// What this sitting wrote, and the text.
+    /// What this review wrote, and the text.
     written: Vec<(snapshot::SnapshotKey, String)>,
 }
 
-impl<'a> Sitting<'a> {
+impl<'a> Review<'a> {
     fn open(app: &App, choice: &'a Choice, action: &str) -> Result<(Self, Vec<Pending>)> {
         let suite = app.suite()?;
         suite.require_checkout(action)?;
@@ -37,8 +37,8 @@ impl<'a> Sitting<'a> {
             Some(out) => snapshots_of_run(out)?,
             None => suite.snapshots.clone(),
         };
-        let mut sitting = Self {
-            before: Stock::read(&suite),
+        let mut review = Self {
+            before: Baselines::read(&suite),
             suite,
             choice,
             accepted: 0,
@@ -54,20 +54,20 @@ impl<'a> Sitting<'a> {
                     .iter()
                     .any(|case| case.name == pending.key.case)
             };
-            match Pending::read(&sitting.suite, &folder, &file) {
+            match Pending::read(&review.suite, &folder, &file) {
                 Err(error @ Error::Io { .. }) => return Err(error),
-                Err(error) => sitting.leave(&name, &error.to_string()),
+                Err(error) => review.leave(&name, &error.to_string()),
                 Ok(pending) if choice.from.is_some() && !is_known(&pending) => {
-                    sitting.leave(&name, "this rocgdb-tests has no such case");
+                    review.leave(&name, "this rocgdb-tests has no such case");
                 }
                 Ok(pending) if pending.is_the_baseline() => {
                     say!("same      {}: it is the baseline already", pending.key);
-                    pending.dismiss(&sitting.suite)?;
+                    pending.dismiss(&review.suite)?;
                 }
                 Ok(pending) => open.push(pending),
             }
         }
-        Ok((sitting, open))
+        Ok((review, open))
     }
 
     fn leave(&mut self, name: &dyn std::fmt::Display, why: &str) {
@@ -111,7 +111,7 @@ impl<'a> Sitting<'a> {
         if self.accepted == 0 {
             return;
         }
-        let now = Stock::read(&self.suite);
+        let now = Baselines::read(&self.suite);
         for warning in [now.stale_twins(&self.before), now.needless_overlays()].concat() {
             say!("warning: {warning}");
         }
@@ -152,18 +152,18 @@ fn chosen_files(app: &App, folder: &Path, filters: &[String]) -> Result<Vec<Path
 }
 
 pub(super) fn accept(app: &App, choice: &Choice, force: bool, scope: Option<Scope>) -> Result<u8> {
-    let (mut sitting, open) = Sitting::open(app, choice, "accept")?;
+    let (mut review, open) = Review::open(app, choice, "accept")?;
     for pending in open {
         match pending.new.hold {
             Some(hold) if !force => {
                 let why = format!("{}; review it, or pass --force", hold.reason());
-                sitting.leave(&pending.key, &why);
+                review.leave(&pending.key, &why);
             }
-            _ => sitting.accept(&pending, scope)?,
+            _ => review.accept(&pending, scope)?,
         }
     }
-    sitting.warn_of_consequences();
-    Ok(u8::from(sitting.left > 0))
+    review.warn_of_consequences();
+    Ok(u8::from(review.left > 0))
 }
 
 /// It reads none of them, so a damaged one can be rejected too.
