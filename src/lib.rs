@@ -28,6 +28,7 @@
 
 #![warn(missing_docs)]
 
+mod author;
 mod case;
 mod cli;
 mod compare;

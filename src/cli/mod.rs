@@ -11,7 +11,6 @@ mod hang;
 mod list;
 mod merge;
 mod provenance;
-mod record;
 mod replay;
 mod rerun;
 mod review;
@@ -146,7 +145,11 @@ impl Runner {
             Some(Command::List { snapshots: true }) => list::snapshots(&app),
             Some(Command::Build) => build::build(&app),
             Some(Command::Debug(options)) => debug::debug(&app, &options),
-            Some(Command::Record { name, file }) => record::record(&app, &name, &file),
+            Some(Command::Record { name, file }) => {
+                let settings = app.settings(app.suite()?)?;
+                crate::author::record(&name, &file, &app.runner.cases, settings, &app.common.out)
+                    .map(|()| 0)
+            }
             Some(Command::Review(choice)) => review::review(&app, &choice),
             Some(Command::Accept {
                 choice,

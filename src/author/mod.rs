@@ -21,7 +21,7 @@ use self::playback::Player;
 use self::prompt::Prompt;
 use self::script::Script;
 use self::source::Source;
-use super::App;
+use crate::case::Case;
 use crate::job::Settings;
 use crate::machine::target::TargetInfo;
 use crate::results::log::Log;
@@ -51,7 +51,14 @@ struct Recording<'a> {
     cases: PathBuf,
 }
 
-pub(super) fn record(app: &App, name: &str, file: &Path) -> Result<u8> {
+/// `cases` are those that exist already, and `out` is the output folder.
+pub(crate) fn record(
+    name: &str,
+    file: &Path,
+    cases: &[Case],
+    settings: Settings,
+    out: &Path,
+) -> Result<()> {
     let module_name = name.replace('-', "_");
     if !re!(r"^[a-z][a-z0-9_-]*$").is_match(name)
         || KEYWORDS.split_whitespace().any(|word| word == module_name)
@@ -60,13 +67,12 @@ pub(super) fn record(app: &App, name: &str, file: &Path) -> Result<u8> {
             "{name:?} cannot name a Rust module; use lower-case letters, digits and -, as in my-case"
         )));
     }
-    let mut names = app.runner.cases.iter().map(|case| case.name);
+    let mut names = cases.iter().map(|case| case.name);
     if names.any(|taken| taken.replace('-', "_") == module_name) {
         return Err(Error::Setup(format!(
             "there is a case called {name} already"
         )));
     }
-    let settings = app.settings(app.suite()?)?;
     let source = fs::read(file).cannot_at("read", file)?;
     let mut program_name = format!("{name}.cpp");
     if files::is_same(file, &settings.suite.programs.join(&program_name)) {
@@ -77,7 +83,7 @@ pub(super) fn record(app: &App, name: &str, file: &Path) -> Result<u8> {
         name,
         cases: settings.suite.require_checkout("record")?.join("cases"),
         settings,
-        out: files::absolute(&app.common.out)?,
+        out: files::absolute(out)?,
         users_file: file,
         program_name,
         module_name,
@@ -89,7 +95,7 @@ pub(super) fn record(app: &App, name: &str, file: &Path) -> Result<u8> {
     folder.clear()?;
     let made = recording.make(Source::new(&source), &path);
     let closed = folder.close();
-    made.and(closed).map(|()| 0)
+    made.and(closed)
 }
 
 impl Recording<'_> {
