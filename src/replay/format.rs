@@ -74,6 +74,7 @@ pub(crate) enum Question {
     Build(String),
     Gpus,
     /// Sanitizers' logs and core files, after the debugger with this id or at the case's end.
+    #[serde(rename = "aftermath")]
     CrashFiles(Option<u32>),
     /// The rank that a launcher gave the process with this id.
     Rank(u32),
