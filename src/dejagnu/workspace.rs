@@ -215,10 +215,21 @@ impl<'a> Workspace<'a> {
         files::replace_executable(&self.folder.join("lib/pdtrace"), &text)
     }
 
+    /// Puts the shell's `kill` first on the path. Debian 12's program reads only the first digit of
+    /// a process group's number.
+    fn replace_kill(&mut self) -> Result<()> {
+        let body = r#"exec bash -c 'kill "$@"' kill "$@""#;
+        self.write_tool("signals/kill", body)?;
+        self.environment
+            .prepend("PATH", &[self.folder.join("bin/signals")]);
+        Ok(())
+    }
+
     /// Writes `site.exp`, and returns the command that reads it.
-    pub fn finish(self) -> Result<Command> {
+    pub fn finish(mut self) -> Result<Command> {
         super::check_path(self.folder)?;
         self.write_pdtrace()?;
+        self.replace_kill()?;
         let mut site = String::from(HOOKS);
         for (name, value) in &self.variables {
             site += &format!("set {name} {}\n", tcl_word(value));

@@ -25,6 +25,7 @@ pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
     process::set_parent_process_death_signal(Some(Signal::KILL)).cannot("follow the supervisor")?;
     system::restore_default_signals();
     system::forbid_cores();
+    system::confine_signals();
     let description = std::env::args_os().next_back().unwrap_or_default();
     // SAFETY: the supervisor gives this last argument, and keeps those files open for us.
     let lock_files = unsafe { LockFiles::inherit(&description.to_string_lossy()) }?;

@@ -1,6 +1,7 @@
 //! Processes and terminals, as Linux has them.
 
 mod clock;
+mod confinement;
 mod cores;
 mod permissions;
 mod processes;
@@ -8,6 +9,7 @@ mod signals;
 mod terminal;
 
 pub(crate) use clock::{never, now, uncounted};
+pub(crate) use confinement::confine_signals;
 pub(crate) use cores::dumped_process;
 pub(crate) use permissions::{
     allow_cores, forbid_cores, ptrace_scope, why_no_attaching, why_no_cores, why_no_tracing,

@@ -7,3 +7,4 @@ mod leases;
 mod probes;
 mod results;
 mod selection;
+mod signals;
