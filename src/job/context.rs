@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::Settings;
 use super::crash_files::{CrashFiles, FolderWatch};
-use super::gpu_access::{CHOICE_FILE, GpuAccess, SharedLease};
+use super::gpu_access::{GpuAccess, SharedLease};
 use crate::compile::program::{Executable, Program};
 use crate::gdb::session::{Channel, DebuggerLaunch, Interface};
 use crate::gdb::transport::{DebuggerTerminal, ProgramProcess, Terminals, Transport};
@@ -30,10 +30,6 @@ use crate::sys::files;
 use crate::sys::job_clock::Clock;
 use crate::sys::sanitizer::SanitizerReports;
 use crate::sys::text::{command_line, quote};
-
-/// For a debugger whose GPUs are chosen late: where its shell finds the choice, and its own set-up.
-const CHOICE_FILE_VARIABLE: &str = "GDBCASES_GPUS_FILE";
-const LATE_COMMANDS_FILE: &str = "gdb.late";
 
 /// A program's watchdog leaves the job time to notice its own limit, and to gather evidence.
 const WATCHDOG_MARGIN: u32 = 2;
@@ -63,14 +59,13 @@ impl JobContext {
         log: Log,
     ) -> Rc<Self> {
         let log = Rc::new(log);
-        let replay_log = Rc::new(open_tape(&settings, &folder));
+        let replay_log = Rc::new(open_replay_log(&settings, &folder));
         Rc::new(Self {
             clock: Clock::start(settings.limits, limit),
             gpus: GpuAccess::new(
                 &settings.target.pool,
                 gpus,
                 lock_files,
-                &folder,
                 log.clone(),
                 replay_log.clone(),
             ),
@@ -138,8 +133,7 @@ impl JobContext {
 
     /// The variables of a process that may use the GPUs of `lease` alone.
     pub fn environment(&self, lease: &SharedLease) -> Environment {
-        let pool = &self.settings.target.pool.devices;
-        self.environment_on(lease.devices().unwrap_or(pool))
+        self.environment_on(lease.devices())
     }
 
     pub fn environment_on(&self, devices: &[Device]) -> Environment {
@@ -160,30 +154,6 @@ impl JobContext {
         environment
     }
 
-    /// Makes the programs of a debugger that starts now learn their GPUs once the lease is taken.
-    pub fn choose_gpus_late(&self, environment: &mut Environment) -> Result<()> {
-        let text = include_str!("late_shell.sh");
-        let script = self.settings.cache.entry("sh", text, |job| {
-            files::replace_executable(&job.output, text)
-        })?;
-        environment.set("SHELL", script.path.to_string_lossy());
-        let choice = self.folder.join(CHOICE_FILE);
-        environment.set(CHOICE_FILE_VARIABLE, choice.to_string_lossy());
-        // It is an earlier lease's.
-        files::remove(&choice)?;
-
-        // A program that starts without that shell must see no GPU rather than all, unless gdb is told
-        // to leave the shell out, and can then hand over the choice itself.
-        let variable = &self.settings.target.pool.variable;
-        let commands = format!(
-            "set environment {variable}=-1\n\
-     define set hook-startup-with-shell\n\
-     source {CHOICE_FILE}\n\
-     end\n"
-        );
-        files::replace(&self.folder.join(LATE_COMMANDS_FILE), commands)
-    }
-
     pub fn start_program(&self, mut command: Command) -> Result<Box<dyn Transport>> {
         self.log.set_last_command(None);
         self.log
@@ -201,17 +171,12 @@ impl JobContext {
         environment: &Environment,
         arguments: &[OsString],
     ) -> Result<Channel> {
-        let mut all_arguments: Vec<OsString> = Vec::new();
-        if environment.get(CHOICE_FILE_VARIABLE).is_some() {
-            all_arguments.extend(["-ix".into(), LATE_COMMANDS_FILE.into()]);
-        }
-        all_arguments.extend_from_slice(arguments);
         let launch = DebuggerLaunch {
             debugger: &self.settings.target.debugger,
             environment,
             folder: &self.folder,
             interface,
-            arguments: &all_arguments,
+            arguments,
         };
         let by_hand = launch.by_hand();
         self.log.set_last_command(None);
@@ -305,7 +270,7 @@ impl JobContext {
     }
 }
 
-fn open_tape(settings: &Settings, folder: &Path) -> ReplayLog {
+fn open_replay_log(settings: &Settings, folder: &Path) -> ReplayLog {
     let home = std::env::home_dir().unwrap_or_default();
     let paths = NeutralPaths::new(&[
         (folder, "/job"),

@@ -1,11 +1,11 @@
 //! The GPUs of one job. Its debuggers and programs share one lease, which ends with the last of
 //! them.
 //!
-//! A lease is first only *promised*, so that a debugger can start, read its symbols and set
-//! breakpoints while another job has the GPU. It is *taken* before anything can start a process.
+//! Where there is no choice of GPUs, a lease is first only *promised*, so that a debugger can start,
+//! read its symbols and set breakpoints while another job has the GPU. It is *taken* before anything
+//! can start a process. Otherwise it is taken at once, since the debugger's environment names them.
 
 use std::cell::{OnceCell, RefCell};
-use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 
 use crate::machine::lease::{Lease, LockFiles};
@@ -16,11 +16,7 @@ use crate::replay::format::{Question, RecordedDevice};
 use crate::results::event::CaseEvent;
 use crate::results::log::Log;
 use crate::sys::error::Result;
-use crate::sys::{files, system};
-
-/// In the job's folder: `set environment VARIABLE=IDS`, for programs whose debugger started before
-/// the lease. Both `late_shell.sh` and gdb read it.
-pub(crate) const CHOICE_FILE: &str = "gdb.gpus";
+use crate::sys::system;
 
 pub(crate) struct GpuAccess {
     source: Rc<LeaseSource>,
@@ -31,7 +27,6 @@ struct LeaseSource {
     pool: DevicePool,
     wanted: Gpus,
     lock_files: LockFiles,
-    choice_file: PathBuf,
     log: Rc<Log>,
     replay_log: Rc<ReplayLog>,
     latest_devices: RefCell<Vec<Device>>,
@@ -40,10 +35,10 @@ struct LeaseSource {
 /// The job's lease, for as long as something that uses it lives.
 pub(crate) struct SharedLease {
     source: Rc<LeaseSource>,
-    taken: OnceCell<Taken>,
+    taken: OnceCell<TakenLease>,
 }
 
-struct Taken {
+struct TakenLease {
     devices: Vec<Device>,
     /// A replay has none.
     locks: Option<Lease>,
@@ -54,7 +49,6 @@ impl GpuAccess {
         pool: &DevicePool,
         wanted: Gpus,
         lock_files: LockFiles,
-        folder: &Path,
         log: Rc<Log>,
         replay_log: Rc<ReplayLog>,
     ) -> Self {
@@ -63,7 +57,6 @@ impl GpuAccess {
             pool: pool.clone(),
             wanted,
             lock_files,
-            choice_file: folder.join(CHOICE_FILE),
             log,
             replay_log,
         };
@@ -80,12 +73,11 @@ impl GpuAccess {
         Ok(lease)
     }
 
-    /// The job's lease, which may not be taken yet.
+    /// The job's lease. It is left untaken if its GPUs are known without it.
     pub fn promise(&self) -> Result<Rc<SharedLease>> {
-        match Lease::size(&self.source.pool, self.source.wanted) {
-            Ok(_) => Ok(self.current_or_new()),
-            // It cannot be kept, and taking it says so.
-            Err(_) => self.lease(),
+        match self.source.only_choice() {
+            Some(_) => Ok(self.current_or_new()),
+            None => self.lease(),
         }
     }
 
@@ -126,34 +118,32 @@ impl SharedLease {
             return Ok(());
         }
         let source = &self.source;
-        let is_late_choice = self.devices().is_none();
         let taken = source.take()?;
         let devices = &self.taken.get_or_init(|| taken).devices;
         if !devices.is_empty() {
             source.latest_devices.replace(devices.clone());
         }
-        if is_late_choice {
-            let (variable, ids) = (&source.pool.variable, Device::selection(devices));
-            let command = format!("set environment {variable}={ids}\n");
-            files::replace(&source.choice_file, command)?;
-        }
         Ok(())
     }
 
-    /// `None` while they depend on which GPUs will be free.
-    pub fn devices(&self) -> Option<&[Device]> {
-        if let Some(taken) = self.taken.get() {
-            return Some(&taken.devices);
+    pub fn devices(&self) -> &[Device] {
+        match self.taken.get() {
+            Some(taken) => &taken.devices,
+            None => self.source.only_choice().unwrap_or_default(),
         }
-        let pool = &self.source.pool;
-        let size = Lease::size(pool, self.source.wanted).ok()?;
-        let is_forced = !pool.contended || size == 0 || size == pool.devices.len();
-        is_forced.then(|| &pool.devices[..size])
     }
 }
 
 impl LeaseSource {
-    fn take(&self) -> Result<Taken> {
+    /// The GPUs that a lease must get. `None` if they depend on which are free, or are too few.
+    fn only_choice(&self) -> Option<&[Device]> {
+        let pool = &self.pool;
+        let size = Lease::size(pool, self.wanted).ok()?;
+        let is_forced = !pool.contended || size == 0 || size == pool.devices.len();
+        is_forced.then(|| &pool.devices[..size])
+    }
+
+    fn take(&self) -> Result<TakenLease> {
         let mut locks = None;
         let recorded: Vec<RecordedDevice> = self.replay_log.answer(Question::Gpus, || {
             let devices = &locks.insert(self.wait_for_locks()?).devices;
@@ -167,7 +157,7 @@ impl LeaseSource {
                 .map(|(device, number)| device.numbered(number))
                 .collect(),
         };
-        Ok(Taken { devices, locks })
+        Ok(TakenLease { devices, locks })
     }
 
     fn wait_for_locks(&self) -> Result<Lease> {

@@ -431,9 +431,6 @@ fn late(cx: &Cx) -> Result<()> {
     let mut gdb = debug(cx, "devices")?;
     gdb.break_at("never_called")?;
     std::fs::write(lab("prepared"), "")?;
-    if lab("command").exists() {
-        gdb.quietly(&given("command"))?;
-    }
     gdb.in_foreground("run")?;
     cx.check_match(
         "it sees one GPU",

@@ -14,7 +14,7 @@ crate::tests![
     compiling_never_holds_a_gpu,
     a_debugger_gets_ready_while_another_case_has_the_gpu,
     variants_spread_over_gpus_and_are_reported_in_order,
-    a_program_that_starts_without_the_shell_never_sees_every_gpu,
+    a_debugger_sees_only_the_gpu_that_was_free,
     spread_variants_leave_pending_what_they_would_in_turn,
     variants_that_are_not_independent_are_found_out,
 ];
@@ -105,19 +105,15 @@ fn compiling_never_holds_a_gpu() {
 
 fn a_debugger_gets_ready_while_another_case_has_the_gpu() {
     let lab = Lab::new();
-    let holders = lab.spawn("--tests hold-1 hold-2 --devices 2 -j2 --out holders");
-    eventually("both GPUs to be held", || held(&lab).len() == 2);
-    let mut waiter = lab.spawn("--tests late --devices 2 --timing");
+    let holder = lab.spawn("--tests hold-1 --devices 1 --out holder");
+    lab.wait_for("holds-1");
+    let mut waiter = lab.spawn("--tests late --devices 1 --timing");
     lab.wait_for("prepared");
     assert_eq!(waiter.try_wait().unwrap(), None);
-
-    // The GPU that comes free is not the first, which a program would take by itself.
-    let holder = if lab.read("holds-1") == "1" { 1 } else { 2 };
-    lab.write(&format!("release-{holder}"), "");
-    assert!(waiter.wait_with_output().unwrap().status.success());
-    assert_contains(&lab.read("out/gdb.log"), "| sees 1\n");
     lab.write("release-all", "");
-    assert!(holders.wait_with_output().unwrap().status.success());
+    for runner in [holder, waiter] {
+        assert!(runner.wait_with_output().unwrap().status.success());
+    }
 
     let attempt = &lab.results()["cases"][0]["attempts"][0];
     let seconds = |field: &str| attempt[field].as_f64().unwrap();
@@ -154,19 +150,18 @@ fn variants_spread_over_gpus_and_are_reported_in_order() {
     }
 }
 
-fn a_program_that_starts_without_the_shell_never_sees_every_gpu() {
+fn a_debugger_sees_only_the_gpu_that_was_free() {
     let lab = Lab::new();
-    lab.write("command", "set startup-w off");
-    lab.run("--tests late --devices 2", 0);
-    assert_contains(&lab.read("out/gdb.log"), "| sees 0\n");
-
-    crate::support::write_script(
-        lab.path("wrapper"),
+    let holder = lab.spawn("--tests hold-1 --devices 2 --out holder");
+    lab.wait_for("holds-1");
+    lab.write_debugger(
+        "wrapper",
         "exec gdb -iex 'set startup-with-shell off' \"$@\"",
     );
-    lab.write("command", "echo");
-    lab.run("--tests late --devices 2 --gdb ./wrapper", 1);
-    assert_contains(&lab.read("out/gdb.log"), "| sees -1\n");
+    lab.run("--tests late --devices 2 --gdb ./wrapper", 0);
+    assert_contains(&lab.read("out/gdb.log"), "| sees 1\n");
+    lab.write("release-all", "");
+    assert!(holder.wait_with_output().unwrap().status.success());
 }
 
 fn spread_variants_leave_pending_what_they_would_in_turn() {

@@ -151,26 +151,16 @@ impl Launch {
             arguments.extend(self.arguments.iter().cloned());
         }
         let context = self.cx.context();
-        let lease = match self.can_lease_late() {
+        // An argument such as `--pid` may reach a GPU before the first prompt.
+        let lease = match self.debugger_arguments.is_empty() {
             true => context.gpus.promise()?,
             false => context.gpus.lease()?,
         };
-        let mut environment = self.environment(&lease);
-        if lease.devices().is_none() {
-            context.choose_gpus_late(&mut environment)?;
-        }
+        let environment = self.environment(&lease);
         let mut channel = context.start_debugger(interface, &environment, &arguments)?;
         let promised = lease.clone();
         channel.guard_gpus_with(Box::new(move || promised.take()));
         Ok(Running::new(&self.cx, dialogue(channel), lease))
-    }
-
-    /// An argument such as `--pid` may reach a GPU before the first prompt, and a late choice of
-    /// GPUs would overwrite two variables.
-    fn can_lease_late(&self) -> bool {
-        let gpus_variable = &self.cx.context().settings.target.pool.variable;
-        let is_ours = |(name, _): &(String, String)| name == "SHELL" || name == gpus_variable;
-        self.debugger_arguments.is_empty() && !self.variables.iter().any(is_ours)
     }
 
     fn environment(&self, lease: &SharedLease) -> Environment {

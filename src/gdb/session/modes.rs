@@ -72,8 +72,8 @@ pub(super) fn starts_no_process(command: &str) -> bool {
     ];
     let without_token = command.trim_start_matches(|c: char| c.is_ascii_digit());
     let verb = without_token.split_whitespace().next().unwrap_or_default();
-    // `$_shell` runs anything, and `set startup-with-shell` needs the GPUs to be chosen.
-    HARMLESS.contains(&verb) && !command.contains("shell") && !command.contains("startup-w")
+    // `$_shell` runs anything.
+    HARMLESS.contains(&verb) && !command.contains("shell")
 }
 
 pub(super) fn may_change_stop_mode(command: &str) -> bool {

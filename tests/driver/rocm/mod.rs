@@ -49,7 +49,7 @@ fn a_case_is_built_and_launched_as_todays_driver_does() {
         "LD_LIBRARY_PATH=/rocm/lib:/rocm/llvm/lib:",
         "TERM=dumb",
         "LC_ALL=C\n",
-        "ROCR_VISIBLE_DEVICES=GPU-abc,7\n",
+        "ROCR_VISIBLE_DEVICES=GPU-abc\n",
         "detect_leaks=0:detect_leaks=1:log_path=sanitizer:log_path=\"/",
     ];
     expected
@@ -57,11 +57,6 @@ fn a_case_is_built_and_launched_as_todays_driver_does() {
         .for_each(|setting| assert_contains(&environment, setting));
     assert_lacks(&environment, "AMD_LOG_LEVEL");
     assert_lacks(&environment, "LD_PRELOAD");
-    // The debugger starts before the lease, and its programs get the GPU that was then free.
-    assert_eq!(
-        read(tree.path("out/outputs/lane-info/gdb.gpus")),
-        "set environment ROCR_VISIBLE_DEVICES=GPU-abc\n"
-    );
 }
 
 #[test]
