@@ -9,7 +9,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use self::pairing::Pair;
-use crate::dejagnu::summary::{Entry, Outcome, Summary};
+use crate::dejagnu::summary::{GdbSum as Summary, SummaryEntry as Entry, SummaryLabel as Outcome};
 use crate::report::SUMMARY_FILE;
 use crate::results::check::Verdict;
 use crate::sys::console::say;

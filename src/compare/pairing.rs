@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use crate::dejagnu::summary::{Entry, Outcome, without_remark};
+use crate::dejagnu::summary::{SummaryEntry as Entry, SummaryLabel as Outcome, without_remark};
 use crate::results::check::Verdict;
 use crate::sys::text::re;
 

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::requests::Requests;
+use super::requests::RequestPipes;
 use crate::compile::Builder;
 use crate::compile::program::Program;
 use crate::results::event::CaseEvent;
@@ -28,7 +28,7 @@ const FLAGS_WITH_VALUE: [&str; 10] = [
 ];
 
 /// The script that stands in for `compiler`.
-pub(super) fn stand_in(compiler: &Path, requests: &Requests, folder: &Path) -> String {
+pub(super) fn stand_in(compiler: &Path, requests: &RequestPipes, folder: &Path) -> String {
     format!(
         "set -- {compiler} \"$@\"\n\
          printf '%s\\0' \"$@\" >{call}\n\
@@ -47,7 +47,7 @@ pub(super) fn stand_in(compiler: &Path, requests: &Requests, folder: &Path) -> S
 
 /// One command line of the compiler.
 #[derive(Debug, Default, PartialEq)]
-struct Call {
+struct CompilerCall {
     compiler: PathBuf,
     /// All but the compiler, `-o` and its value.
     arguments: Vec<String>,
@@ -57,7 +57,7 @@ struct Call {
     output: Option<PathBuf>,
 }
 
-impl Call {
+impl CompilerCall {
     fn parse(words: &str) -> Self {
         let mut words = words.split_terminator('\0');
         let mut call = Self {
@@ -98,7 +98,7 @@ fn make_way_for(output: &Path) -> Result<()> {
 }
 
 /// What a build came to.
-enum Built {
+enum BuildAnswer {
     /// The script is to run the real compiler.
     Declined,
     /// Any message fails a build in GDB's testsuite, so messages are kept with the file.
@@ -109,7 +109,7 @@ enum Built {
 
 /// A source that the testsuite believes to be compiled.
 #[derive(Clone)]
-struct Unit {
+struct PromisedObject {
     source: PathBuf,
     flags: Vec<String>,
 }
@@ -120,7 +120,7 @@ pub(crate) struct HipCompiler<'a> {
     folder: &'a Path,
     /// A simulated target builds whole programs, so it does nothing until the link. These are the
     /// object files that it has promised.
-    promised: Option<HashMap<PathBuf, Unit>>,
+    promised: Option<HashMap<PathBuf, PromisedObject>>,
 }
 
 impl<'a> HipCompiler<'a> {
@@ -144,7 +144,7 @@ impl<'a> HipCompiler<'a> {
     pub fn serve(&mut self, process: u32) -> Result<(&'static str, Option<CaseEvent>)> {
         let start = Instant::now();
         let mut event = None;
-        let call = Call::parse(&files::read_text(&self.folder.join("compiler-call"))?);
+        let call = CompilerCall::parse(&files::read_text(&self.folder.join("compiler-call"))?);
         let process = PathBuf::from(format!("/proc/{process}"));
         let built = if self.promised.is_some() {
             self.simulate(&call, &process)
@@ -152,9 +152,9 @@ impl<'a> HipCompiler<'a> {
             self.compile_object(&call, &process)
         };
         let (answer, messages) = match built {
-            Ok(Built::Declined) => return Ok(("declined", None)),
-            Ok(Built::Promised) => ("built", String::new()),
-            Ok(Built::Made { messages, cached }) => {
+            Ok(BuildAnswer::Declined) => return Ok(("declined", None)),
+            Ok(BuildAnswer::Promised) => ("built", String::new()),
+            Ok(BuildAnswer::Made { messages, cached }) => {
                 let output = call.output.unwrap_or_default();
                 event = Some(CaseEvent::Built {
                     program: output
@@ -177,9 +177,9 @@ impl<'a> HipCompiler<'a> {
     }
 
     /// Caches the slow step, from one source of the testsuite to one object file.
-    fn compile_object(&self, call: &Call, process: &Path) -> Result<Built> {
+    fn compile_object(&self, call: &CompilerCall, process: &Path) -> Result<BuildAnswer> {
         let ([source], Some(output)) = (&call.inputs[..], &call.output) else {
-            return Ok(Built::Declined);
+            return Ok(BuildAnswer::Declined);
         };
         // These write other files too, or depend on the folder that the compiler runs in.
         let is_uncacheable = re!(
@@ -194,7 +194,7 @@ impl<'a> HipCompiler<'a> {
                 .is_some_and(|end| end == "cpp" || end == "hip" || end == "cc" || end == "c")
             && !call.flags.iter().any(|flag| is_uncacheable.is_match(flag));
         if !is_cacheable {
-            return Ok(Built::Declined);
+            return Ok(BuildAnswer::Declined);
         }
 
         let environment = environment_of(process)?;
@@ -229,12 +229,12 @@ impl<'a> HipCompiler<'a> {
         fs::copy(entry.path.join("object.o"), output).cannot_at("write", output)?;
         let messages = files::read_text(&entry.path.join(MESSAGES))?;
         let cached = entry.log.is_none();
-        Ok(Built::Made { messages, cached })
+        Ok(BuildAnswer::Made { messages, cached })
     }
 
-    fn simulate(&mut self, call: &Call, process: &Path) -> Result<Built> {
+    fn simulate(&mut self, call: &CompilerCall, process: &Path) -> Result<BuildAnswer> {
         let Some(output) = call.output.as_ref().filter(|_| !call.has("-E")) else {
-            return Ok(Built::Declined);
+            return Ok(BuildAnswer::Declined);
         };
         let makes_other_code = re!(r"^(--genco|--(cuda|offload)-device-only|-shared|-S$|-target)");
         if let Some(flag) = call
@@ -252,29 +252,29 @@ impl<'a> HipCompiler<'a> {
             let source = current.join(input);
             let flags = call.flags.clone();
             let known = promised.get(&source).cloned();
-            units.push(known.unwrap_or(Unit { source, flags }));
+            units.push(known.unwrap_or(PromisedObject { source, flags }));
         }
 
         if let ([unit], true) = (&units[..], call.has("-c")) {
             make_way_for(&output)?;
             files::write_through(&output, "")?;
             promised.insert(output, unit.clone());
-            return Ok(Built::Promised);
+            return Ok(BuildAnswer::Promised);
         }
         let built = self.builder.build(&self.program_of(&units, call)?)?;
         make_way_for(&output)?;
         fs::copy(built.executable.path(), &output).cannot_at("write", &output)?;
-        Ok(Built::Made {
+        Ok(BuildAnswer::Made {
             messages: String::new(),
             cached: built.log.is_none(),
         })
     }
 
-    fn program_of(&self, units: &[Unit], link: &Call) -> Result<Program> {
+    fn program_of(&self, units: &[PromisedObject], link: &CompilerCall) -> Result<Program> {
         let mut program = Program::new("");
         program.sources.clear();
         let is_portable = re!(r"^-([DUIO]|std=|pthread$)");
-        for Unit { source, flags } in units {
+        for PromisedObject { source, flags } in units {
             if source
                 .extension()
                 .is_some_and(|end| end == "o" || end == "so" || end == "a")

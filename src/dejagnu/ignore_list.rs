@@ -1,10 +1,10 @@
 //! `test_rocgdb.py`'s list of cases whose failures are excused.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::path::Path;
 
-use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::results::test_id::TestId;
 use crate::results::toolchain::Toolchain;
@@ -14,48 +14,38 @@ use crate::sys::files;
 const GENERIC: &str = "Generic";
 const LABELS: [&str; 3] = [GENERIC, "GCC", "LLVM"];
 
-/// The keys of a JSON object that are lists of ours, with their entries.
-struct Lists(BTreeMap<String, Vec<String>>);
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "an object with the keys Generic, GCC, LLVM")]
+struct IgnoreList {
+    #[serde(rename = "Generic")]
+    generic: Vec<String>,
+    #[serde(rename = "GCC")]
+    gnu: Vec<String>,
+    #[serde(rename = "LLVM")]
+    llvm: Vec<String>,
+    /// Other keys, such as `_comment`, are passed over as `test_rocgdb.py` does.
+    #[serde(flatten)]
+    _others: BTreeMap<UnrelatedKey, IgnoredAny>,
+}
 
-impl<'de> Visitor<'de> for Lists {
-    type Value = Self;
+/// A key that is no mistyped label, whose list would silently excuse nothing.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+struct UnrelatedKey;
 
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "an object with the keys {}", LABELS.join(", "))
-    }
+impl TryFrom<String> for UnrelatedKey {
+    type Error = String;
 
-    fn visit_map<M: MapAccess<'de>>(mut self, mut map: M) -> Result<Self, M::Error> {
-        while let Some(key) = map.next_key::<String>()? {
-            if self.0.contains_key(&key) {
-                return Err(de::Error::custom(format!("{key:?} comes twice")));
-            }
-            if LABELS.contains(&key.as_str()) {
-                self.0.insert(key, map.next_value()?);
-            } else if is_mistyped_label(&key) {
-                let labels = LABELS.join(", ");
-                return Err(de::Error::custom(format!(
-                    "its keys are {labels}, not {key:?}"
-                )));
-            } else {
-                map.next_value::<IgnoredAny>()?;
-            }
+    fn try_from(key: String) -> Result<Self, String> {
+        let plain = key.trim().to_lowercase();
+        let is_near =
+            |label: &&str| strsim::damerau_levenshtein(&plain, &label.to_lowercase()) <= 1;
+        // `--toolchain` calls GCC `gnu`.
+        match plain == "gnu" || LABELS.iter().any(is_near) {
+            true => Err(format!("its keys are {}, not {key:?}", LABELS.join(", "))),
+            false => Ok(Self),
         }
-        Ok(self)
     }
-}
-
-impl<'de> Deserialize<'de> for Lists {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(BTreeMap::new()))
-    }
-}
-
-/// Other keys, such as `_comment`, are passed over as `test_rocgdb.py` does.
-fn is_mistyped_label(key: &str) -> bool {
-    let key = key.trim().to_lowercase();
-    let is_near = |label: &&str| strsim::damerau_levenshtein(&key, &label.to_lowercase()) <= 1;
-    // `--toolchain` has this name for GCC.
-    key == "gnu" || LABELS.iter().any(is_near)
 }
 
 /// Those of `jobs` that the list excuses. A case counts as built by each of `toolchains`.
@@ -64,30 +54,36 @@ pub(crate) fn read(
     jobs: &[&TestId],
     toolchains: &BTreeSet<Toolchain>,
 ) -> Result<BTreeSet<TestId>> {
-    let Lists(lists) = serde_json::from_str(&files::read_text(path)?).map_err(|error| {
+    let list: IgnoreList = serde_json::from_str(&files::read_text(path)?).map_err(|error| {
         Error::Setup(format!(
             "{}:{}: this is no ignore list: {error}",
             path.display(),
             error.line().max(1)
         ))
     })?;
-    let mut excused = BTreeSet::new();
-    for (label, entries) in &lists {
-        let scripts: BTreeSet<String> = entries
+    let scripts = |entries: &[String]| -> BTreeSet<String> {
+        entries
             .iter()
             .map(|entry| TestId::script_named(entry))
-            .collect();
-        let is_chosen = toolchains
-            .iter()
-            .any(|toolchain| toolchain.label() == label);
-        for &id in jobs {
-            let is_its_own = id.toolchain().map_or(is_chosen, |own| own.label() == label);
-            if (label == GENERIC || is_its_own) && scripts.contains(&id.script()) {
-                excused.insert(id.clone());
-            }
-        }
-    }
-    Ok(excused)
+            .collect()
+    };
+    let generic = scripts(&list.generic);
+    let own_lists = [
+        (Toolchain::Gnu, scripts(&list.gnu)),
+        (Toolchain::Llvm, scripts(&list.llvm)),
+    ];
+    let is_excused = |id: &&TestId| {
+        let uses = |toolchain| {
+            id.toolchain()
+                .map_or(toolchains.contains(toolchain), |own| own == *toolchain)
+        };
+        let script = id.script();
+        generic.contains(&script)
+            || own_lists
+                .iter()
+                .any(|(toolchain, list)| uses(toolchain) && list.contains(&script))
+    };
+    Ok(jobs.iter().copied().filter(is_excused).cloned().collect())
 }
 
 /// A file is listed under its toolchain, unless it failed with all of them.

@@ -8,7 +8,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use crate::sys::error::{Error, IoContext, Result};
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Request {
+pub(crate) enum RuntestRequest {
     /// Answered with the ids of the leased devices.
     Lease,
     Release,
@@ -16,7 +16,7 @@ pub(crate) enum Request {
     Compile(u32),
 }
 
-pub(crate) struct Requests {
+pub(crate) struct RequestPipes {
     requests: BufReader<PipeReader>,
     their_requests: PipeWriter,
     answers: PipeWriter,
@@ -27,7 +27,7 @@ fn path_of(pipe: &impl AsRawFd) -> String {
     format!("/proc/{}/fd/{}", std::process::id(), pipe.as_raw_fd())
 }
 
-impl Requests {
+impl RequestPipes {
     pub fn new() -> Result<Self> {
         let (requests, their_requests) = io::pipe().cannot("create a pipe")?;
         let (their_answers, answers) = io::pipe().cannot("create a pipe")?;
@@ -47,7 +47,7 @@ impl Requests {
         path_of(&self.their_answers)
     }
 
-    pub fn next(&mut self) -> Result<Request> {
+    pub fn next(&mut self) -> Result<RuntestRequest> {
         let mut line = String::new();
         self.requests
             .read_line(&mut line)
@@ -55,9 +55,9 @@ impl Requests {
         let line = line.trim_end();
         let compiler = line.strip_prefix("compile ").map(str::parse);
         match (line, compiler) {
-            ("lease", _) => Ok(Request::Lease),
-            ("release", _) => Ok(Request::Release),
-            (_, Some(Ok(process))) => Ok(Request::Compile(process)),
+            ("lease", _) => Ok(RuntestRequest::Lease),
+            ("release", _) => Ok(RuntestRequest::Release),
+            (_, Some(Ok(process))) => Ok(RuntestRequest::Compile(process)),
             _ => Err(Error::unexpected("a request from runtest", line)),
         }
     }
@@ -70,7 +70,7 @@ impl Requests {
     }
 }
 
-impl AsFd for Requests {
+impl AsFd for RequestPipes {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.requests.get_ref().as_fd()
     }

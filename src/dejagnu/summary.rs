@@ -7,7 +7,7 @@ const PLAIN_VARIATION: &str = "unix";
 
 /// What a line of a summary reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum SummaryLabel {
     Result(Verdict),
     Error,
     Warning,
@@ -17,7 +17,7 @@ pub(crate) enum Outcome {
     Path,
 }
 
-impl Outcome {
+impl SummaryLabel {
     const REMARKS: [Self; 4] = [Self::Error, Self::Warning, Self::Duplicate, Self::Path];
 
     pub fn label(self) -> &'static str {
@@ -31,7 +31,7 @@ impl Outcome {
     }
 
     /// Splits `FAIL: text` into its two parts.
-    pub fn of_line(line: &str) -> Option<(Self, &str)> {
+    fn split(line: &str) -> Option<(Self, &str)> {
         let (label, text) = line.split_once(": ")?;
         let mut outcomes = Verdict::ALL
             .into_iter()
@@ -42,21 +42,63 @@ impl Outcome {
     }
 }
 
+/// The kinds of line that say something about a run.
+#[derive(Debug, PartialEq)]
+pub(super) enum SummaryLine<'a> {
+    /// The banner that a run starts with.
+    Start,
+    /// An entry of the schedule of variations. Free text later in the file can look the same.
+    Scheduled,
+    /// The results of this board and its flags, such as `unix/-m32`, begin.
+    Variation(&'a str),
+    /// Our own summaries name the target.
+    Target(&'a str),
+    /// The results of this file begin.
+    Script(&'a str),
+    Labelled(SummaryLabel, &'a str),
+    /// The banner before the counts of the whole run.
+    End,
+    CoreFiles(usize),
+}
+
+impl<'a> SummaryLine<'a> {
+    pub fn parse(line: &'a str) -> Option<Self> {
+        Some(if let Some((label, text)) = SummaryLabel::split(line) {
+            Self::Labelled(label, text)
+        } else if let Some(name) = line.strip_prefix("Running target ") {
+            Self::Variation(name.trim_end())
+        } else if let Some(script) = running_script(line) {
+            Self::Script(script)
+        } else if let Some(target) = line.strip_prefix("Using target ") {
+            Self::Target(target)
+        } else if let Some(count) = line.strip_prefix("# of unexpected core files") {
+            Self::CoreFiles(count.trim().parse().ok()?)
+        } else {
+            match line.trim() {
+                "=== gdb tests ===" => Self::Start,
+                "=== gdb Summary ===" => Self::End,
+                _ if line.starts_with(' ') => Self::Scheduled,
+                _ => return None,
+            }
+        })
+    }
+}
+
 /// One line that starts with a label, and where it stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Entry<'a> {
+pub(crate) struct SummaryEntry<'a> {
     /// The board and its flags, such as `unix/-m32`.
     pub variation: &'a str,
     /// The file that was running, such as `gdb.base/break.exp`.
     pub script: Option<&'a str>,
-    pub outcome: Outcome,
+    pub outcome: SummaryLabel,
     /// All that follows the label.
     pub text: &'a str,
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Summary<'a> {
-    pub entries: Vec<Entry<'a>>,
+pub(crate) struct GdbSum<'a> {
+    pub entries: Vec<SummaryEntry<'a>>,
     /// In the order in which they ran.
     pub variations: Vec<&'a str>,
     /// Our own summaries name it.
@@ -67,44 +109,39 @@ pub(crate) struct Summary<'a> {
     pub is_cut_off: bool,
 }
 
-impl<'a> Summary<'a> {
+impl<'a> GdbSum<'a> {
     pub fn parse(text: &'a str) -> Self {
         let mut summary = Self::default();
         let mut variation = PLAIN_VARIATION;
         let mut script = None;
-        for line in text.lines() {
-            if let Some((outcome, text)) = Outcome::of_line(line) {
-                if !summary.variations.contains(&variation) {
-                    summary.variations.push(variation);
+        for line in text.lines().filter_map(SummaryLine::parse) {
+            match line {
+                SummaryLine::Start => summary.is_cut_off = true,
+                SummaryLine::Scheduled => {}
+                SummaryLine::Variation(name) => (variation, script) = (name, None),
+                SummaryLine::Target(target) => summary.target = Some(target),
+                SummaryLine::Script(path) => script = Some(path),
+                SummaryLine::Labelled(outcome, text) => {
+                    if !summary.variations.contains(&variation) {
+                        summary.variations.push(variation);
+                    }
+                    summary.entries.push(SummaryEntry {
+                        variation,
+                        script,
+                        outcome,
+                        text,
+                    });
                 }
-                summary.entries.push(Entry {
-                    variation,
-                    script,
-                    outcome,
-                    text,
-                });
-            } else if let Some(name) = line.strip_prefix("Running target ") {
-                variation = name.trim_end();
-                script = None;
-            } else if let Some(path) = running_script(line) {
-                script = Some(path);
-            } else if let Some(target) = line.strip_prefix("Using target ") {
-                summary.target = Some(target);
-            } else if let Some(count) = line.strip_prefix("# of unexpected core files") {
+                SummaryLine::End => (summary.is_cut_off, script) = (false, None),
                 // With several variations, the last row is the total.
-                summary.core_files = count.trim().parse().unwrap_or(summary.core_files);
-            } else if line.trim() == "=== gdb tests ===" {
-                summary.is_cut_off = true;
-            } else if line.trim() == "=== gdb Summary ===" {
-                summary.is_cut_off = false;
-                script = None;
+                SummaryLine::CoreFiles(count) => summary.core_files = count,
             }
         }
         summary
     }
 
     pub fn result_count(&self) -> usize {
-        let is_result = |entry: &&Entry| matches!(entry.outcome, Outcome::Result(_));
+        let is_result = |entry: &&SummaryEntry| matches!(entry.outcome, SummaryLabel::Result(_));
         self.entries.iter().filter(is_result).count()
     }
 }
@@ -162,12 +199,12 @@ mod tests {
     #[test]
     fn an_error_belongs_to_the_file_and_variation_that_ran() {
         let text = "Running target unix/-m32\nRunning /a/b/gdb.x/y.exp ...\nERROR: lost\n";
-        let expected = Entry {
+        let expected = SummaryEntry {
             variation: "unix/-m32",
             script: Some("gdb.x/y.exp"),
-            outcome: Outcome::Error,
+            outcome: SummaryLabel::Error,
             text: "lost",
         };
-        assert_eq!(Summary::parse(text).entries, [expected]);
+        assert_eq!(GdbSum::parse(text).entries, [expected]);
     }
 }

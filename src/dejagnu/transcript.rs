@@ -8,10 +8,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::exp_file::ExpFile;
 use super::hip_compiler::CANNOT_BUILD;
 use super::skips;
-use crate::dejagnu::exp_file::ExpFile;
-use crate::dejagnu::summary::{Outcome, without_remark};
+use super::summary::{SummaryLabel, SummaryLine, without_remark};
 use crate::results::check::{Cause, Check, Failure, Verdict, title};
 use crate::results::event::{CaseEvent, Speaker};
 use crate::sys::sanitizer::SanitizerReports;
@@ -24,7 +24,7 @@ const LONGEST_PROCESS_NAME: usize = 15;
 
 /// What a file tests, which decides whether it may be skipped for want of a compiler.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Subject {
+pub(crate) enum FileSubject {
     /// Programs that do not build are common: few machines have Ada, Fortran and Rust.
     Host,
     Gpu,
@@ -33,14 +33,14 @@ pub(crate) enum Subject {
 }
 
 /// A file that another process is writing, and may not have made yet.
-struct Growing {
+struct GrowingFile {
     path: PathBuf,
     file: Option<File>,
     decoder: Decoder,
     unread: String,
 }
 
-impl Growing {
+impl GrowingFile {
     fn new(path: PathBuf) -> Self {
         Self {
             path,
@@ -68,25 +68,17 @@ impl Growing {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Part {
-    Header,
-    Variations,
-    Results,
-    /// The counts, after which Tcl errors are only repeated.
-    Ending,
-}
-
-pub(crate) struct Transcript {
+pub(crate) struct RuntestTranscript {
     script: String,
     testsuite: PathBuf,
-    subject: Subject,
+    subject: FileSubject,
     folder: PathBuf,
-    summary: Growing,
-    log: Growing,
-    part: Part,
+    summary: GrowingFile,
+    log: GrowingFile,
+    /// Whether the counts have begun, after which Tcl errors are only repeated.
+    has_ended: bool,
     variations: usize,
-    /// Set when there are several, whose results would otherwise have the same names.
+    /// The variation that is running.
     variation: Option<String>,
     results: usize,
     /// The end of the log since the last result.
@@ -97,16 +89,16 @@ pub(crate) struct Transcript {
     events: Vec<CaseEvent>,
 }
 
-impl Transcript {
-    pub fn new(script: &ExpFile, subject: Subject, folder: &Path) -> Self {
+impl RuntestTranscript {
+    pub fn new(script: &ExpFile, subject: FileSubject, folder: &Path) -> Self {
         Self {
             script: script.path.clone(),
             testsuite: script.testsuite.clone(),
             subject,
             folder: folder.into(),
-            summary: Growing::new(folder.join("gdb.sum")),
-            log: Growing::new(folder.join("gdb.log")),
-            part: Part::Header,
+            summary: GrowingFile::new(folder.join("gdb.sum")),
+            log: GrowingFile::new(folder.join("gdb.log")),
+            has_ended: false,
             variations: 0,
             variation: None,
             results: 0,
@@ -119,7 +111,8 @@ impl Transcript {
 
     /// The events of what has been written since the last call.
     pub fn catch_up(&mut self) -> Vec<CaseEvent> {
-        // A result goes to the summary first. So each one in this much of the log is read below.
+        // runtest writes a result to the summary before the log. Reading the log first ensures that
+        // each result in it is known, and is not passed on as dialogue.
         self.log.refresh();
         self.summary.refresh();
         for line in self.summary.take_whole_lines().lines() {
@@ -145,8 +138,8 @@ impl Transcript {
             };
             self.unresolved("DejaGnu reports no error", "no ERROR line", errors, cause);
         }
-        // It exits 1 after a FAIL and 2 after a Tcl error, which have their own lines.
-        if self.part != Part::Ending || !matches!(exit, Exit::Code(0..=2)) {
+        // runtest exits 1 after a FAIL and 2 after a Tcl error, which have their own lines.
+        if !self.has_ended || !matches!(exit, Exit::Code(0..=2)) {
             let complaints = tail(complaints, EVIDENCE_BYTES);
             let actual = format!("runtest {exit}\n{complaints}");
             self.unresolved("runtest finishes", "a whole gdb.sum", actual, Cause::Error);
@@ -162,47 +155,37 @@ impl Transcript {
         std::mem::take(&mut self.events)
     }
 
-    /// Takes those that the log has held so far.
+    /// Takes the sanitizers' reports that the log has held so far.
     pub fn sanitizer_reports(&mut self) -> SanitizerReports {
         self.sanitizer_reports.finish();
         std::mem::take(&mut self.sanitizer_reports)
     }
 
     fn read_line(&mut self, line: &str) {
-        if line == "Schedule of variations:" {
-            self.part = Part::Variations;
-        } else if let Some(variation) = line.strip_prefix("Running target ") {
-            self.part = Part::Results;
-            self.variation = (self.variations > 1).then(|| variation.into());
-        } else if self.part == Part::Variations && line.starts_with(' ') {
-            self.variations += 1;
-        } else if line.trim() == "=== gdb Summary ===" {
-            self.part = Part::Ending;
-        } else if self.part == Part::Ending {
-        } else if let Some((outcome, text)) = Outcome::of_line(line) {
-            self.say_up_to(line);
-            self.read_outcome(outcome, text, line);
-        }
-    }
-
-    fn read_outcome(&mut self, outcome: Outcome, text: &str, line: &str) {
-        match outcome {
-            Outcome::Result(verdict) => self.read_result(verdict, text),
-            Outcome::Error => {
-                self.open_errors.push(line.into());
-                self.evidence += &format!("{line}\n");
+        match SummaryLine::parse(line) {
+            Some(SummaryLine::Scheduled) if self.variation.is_none() => self.variations += 1,
+            Some(SummaryLine::Variation(name)) => self.variation = Some(name.into()),
+            Some(SummaryLine::End) => self.has_ended = true,
+            Some(SummaryLine::Labelled(label, text)) if !self.has_ended => {
+                self.say_up_to(line);
+                if let SummaryLabel::Result(verdict) = label {
+                    return self.read_result(verdict, text);
+                }
+                if label == SummaryLabel::Error {
+                    self.open_errors.push(line.into());
+                    self.evidence += &format!("{line}\n");
+                }
                 self.events.push(CaseEvent::Note(line.into()));
             }
-            Outcome::Warning | Outcome::Duplicate | Outcome::Path => {
-                self.events.push(CaseEvent::Note(line.into()));
-            }
+            _ => {}
         }
     }
 
     fn read_result(&mut self, verdict: Verdict, text: &str) {
         let prefix = format!("{}: ", self.script);
         let name = text.strip_prefix(&prefix).unwrap_or(text);
-        let mut check = match &self.variation {
+        // The results of several variations would otherwise have the same names.
+        let mut check = match self.variation.as_ref().filter(|_| self.variations > 1) {
             Some(variation) => check_titled(&format!("{variation}: {name}"), verdict),
             None => check_titled(name, verdict),
         };
@@ -227,7 +210,7 @@ impl Transcript {
         }
         self.record(check);
 
-        if self.subject == Subject::Gpu && skips::is_refusal_of_gpu(name, &self.testsuite) {
+        if self.subject == FileSubject::Gpu && skips::is_refusal_of_gpu(name, &self.testsuite) {
             let actual = format!("{}{name}", last_lines(&evidence));
             let expected = "that it finds the GPU and the compiler, which this target has";
             self.unresolved(
@@ -239,18 +222,18 @@ impl Transcript {
         }
     }
 
-    /// Whether an open error is one of those by which GDB's library says so.
+    /// Whether GDB's library has said, in an open error, that the debugger died.
     fn has_lost_debugger(&self) -> bool {
         let loss = re!(r"[Pp]rocess no longer exists|\(eof\)|from internal error");
         self.open_errors.iter().any(|error| loss.is_match(error))
     }
 
     fn judge_builds(&mut self) {
-        if self.subject == Subject::Host {
+        if self.subject == FileSubject::Host {
             return;
         }
         let builds = skips::failed_builds(&self.folder);
-        // One that the target cannot make must not hide one that is broken.
+        // A program that the target cannot build must not hide a program that is broken.
         let broken = builds.iter().find(|it| !it.contains(CANNOT_BUILD));
         let Some(messages) = broken.or(builds.first()) else {
             return;

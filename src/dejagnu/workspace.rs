@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::exp_file::ExpFile;
 use super::hip_compiler;
-use super::requests::Requests;
+use super::requests::RequestPipes;
 use super::skips::FAILED_BUILDS_FILE;
-use crate::dejagnu::exp_file::ExpFile;
 use crate::machine::target::{DebuggerTool, Device, Target};
 use crate::sys::cache::Cache;
 use crate::sys::environment::Environment;
@@ -31,7 +31,7 @@ pub(crate) fn find_runtest(environment: &Environment) -> Result<PathBuf> {
     })
 }
 
-pub(crate) struct Workspace<'a> {
+pub(crate) struct RuntestFolder<'a> {
     script: &'a ExpFile,
     folder: &'a Path,
     environment: Environment,
@@ -39,7 +39,7 @@ pub(crate) struct Workspace<'a> {
     variables: Vec<(&'static str, String)>,
 }
 
-impl<'a> Workspace<'a> {
+impl<'a> RuntestFolder<'a> {
     pub fn new(script: &'a ExpFile, folder: &'a Path, environment: Environment) -> Self {
         let mut workspace = Self {
             script,
@@ -116,7 +116,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// Makes `runtest` ask for the GPU lease, and for each HIP build.
-    pub fn ask_for_gpus(&mut self, target: &Target, requests: &Requests) -> Result<()> {
+    pub fn ask_for_gpus(&mut self, target: &Target, requests: &RequestPipes) -> Result<()> {
         self.set("::gdbcases::requests", requests.request_path());
         self.set("::gdbcases::answers", requests.answer_path());
         self.set("::gdbcases::device_variable", &target.pool.variable);

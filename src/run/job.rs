@@ -30,6 +30,15 @@ pub(crate) enum JobKind {
     Sanity { program: String },
 }
 
+impl Job {
+    pub fn exp_file(&mut self) -> Option<&mut ExpFile> {
+        match &mut self.kind {
+            JobKind::DejaGnu(script) => Some(script),
+            _ => None,
+        }
+    }
+}
+
 impl From<&Case> for Job {
     fn from(case: &Case) -> Self {
         Self {

@@ -1,7 +1,6 @@
 //! Runs jobs, each in processes of its own.
 
 mod attempt;
-mod exp;
 mod history;
 mod job;
 mod job_folder;

@@ -10,7 +10,8 @@ use super::attempt::{self, AttemptEnd, RunControl};
 use super::history::History;
 use super::spread;
 use super::work_order::WorkOrder;
-use super::{Job, JobFolder, JobKind, exp};
+use super::{Job, JobFolder, JobKind};
+use crate::dejagnu;
 use crate::expectation::Expectations;
 use crate::job::Settings;
 use crate::machine::need::Gpus;
@@ -79,7 +80,7 @@ pub(crate) fn run(mut plan: Plan, observe: &mut dyn FnMut(&RunEvent)) -> Result<
     }
     system::adopt_orphans()?;
     let stop = StopRequest::catch()?;
-    let _probes = exp::share_probes(&mut plan.jobs, plan.out)?;
+    let _probes = dejagnu::share_folder(plan.jobs.iter_mut().filter_map(Job::exp_file), plan.out)?;
     let history = History::read(&plan.settings);
     history.order(&mut plan.jobs);
     let mut results = RunResults::starting_now(&plan.settings.target);

@@ -10,8 +10,9 @@ use std::rc::Rc;
 use rustix::process::{self, Signal};
 
 use super::work_order::WorkOrder;
-use super::{JobKind, exp, sanity};
+use super::{JobKind, sanity};
 use crate::case::{Case, Cx};
+use crate::dejagnu;
 use crate::job::{JobContext, Part};
 use crate::machine::lease::LockFiles;
 use crate::machine::need::{Gpus, Need};
@@ -43,7 +44,7 @@ pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
         folder,
     } = order;
     if let JobKind::DejaGnu(_) = job.kind {
-        exp::narrow_pool(&mut settings, job.gpus);
+        dejagnu::narrow_pool(&mut settings, job.gpus);
     }
     let context = JobContext::new(
         settings,
@@ -64,7 +65,7 @@ pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
             let missing = || Error::Setup(format!("there is no case {}", job.id));
             run_case(case.ok_or_else(missing)?, part, &context)?;
         }
-        JobKind::DejaGnu(script) => exp::run(script, job.gpus, &context),
+        JobKind::DejaGnu(script) => dejagnu::run_file(script, job.gpus, &context),
         JobKind::Sanity { program } => sanity::run(program, &context),
     }
     context.log.emit_now(&CaseEvent::Finished);

@@ -128,7 +128,7 @@ fn a_broken_ignore_list_is_refused() {
         ),
         (
             "{\"GCC\": [],\n\"GCC\": []}",
-            "list.json:2: this is no ignore list: \"GCC\" comes twice",
+            "list.json:2: this is no ignore list: duplicate field `GCC`",
         ),
     ];
     for (text, message) in broken {

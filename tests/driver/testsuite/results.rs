@@ -75,3 +75,16 @@ fn expectations_apply_to_files_too() {
     let text = lab.run(&format!("{run} --expectations more.toml"), 0);
     assert_contains(&text, "Checks: 1 PASS, 2 XFAIL");
 }
+
+#[test]
+fn our_summary_keeps_its_form() {
+    let first = "pass one\nfail {two (timeout)}\nwarning {mind this} 0\nkfail gdb/7 three";
+    let second = "pass twice\npass twice\nuntested four\nperror {it is gone}";
+    let Some(lab) = Lab::new(&[("gdb.demo/a.exp", first), ("gdb.demo/b.exp", second)]) else {
+        return;
+    };
+    lab.run("--tests gdb.demo", 1);
+    let varying = r"(?m)^(Test run by|Native configuration is|Using target|Made by) .*$";
+    let varying = regex::Regex::new(varying).unwrap();
+    insta::assert_snapshot!("gdb.sum", varying.replace_all(&lab.summary(), "$1 ..."));
+}

@@ -153,7 +153,7 @@ proptest! {
         }
         drop((parse::threads(&text), parse::lanes(&text), parse::agents(&text), parse::queues(&text), parse::dispatches(&text)));
         drop((parse::focus(&text), parse::lane_sections(&text), crate::gdb::parse::backtrace(&text), crate::gdb::parse::breakpoint(&text)));
-        drop((crate::gdb::parse::mi::record(&text), crate::gdb::parse::value(&text), crate::dejagnu::summary::Summary::parse(&text)));
+        drop((crate::gdb::parse::mi::record(&text), crate::gdb::parse::value(&text), crate::dejagnu::summary::GdbSum::parse(&text)));
         let value = crate::gdb::model::Value(text);
         drop((value.int(), value.string(), value.elements(), value.dim3()));
     }

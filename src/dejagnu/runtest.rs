@@ -3,16 +3,15 @@
 
 use std::fs::File;
 use std::os::fd::AsFd;
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::rc::Rc;
 use std::time::Duration;
 
-use tempfile::TempDir;
-
-use super::{Job, JobKind};
-use crate::dejagnu::exp_file::ExpFile;
-use crate::dejagnu::{HipCompiler, PROBES_LINK, Request, Requests, Subject, Transcript, Workspace};
+use super::exp_file::ExpFile;
+use super::hip_compiler::HipCompiler;
+use super::requests::{RequestPipes, RuntestRequest};
+use super::transcript::{FileSubject, RuntestTranscript};
+use super::workspace::{PROBES_LINK, RuntestFolder};
 use crate::job::{JobContext, Settings, SharedLease};
 use crate::machine::need::{Gpus, Need};
 use crate::machine::target::Device;
@@ -29,39 +28,10 @@ use crate::sys::text::command_line;
 /// How often the files that `runtest` writes are read.
 const LOOK_AGAIN: Duration = Duration::from_millis(200);
 const COMPLAINTS_FILE: &str = "runtest.err";
-const PROBES_PREFIX: &str = ".probes-";
-/// Tells our folders of probes from anything else of such a name.
-const PROBES_MARK: &str = "written-by-rocgdb-tests";
-
-/// Gives the files among `jobs` one folder for the answers of the testsuite's probes. It lasts as
-/// long as the result, because the next run may have another debugger.
-pub(super) fn share_probes(jobs: &mut [Job], out: &Path) -> Result<Option<TempDir>> {
-    // A run that was killed has left its own. No other run is using `out`.
-    for entry in out.read_dir().cannot_at("read", out)?.flatten() {
-        let has_our_name = entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(PROBES_PREFIX);
-        if has_our_name && entry.path().join(PROBES_MARK).exists() {
-            files::remove(&entry.path())?;
-        }
-    }
-    if jobs.iter().all(|job| job.id.is_case()) {
-        return Ok(None);
-    }
-    let folder = TempDir::with_prefix_in(PROBES_PREFIX, out).cannot_at("write in", out)?;
-    files::replace(&folder.path().join(PROBES_MARK), "")?;
-    for job in jobs {
-        if let JobKind::DejaGnu(script) = &mut job.kind {
-            script.shared_probes = Some(folder.path().into());
-        }
-    }
-    Ok(Some(folder))
-}
 
 /// Keeps a file that needs one GPU to those that are like the first. The testsuite asks what the
 /// GPU can do, and builds for it, before it has been leased one.
-pub(super) fn narrow_pool(settings: &mut Settings, gpus: Gpus) {
+pub(crate) fn narrow_pool(settings: &mut Settings, gpus: Gpus) {
     let devices = &mut settings.target.pool.devices;
     if let (Gpus::Exactly(1), Some(first)) = (gpus, devices.first().cloned()) {
         devices.retain(|device| {
@@ -70,13 +40,13 @@ pub(super) fn narrow_pool(settings: &mut Settings, gpus: Gpus) {
     }
 }
 
-pub(super) fn run(script: &ExpFile, gpus: Gpus, context: &JobContext) {
+pub(crate) fn run_file(script: &ExpFile, gpus: Gpus, context: &JobContext) {
     system::allow_cores();
     let outcome = match context.settings.unmet(Need::RocgdbWording) {
         Some(reason) if gpus != Gpus::None => Err(Error::Unsupported(reason)),
-        _ => Runtest::start(script, gpus, context).and_then(Runtest::follow),
+        _ => RunningFile::start(script, gpus, context).and_then(RunningFile::follow),
     };
-    // What it leads to ends with the run.
+    // The shared folder is removed when the run ends, which would leave this link dangling.
     let _ = std::fs::remove_file(context.folder.join(PROBES_LINK));
     let name = "runtest finishes".into();
     let check = match outcome {
@@ -92,19 +62,19 @@ pub(super) fn run(script: &ExpFile, gpus: Gpus, context: &JobContext) {
     context.record(check);
 }
 
-struct Runtest<'a> {
+struct RunningFile<'a> {
     context: &'a JobContext,
     process: Child,
-    transcript: Transcript,
-    requests: Requests,
+    transcript: RuntestTranscript,
+    requests: RequestPipes,
     compiler: HipCompiler<'a>,
     lease: Option<Rc<SharedLease>>,
 }
 
-impl<'a> Runtest<'a> {
+impl<'a> RunningFile<'a> {
     fn start(script: &ExpFile, gpus: Gpus, context: &'a JobContext) -> Result<Self> {
         let settings = &context.settings;
-        let requests = Requests::new()?;
+        let requests = RequestPipes::new()?;
         let mut command = command(script, gpus, context, &requests)?;
         context
             .log
@@ -115,11 +85,11 @@ impl<'a> Runtest<'a> {
 
         // Many host tests do not build for a GPU, so they stay host tests on the board `hip`.
         let subject = if !script.path.starts_with(&format!("{GPU_FOLDER}/")) {
-            Subject::Host
+            FileSubject::Host
         } else if settings.target.pool.devices.is_empty() {
-            Subject::AbsentGpu
+            FileSubject::AbsentGpu
         } else {
-            Subject::Gpu
+            FileSubject::Gpu
         };
         let compiler = if settings.backend().is_simulated() {
             HipCompiler::simulated(settings.builder(), &context.folder)
@@ -129,7 +99,7 @@ impl<'a> Runtest<'a> {
         Ok(Self {
             context,
             process: command.spawn().cannot("start runtest")?,
-            transcript: Transcript::new(script, subject, &context.folder),
+            transcript: RuntestTranscript::new(script, subject, &context.folder),
             requests,
             compiler,
             lease: None,
@@ -173,12 +143,12 @@ impl<'a> Runtest<'a> {
 
     fn serve(&mut self) -> Result<()> {
         let answer = match self.requests.next()? {
-            Request::Lease => self.take_lease()?,
-            Request::Release => {
+            RuntestRequest::Lease => self.take_lease()?,
+            RuntestRequest::Release => {
                 self.lease = None;
                 String::new()
             }
-            Request::Compile(process) => {
+            RuntestRequest::Compile(process) => {
                 let (answer, build) = self.compiler.serve(process)?;
                 emit(self.context, build);
                 answer.into()
@@ -190,7 +160,7 @@ impl<'a> Runtest<'a> {
     /// Returns the value of the variable that selects the leased devices.
     fn take_lease(&mut self) -> Result<String> {
         let target = &self.context.settings.target;
-        // Some files of the GPU's folder need none, and the others find that out themselves.
+        // Some files of gdb.rocm need no GPU, and the others skip themselves when they find none.
         if target.pool.devices.is_empty() {
             return Ok(String::new());
         }
@@ -203,7 +173,7 @@ impl<'a> Runtest<'a> {
     }
 }
 
-/// `reports` are those on a terminal, where some sanitizers write whatever `log_path` says.
+/// `reports` came from a terminal, to which some sanitizers write in spite of `log_path`.
 fn judge_sanitizers(context: &JobContext, mut reports: SanitizerReports) {
     reports.extend(&context.crash_files(None).sanitizer_reports);
     let check = context.judge_sanitizers(&reports);
@@ -233,12 +203,13 @@ fn command(
     script: &ExpFile,
     gpus: Gpus,
     context: &JobContext,
-    requests: &Requests,
+    requests: &RequestPipes,
 ) -> Result<Command> {
     let settings = &context.settings;
     let target = &settings.target;
     let devices = devices_like_its_own(&target.pool.devices, gpus);
-    let mut workspace = Workspace::new(script, &context.folder, context.environment_on(devices));
+    let mut workspace =
+        RuntestFolder::new(script, &context.folder, context.environment_on(devices));
     workspace.set_reply_limit(settings.limits.scale(settings.limits.reply));
     workspace.set_compile_flags(&settings.compile_flags);
     workspace.share_probes(&format!("{}-gpus", devices.len()))?;
