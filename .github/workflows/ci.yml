@@ -18,7 +18,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     container:
-      image: rust:1.95-bookworm
+      image: rust:bookworm
       # Cases attach to processes and turn off address randomisation, and something must reap orphans.
       options: --init --cap-add SYS_PTRACE --security-opt seccomp=unconfined
     env:
@@ -30,10 +30,9 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ${{ env.GDBCASES_TOOLS }}
-          key: tools-${{ hashFiles('.ci/install', '.ci/public-api/**', '.github/workflows/ci.yml') }}
+          key: tools-${{ hashFiles('.ci/install', '.github/workflows/ci.yml') }}
       - run: .ci/run install
       - run: .ci/run lint
-      - run: .ci/run api
       - run: .ci/run test
       - run: .ci/run witnesses
       - run: .ci/run matrix

@@ -22,8 +22,6 @@ from typing import Any
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 JOBS = 16
-# cuda-gdb sometimes crashes in it, which would shorten one side.
-LEFT_OUT = "mi-attach"
 TEN_CASES = [
     "breakpoint-after-exit",
     "deep-stack",
@@ -116,33 +114,9 @@ class Runner:
         status = self.call("--out=out", *arguments)
         return Run(self.folder / "out", time.monotonic() - start, status)
 
-    def listed(self) -> list[str]:
-        text = subprocess.check_output([self.binary, "list"], cwd=self.checkout, text=True)
-        return [line.split()[0] for line in text.splitlines()]
-
     def build(self, cases: list[str]) -> None:
         """Warms the cache for these cases. A program that fails fails its case."""
         self.call("build", *(f"--filter={case}.exp" for case in cases))
-
-
-def beside_released(options: argparse.Namespace) -> None:
-    old = Runner(options.released_binary, options.released_checkout, options.work / "released")
-    new = Runner(options.binary, CHECKOUT, options.work / "today")
-    cases = [case for case in old.listed() if case != LEFT_OUT]
-    old.build(cases)
-    ratios = []
-    for _ in range(options.runs):
-        before = old.run("--tests", *cases)
-        print(f"released: {before}", flush=True)
-        new.build(before.cases())
-        after = new.run("--tests", *before.cases())
-        print(f"today:    {after}", flush=True)
-        before.must_have_passed()
-        after.must_have_passed()
-        if after.cases() != before.cases():
-            sys.exit("the two did not run the same cases")
-        ratios.append(before.seconds / after.seconds)
-    print(f"{statistics.median(ratios):.2f} times as fast")
 
 
 def settings_of_our_debugger(run: Run) -> list[str]:
@@ -258,11 +232,6 @@ def main() -> None:
     timed.add_argument("--runs", type=int, default=3, help="of each side, in turn")
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True, dest="command")
-
-    row = commands.add_parser("released", parents=[timed], help="beside an earlier release")
-    row.add_argument("released_binary", type=absolute)
-    row.add_argument("released_checkout", type=absolute)
-    row.set_defaults(act=beside_released)
 
     row = commands.add_parser("dejagnu", parents=[timed], help="ten cases beside runtest")
     row.add_argument("gdb_source", type=absolute, help="the root of GDB's source")
