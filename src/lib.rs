@@ -59,7 +59,7 @@ pub use gdb::session::MiReply;
 pub use hang::{Hang, Rank, WaveGroup};
 /// The crate whose folders [`Runner::embed`] takes.
 pub use include_dir;
-pub use machine::facts::{Facts, Version};
+pub use machine::facts::Facts;
 pub use machine::need::{Gpus, Need};
 pub use sys::error::{Error, Result};
 pub use sys::system::Exit;

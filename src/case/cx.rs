@@ -5,27 +5,34 @@
 //! snapshots updated, because a case that failed in any other way must not write a baseline.
 
 use std::cell::RefCell;
+use std::fmt::Debug;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Mutex;
 
+use globset::Glob;
+
+use super::Given;
 use super::debugger::{Debugger, Launch, Takeover};
 use super::snapshots::Snapshots;
 use super::verdicts::Verdicts;
 use crate::compile::program::{Executable, Program};
+use crate::expectation::{Expected, ExpectedResult};
+use crate::gdb::model::Stop;
 use crate::job::JobContext;
 use crate::job::{Part, Share};
 use crate::machine::facts::Facts;
 use crate::machine::need::Need;
-use crate::results::check::Check;
+use crate::results::check::{Cause, Check, Verdict};
 use crate::sys::error::{Error, Result};
+use crate::sys::text::multi_line_regex;
 
 /// A running case.
 #[derive(Clone)]
-pub struct Cx(pub(super) Rc<State>);
+pub struct Cx(pub(super) Rc<CaseState>);
 
-pub(super) struct State {
+pub(super) struct CaseState {
     context: Rc<JobContext>,
     /// What [`Cx::debug`] builds.
     first_program: Option<Program>,
@@ -39,7 +46,7 @@ pub(super) struct State {
 impl Cx {
     /// `name` is that of the folder of its snapshots.
     pub(crate) fn new(context: Rc<JobContext>, name: &str, first_program: Option<Program>) -> Self {
-        Self(Rc::new(State {
+        Self(Rc::new(CaseState {
             snapshots: Snapshots::new(name, &context.settings),
             takeover: Takeover::new(&context.settings),
             verdicts: Verdicts::default(),
@@ -84,7 +91,7 @@ impl Cx {
     pub fn executable(&self) -> Result<Executable> {
         match &self.0.first_program {
             Some(program) => self.build(program),
-            None => Err(Error::Setup("the case declares no program".into())),
+            None => Err(Error::Misuse("the case declares no program".into())),
         }
     }
 
@@ -120,7 +127,7 @@ impl Cx {
         } else if self.context().replay_log.divergence().is_some() {
             self.untested("skipped", "the case has left its recording");
         } else if let Err(error) = body() {
-            self.record_error(error);
+            self.report_error(error);
         }
         if !had_debugger {
             self.0.takeover.let_go();
@@ -155,7 +162,7 @@ impl Cx {
     }
 
     /// Where the case runs. On a machine with unlike GPUs, ask while a debugger or a program is
-    /// running.
+    /// running; this may then wait for the lease that tells which GPU it has.
     pub fn facts(&self) -> Facts {
         self.context().gpus.settle();
         self.context().facts()
@@ -192,28 +199,273 @@ impl Cx {
     pub(crate) fn execute(&self, body: impl FnOnce(&Self) -> Result<()>) {
         match catch_panic(|| body(self)) {
             Ok(Ok(())) => {}
-            Ok(Err(error)) => self.record_error(error),
-            Err(message) => self.record_unresolved("the case panicked", &message),
+            Ok(Err(error)) => self.report_error(error),
+            Err(message) => self.unresolved_here("the case panicked", &message),
         }
         self.0.takeover.let_go();
         self.0.verdicts.end_of_body();
-        self.record_swallowed_breakdowns();
+        for check in self.0.verdicts.unreported_errors.take_swallowed() {
+            self.report(check);
+        }
         if let Some(how) = self.context().replay_log.divergence()
             && !self.0.verdicts.has_failed()
         {
-            self.record_unresolved("the case follows its recording", &how);
+            self.unresolved_here("the case follows its recording", &how);
         }
         let leftovers = self.context().crash_files(None);
-        self.record_sanitizer_reports(&leftovers.sanitizer_reports);
+        if let Some(check) = self
+            .context()
+            .judge_sanitizers(&leftovers.sanitizer_reports)
+        {
+            self.report(check);
+        }
         if let Err(error) = self.settle_snapshots() {
-            self.record_unresolved("update snapshots", &error.to_string());
+            self.unresolved_here("update snapshots", &error.to_string());
         }
         // A part may be left with no variant, so the runner asks this of all parts together.
         if self.0.verdicts.is_empty() && self.0.share.is_whole_case() {
-            self.conclude(Check::none_made(self.context().log.failure("", "")));
+            self.report(Check::none_made(self.context().log.failure("", "")));
         }
         self.context().replay_log.flush();
         self.context().log.flush();
+    }
+}
+
+/// Checks. One that fails is reported, and the case goes on.
+impl Cx {
+    /// Records whether `holds` is true, and returns it. The case goes on either way.
+    #[track_caller]
+    pub fn check(&self, name: impl AsRef<str>, holds: bool) -> bool {
+        self.judge(name.as_ref(), holds, || {
+            (name.as_ref().into(), "that it is not so".into())
+        })
+    }
+
+    /// Checks that `actual` equals `expected`.
+    #[track_caller]
+    pub fn check_eq<A, E>(&self, name: impl AsRef<str>, actual: A, expected: E) -> bool
+    where
+        A: PartialEq<E> + Debug,
+        E: Debug,
+    {
+        self.judge(name.as_ref(), actual == expected, || {
+            (format!("{expected:?}"), format!("{actual:?}"))
+        })
+    }
+
+    /// Checks that `holds` is true of `actual`, which a failure shows.
+    #[track_caller]
+    pub fn check_that<A: Debug>(
+        &self,
+        name: impl AsRef<str>,
+        actual: A,
+        holds: impl FnOnce(&A) -> bool,
+    ) -> bool {
+        self.judge(name.as_ref(), holds(&actual), || {
+            (name.as_ref().into(), format!("{actual:?}"))
+        })
+    }
+
+    /// Checks that `text` holds a match for the regular expression `pattern`, in which `^` and `$`
+    /// match at each line. Returns the groups of the match, with the whole match as group 0.
+    #[track_caller]
+    pub fn check_match(
+        &self,
+        name: impl AsRef<str>,
+        text: &str,
+        pattern: &str,
+    ) -> Option<Vec<String>> {
+        let regex = multi_line_regex(pattern);
+        let groups = regex
+            .as_ref()
+            .ok()
+            .and_then(|regex| regex.captures(text))
+            .map(|found| {
+                found
+                    .iter()
+                    .map(|group| group.map_or("", |group| group.as_str()).to_owned())
+                    .collect()
+            });
+        self.judge(name.as_ref(), groups.is_some(), || match &regex {
+            Ok(_) => (format!("a match for /{pattern}/"), text.into()),
+            Err(error) => ("a valid pattern".into(), error.to_string()),
+        });
+        groups
+    }
+
+    /// Checks that `stop` is in this function. A failure shows the whole report.
+    #[track_caller]
+    pub fn check_stop(&self, name: impl AsRef<str>, stop: &Stop, function: &str) -> bool {
+        self.judge(name.as_ref(), stop.function() == function, || {
+            (format!("a stop in {function}"), stop.text.clone())
+        })
+    }
+
+    /// Checks that these lanes, and no others, hit the breakpoint of `stop`. It is UNSUPPORTED
+    /// under a debugger that has no lanes.
+    #[track_caller]
+    pub fn check_lanes(
+        &self,
+        name: impl AsRef<str>,
+        stop: &Stop,
+        lanes: impl IntoIterator<Item = u32>,
+    ) {
+        let lanes: Vec<u32> = lanes.into_iter().collect();
+        self.given(Need::Lanes).check_eq(name, &stop.lanes, &lanes);
+    }
+
+    /// Expects the next check to fail on architectures that match one of the globs, through a
+    /// fault outside the debugger. It is then XFAIL, or XPASS (which fails the run) once it passes.
+    /// An entry in `expectations.toml` does the same with no rebuild, and under any condition.
+    pub fn xfail(&self, architectures: &[&str], reason: &str) -> &Self {
+        self.expect(architectures, ExpectedResult::XFail, reason)
+    }
+
+    /// Like [`xfail`](Self::xfail), for a known bug of the debugger: KFAIL or KPASS.
+    pub fn kfail(&self, architectures: &[&str], bug: &str) -> &Self {
+        self.expect(architectures, ExpectedResult::KFail, bug)
+    }
+
+    /// After [`xfail`](Self::xfail) or [`kfail`](Self::kfail): a crash, a timeout or another error
+    /// before that check is the known failure too. Otherwise it fails the case as usual.
+    pub fn covering_errors(&self) -> &Self {
+        let verdicts = &self.0.verdicts;
+        let expected = verdicts.take_expectation();
+        verdicts.expect(expected.map(|expected| Expected {
+            covers: vec![Cause::Crash, Cause::Timeout, Cause::Error],
+            ..expected
+        }));
+        self
+    }
+
+    /// Records a check that was left out.
+    pub fn untested(&self, name: &str, reason: &str) {
+        self.report(Check::new(name, Verdict::Untested, Some(reason.into())));
+    }
+
+    /// Records a check whose outcome could not be told. It fails the run.
+    #[track_caller]
+    pub fn unresolved(&self, name: &str, reason: &str) {
+        self.note_site();
+        self.report(Check {
+            failure: Some(self.context().log.failure(name, reason)),
+            ..Check::new(name, Verdict::Unresolved, Some(reason.into()))
+        });
+    }
+
+    fn expect(&self, architectures: &[&str], outcome: ExpectedResult, reason: &str) -> &Self {
+        let here = self.facts().architecture;
+        let matches =
+            |glob: &&str| Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(&here));
+        let applies = architectures.iter().any(matches);
+        self.0.verdicts.expect(applies.then(|| Expected {
+            outcome,
+            reason: reason.into(),
+            covers: Vec::new(),
+        }));
+        self
+    }
+
+    /// Records whether `holds`. `explain` gives what was expected and what came.
+    #[track_caller]
+    pub(crate) fn judge(
+        &self,
+        name: &str,
+        holds: bool,
+        explain: impl FnOnce() -> (String, String),
+    ) -> bool {
+        self.note_site();
+        if holds {
+            self.report(Check::passed(name));
+        } else {
+            let (expected, actual) = explain();
+            self.report(Check::failed(
+                name,
+                self.context().log.failure(&expected, &actual),
+            ));
+        }
+        holds
+    }
+}
+
+/// Needs.
+impl Cx {
+    /// Ends the variant or the case as UNSUPPORTED, through `?`, if the target lacks `need`.
+    pub fn require(&self, need: Need) -> Result<()> {
+        match self.context().unmet(need) {
+            Some(reason) => Err(Error::Unsupported(reason)),
+            None => Ok(()),
+        }
+    }
+
+    /// Ends the variant or the case as UNSUPPORTED, through `?`, unless `holds`. This is for what
+    /// no [`Need`] names, and `reason` says what is missing.
+    pub fn require_that(&self, holds: bool, reason: impl Into<String>) -> Result<()> {
+        if holds {
+            Ok(())
+        } else {
+            Err(Error::Unsupported(reason.into()))
+        }
+    }
+
+    /// Whether the target meets `need`, for an `if` around several checks. If it does not, `name`
+    /// stands for them as UNSUPPORTED.
+    pub fn supports(&self, need: Need, name: impl AsRef<str>) -> bool {
+        let Some(reason) = self.context().unmet(need) else {
+            return true;
+        };
+        self.report(Check::new(
+            name.as_ref(),
+            Verdict::Unsupported,
+            Some(reason),
+        ));
+        false
+    }
+
+    /// Makes the check that follows UNSUPPORTED on a target that lacks `need`. The check's
+    /// arguments are worked out on every target; [`Debugger::given`] also holds a command back.
+    pub fn given(&self, need: Need) -> Given<'_> {
+        Given { cx: self, need }
+    }
+
+    /// Whether the target meets `need`. It reports nothing, so use it only to choose what to
+    /// expect.
+    pub fn has(&self, need: Need) -> bool {
+        self.context().unmet(need).is_none()
+    }
+}
+
+/// Reporting.
+impl Cx {
+    /// Reports the case's next result, under the current prefixes. What `xfail` or `kfail` has
+    /// declared belongs to it.
+    pub(super) fn report(&self, mut check: Check) {
+        let verdicts = &self.0.verdicts;
+        check.name = verdicts.full_name(&check.name);
+        let check = self.context().report(check, verdicts.take_expectation());
+        verdicts.count(&check);
+        if check.verdict.is_unexpected() {
+            self.0.takeover.hand_over(&check);
+        }
+    }
+
+    /// Reports that the case cannot go on, through no line of its own.
+    pub(super) fn unresolved_here(&self, name: &str, what: &str) {
+        let failure = self.context().log.failure("that the case can go on", what);
+        self.report(Check::unresolved(name, failure));
+    }
+
+    /// The result that stands for `error`, at the case's current line and command.
+    pub(super) fn check_for(&self, error: Error) -> Check {
+        Check::of_error(error, self.context().log.failure("", ""))
+    }
+
+    /// Reports the error that ended a case or a variant, under the prefixes where it arose.
+    fn report_error(&self, error: Error) {
+        let check = self.check_for(error);
+        let verdicts = &self.0.verdicts;
+        verdicts.unreported_errors.note_passed_up(&check);
+        verdicts.under_prefixes_of_error(|| self.report(check));
     }
 }
 

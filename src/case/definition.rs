@@ -80,6 +80,7 @@ impl Case {
     }
 
     /// How many parts it can be spread into, which is 1 unless its variants are independent.
+    #[doc(hidden)]
     pub const fn parts(&self) -> usize {
         self.parts
     }

@@ -5,46 +5,13 @@ use std::fmt::Debug;
 use super::debugger::Debugger;
 use super::{Cx, snapshots};
 use crate::machine::need::Need;
-use crate::results::check::{Check, Verdict};
-use crate::sys::error::{Error, Result};
-
-impl Cx {
-    /// Makes the check that follows UNSUPPORTED on a target that lacks `need`. The check's
-    /// arguments are worked out on every target; [`Debugger::given`] also holds a command back.
-    pub fn given(&self, need: Need) -> Given<'_> {
-        Given { cx: self, need }
-    }
-
-    /// Whether the target meets `need`, for an `if` around several checks. If it does not, `name`
-    /// stands for them as UNSUPPORTED.
-    pub fn supports(&self, need: Need, name: impl AsRef<str>) -> bool {
-        let Some(reason) = self.context().unmet(need) else {
-            return true;
-        };
-        self.conclude(Check::new(
-            name.as_ref(),
-            Verdict::Unsupported,
-            Some(reason),
-        ));
-        false
-    }
-
-    /// Ends the variant or the case as UNSUPPORTED, through `?`, unless `holds`. This is for what
-    /// no [`Need`] names, and `reason` says what is missing.
-    pub fn require_that(&self, holds: bool, reason: impl Into<String>) -> Result<()> {
-        if holds {
-            Ok(())
-        } else {
-            Err(Error::Unsupported(reason.into()))
-        }
-    }
-}
+use crate::sys::error::Result;
 
 /// The checks of [`Cx`], on a target that meets a need. See [`Cx::given`].
 #[must_use = "it does nothing until a check is made"]
 pub struct Given<'a> {
-    cx: &'a Cx,
-    need: Need,
+    pub(super) cx: &'a Cx,
+    pub(super) need: Need,
 }
 
 impl Given<'_> {
@@ -93,25 +60,17 @@ impl Given<'_> {
     }
 }
 
-impl Debugger {
-    /// Makes the check that follows UNSUPPORTED on a target that lacks `need`. Its command is
-    /// then not sent.
-    pub fn given(&mut self, need: Need) -> DebuggerGiven<'_> {
-        DebuggerGiven { gdb: self, need }
-    }
-}
-
 /// The checks of [`Debugger`], on a target that meets a need. See [`Debugger::given`].
 #[must_use = "it does nothing until a check is made"]
 pub struct DebuggerGiven<'a> {
-    gdb: &'a mut Debugger,
-    need: Need,
+    pub(super) gdb: &'a mut Debugger,
+    pub(super) need: Need,
 }
 
 impl DebuggerGiven<'_> {
     /// Asks for a second need as well.
     pub fn and(mut self, need: Need) -> Self {
-        if self.gdb.case().has(self.need) {
+        if self.gdb.cx.has(self.need) {
             self.need = need;
         }
         self
@@ -150,6 +109,6 @@ impl DebuggerGiven<'_> {
     }
 
     fn is_supported(&self, name: &str) -> bool {
-        self.gdb.case().supports(self.need, name)
+        self.gdb.cx.supports(self.need, name)
     }
 }

@@ -1,11 +1,9 @@
 //! What a case is written against.
 
-mod checks;
 mod cx;
 pub(crate) mod debugger;
 mod definition;
 mod given;
-mod needs;
 mod snapshots;
 mod unreported_errors;
 mod verdicts;

@@ -67,7 +67,7 @@ impl Cx {
         if self.awaits_first_baseline(name) {
             let reason = "no baseline has been recorded on ROCgdb yet; run there with --update";
             let name = check_name(name);
-            self.conclude(Check::new(name, Verdict::Unsupported, Some(reason.into())));
+            self.report(Check::new(name, Verdict::Unsupported, Some(reason.into())));
         } else {
             self.snapshot(name, text);
         }
@@ -138,7 +138,7 @@ impl Cx {
         let check_name = check_name(name);
         let mut comparison = match self.compare_with_baseline(name, varies, text) {
             Ok(comparison) => comparison,
-            Err(error) => return self.record_unresolved(&check_name, &error.to_string()),
+            Err(error) => return self.unresolved_here(&check_name, &error.to_string()),
         };
         if let Some(failure) = &mut comparison.failure {
             let Failure { site, command, .. } = context.log.failure("", "");
@@ -153,12 +153,13 @@ impl Cx {
         if expectations.doubts(&full_name, declared.as_ref(), &self.facts()) {
             // A text that is known to be wrong never becomes the baseline.
             snapshots.files.borrow_mut().mark_as_wrong(&comparison.key);
-            self.record_declared(self.snapshot_check(full_name, comparison), declared);
+            self.0.verdicts.expect(declared);
+            self.report(self.snapshot_check(check_name, comparison));
         } else if comparison.may_update {
             let mut awaiting = snapshots.awaiting_update.borrow_mut();
             awaiting.push((full_name, comparison));
         } else {
-            self.record_as_named(self.snapshot_check(full_name, comparison));
+            self.report(self.snapshot_check(check_name, comparison));
         }
     }
 
@@ -189,7 +190,7 @@ impl Cx {
                 Update::Done => (SnapshotState::Updated, "updated"),
                 Update::Deferred => (SnapshotState::Pending, "to be updated by the last run"),
                 Update::Refused => {
-                    self.record_as_named(self.snapshot_check(full_name, comparison));
+                    self.report(self.snapshot_check(full_name, comparison));
                     continue;
                 }
             };
@@ -197,7 +198,7 @@ impl Cx {
             self.context()
                 .log
                 .emit(&CaseEvent::Snapshot { file, state });
-            self.record_as_named(Check::new(full_name, Verdict::Pass, Some(remark.into())));
+            self.report(Check::new(full_name, Verdict::Pass, Some(remark.into())));
         }
         Ok(())
     }

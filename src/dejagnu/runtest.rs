@@ -59,7 +59,7 @@ pub(crate) fn run_file(script: &ExpFile, gpus: Gpus, context: &JobContext) {
             ..Check::of_error(error, context.log.failure("", ""))
         },
     };
-    context.record(check);
+    context.report(check, None);
 }
 
 struct RunningFile<'a> {
@@ -184,7 +184,7 @@ fn emit(context: &JobContext, events: impl IntoIterator<Item = CaseEvent>) {
     for event in events {
         match event {
             CaseEvent::Dialogue { speaker, text } => context.log.say(speaker, &text),
-            CaseEvent::Check(check) => context.record(check),
+            CaseEvent::Check(check) => drop(context.report(check, None)),
             event => context.log.emit(&event),
         }
     }

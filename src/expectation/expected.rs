@@ -6,7 +6,7 @@ use crate::results::check::{Cause, Check, Failure, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Outcome {
+pub(crate) enum ExpectedResult {
     /// It fails through a fault outside the debugger.
     XFail,
     /// It fails through a bug of the debugger.
@@ -15,46 +15,21 @@ pub(crate) enum Outcome {
     Skip,
 }
 
-/// A failure that is worse than a check that does not hold. Only an expectation that names it
-/// excuses it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Mishap {
-    Crash,
-    Timeout,
-    Sanitizer,
-    Build,
-    Error,
-    Unresolved,
-}
-
-impl Mishap {
-    pub fn of(check: &Check) -> Option<Self> {
-        match check.cause {
-            Some(Cause::Crash) => Some(Self::Crash),
-            Some(Cause::Timeout) => Some(Self::Timeout),
-            Some(Cause::Sanitizer) => Some(Self::Sanitizer),
-            Some(Cause::Build) => Some(Self::Build),
-            _ if check.verdict == Verdict::Unresolved => Some(Self::Unresolved),
-            Some(Cause::Error) => Some(Self::Error),
-            Some(Cause::Snapshot) | None => None,
-        }
-    }
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Expected {
-    pub outcome: Outcome,
+    pub outcome: ExpectedResult,
     pub reason: String,
-    pub covers: Vec<Mishap>,
+    pub covers: Vec<Cause>,
 }
 
 impl Expected {
     pub fn may_turn(&self, check: &Check) -> bool {
-        let is_covered = Mishap::of(check).is_none_or(|mishap| self.covers.contains(&mishap));
+        let is_covered = check
+            .breakdown()
+            .is_none_or(|cause| self.covers.contains(&cause));
         let is_open = match self.outcome {
-            Outcome::Skip => check.verdict.was_tested(),
-            Outcome::XFail | Outcome::KFail => matches!(
+            ExpectedResult::Skip => check.verdict.was_tested(),
+            ExpectedResult::XFail | ExpectedResult::KFail => matches!(
                 check.verdict,
                 Verdict::Pass | Verdict::Fail | Verdict::Unresolved
             ),
@@ -72,11 +47,11 @@ impl Expected {
             check.cause.get_or_insert(Cause::Error);
         }
         check.verdict = match (self.outcome, check.verdict) {
-            (Outcome::Skip, _) => Verdict::Untested,
-            (Outcome::XFail, Verdict::Pass) => Verdict::XPass,
-            (Outcome::KFail, Verdict::Pass) => Verdict::KPass,
-            (Outcome::XFail, _) => Verdict::XFail,
-            (Outcome::KFail, _) => Verdict::KFail,
+            (ExpectedResult::Skip, _) => Verdict::Untested,
+            (ExpectedResult::XFail, Verdict::Pass) => Verdict::XPass,
+            (ExpectedResult::KFail, Verdict::Pass) => Verdict::KPass,
+            (ExpectedResult::XFail, _) => Verdict::XFail,
+            (ExpectedResult::KFail, _) => Verdict::KFail,
         };
         check.remark = Some(self.reason.clone());
         if check.verdict.is_unexpected() {

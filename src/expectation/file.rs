@@ -6,9 +6,9 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::when::{AnyOf, When};
-use super::{Entry, Expected, Mishap, Outcome, Pattern};
+use super::{Entry, Expected, ExpectedResult, Pattern};
 use crate::machine::facts::{Facts, Version};
-use crate::results::check::{Check, Verdict};
+use crate::results::check::{Cause, Check, Verdict};
 use crate::results::test_id::TestId;
 use crate::sys::error::{Error, Result};
 
@@ -27,9 +27,9 @@ struct File {
 struct Table {
     case: AnyOf<Pattern>,
     check: Option<AnyOf<Pattern>>,
-    result: Outcome,
+    result: ExpectedResult,
     #[serde(default)]
-    covers: Vec<Mishap>,
+    covers: Vec<Cause>,
     #[serde(default)]
     may_pass: bool,
     #[serde(default)]
@@ -46,7 +46,7 @@ pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<Entry>> {
     };
     let file: File = toml::from_str(text).map_err(|error| {
         let site = site_of(error.span().unwrap_or_default().start);
-        Error::Setup(format!("{site}: {}", error.message().trim_end()))
+        Error::BadFile(format!("{site}: {}", error.message().trim_end()))
     })?;
 
     let mut entries = Vec::new();
@@ -54,11 +54,16 @@ pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<Entry>> {
         let site = site_of(table.span().start);
         let table = table.into_inner();
         if table.reason.trim().is_empty() {
-            return Err(Error::Setup(format!("{site}: the reason is empty")));
+            return Err(Error::BadFile(format!("{site}: the reason is empty")));
         }
-        if table.may_pass && table.result == Outcome::Skip {
-            return Err(Error::Setup(format!(
+        if table.may_pass && table.result == ExpectedResult::Skip {
+            return Err(Error::BadFile(format!(
                 "{site}: a skip never passes, so it takes no `may_pass`"
+            )));
+        }
+        if table.covers.contains(&Cause::Snapshot) {
+            return Err(Error::BadFile(format!(
+                "{site}: a snapshot that differs needs no `covers`"
             )));
         }
         let checks = match table.check {
@@ -101,9 +106,9 @@ pub(crate) fn excuse(id: &TestId, name: &str, results: &[&Check], facts: &Facts)
         glob(id.as_str()),
         glob(name)
     );
-    let mishaps: BTreeSet<_> = results.iter().filter_map(|one| Mishap::of(one)).collect();
-    if !mishaps.is_empty()
-        && let Ok(covers) = Value::try_from(mishaps)
+    let causes: BTreeSet<_> = results.iter().filter_map(|one| one.breakdown()).collect();
+    if !causes.is_empty()
+        && let Ok(covers) = Value::try_from(causes)
     {
         text += &format!("covers = {covers}\n");
     }

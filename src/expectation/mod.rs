@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::expected::{Expected, Mishap, Outcome};
+pub(crate) use self::expected::{Expected, ExpectedResult};
 pub(crate) use self::pattern::Pattern;
 use self::when::When;
 use crate::machine::facts::Facts;
@@ -60,7 +60,7 @@ impl Entry {
     }
 
     fn is_skip(&self) -> bool {
-        self.expected.outcome == Outcome::Skip
+        self.expected.outcome == ExpectedResult::Skip
     }
 
     fn turn(&self, check: Check) -> Check {
@@ -158,7 +158,7 @@ impl Expectations {
     /// A result for each wide entry whose checks all passed. `checks` are all that the job made.
     pub fn unexpected_passes(&self, checks: &[Check], facts: &Facts) -> Vec<Check> {
         // A job that was cut short may not have come as far as its known failure.
-        let was_cut_short = |check: &Check| Mishap::of(check).is_some();
+        let was_cut_short = |check: &Check| check.breakdown().is_some();
         let mut passes = Vec::new();
         if checks.iter().any(was_cut_short) {
             return passes;

@@ -116,7 +116,7 @@ fn name_in_symbol(symbol: &str) -> &str {
 
 impl WaveGroup {
     /// The outermost call of rocSHMEM's interface, else the innermost function.
-    pub fn wait_function(&self) -> &str {
+    pub(crate) fn wait_function(&self) -> &str {
         for frame in self.frames.iter().rev() {
             let name = meeting::without_rocshmem_namespace(&frame.function);
             if name.starts_with("rocshmem_") {

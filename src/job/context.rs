@@ -13,6 +13,7 @@ use super::Settings;
 use super::crash_files::{CrashFiles, FolderWatch};
 use super::gpu_access::{GpuAccess, SharedLease};
 use crate::compile::program::{Executable, Program};
+use crate::expectation::Expected;
 use crate::gdb::session::{Channel, DebuggerLaunch, Interface};
 use crate::gdb::transport::{DebuggerTerminal, ProgramProcess, Terminals, Transport};
 use crate::machine::facts::Facts;
@@ -98,7 +99,7 @@ impl JobContext {
     /// Compiles `program`, or takes it from the cache. Compiling must not hold a GPU.
     pub fn build(&self, program: &Program) -> Result<Executable> {
         if self.gpus.is_leased() {
-            return Err(Error::Setup(format!(
+            return Err(Error::Misuse(format!(
                 "building {} would hold a GPU: build it first, or drop the debugger",
                 program.name()
             )));
@@ -253,6 +254,27 @@ impl JobContext {
         let mut failure = self.log.failure("no report", &reports.errors);
         failure.command = None;
         Some(Check::failed("no sanitizer reports an error", failure).caused_by(Cause::Sanitizer))
+    }
+
+    /// Reports a result of the job, as the expectations turn it. `declared` is what a case said of it.
+    pub fn report(&self, check: Check, declared: Option<Expected>) -> Check {
+        let expectations = &self.settings.expectations;
+        let check = expectations.turn(check, declared.as_ref(), &self.facts());
+        self.log.emit(&CaseEvent::Check(check.clone()));
+        if check.verdict.is_unexpected() {
+            self.log.flush();
+        }
+        check
+    }
+
+    /// The result of a job that must not run. Which GPU it would get is not known yet, so an
+    /// entry for any of them counts.
+    pub fn skip(&self) -> Option<Check> {
+        let target = &self.settings.target;
+        let mut places = vec![self.facts()];
+        places.extend(target.pool.devices.iter().map(|gpu| Facts::of(target, gpu)));
+        let expectations = &self.settings.expectations;
+        places.iter().find_map(|facts| expectations.skip(facts))
     }
 
     /// For reports to draw: a letter for each of these lanes.

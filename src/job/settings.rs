@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::compile::Builder;
+use crate::compile::{Builder, mpi};
 use crate::expectation::Expectations;
+use crate::machine::need::{MachineNeed, Need, NeedSubject};
 use crate::machine::target::Target;
 use crate::snapshot::{Repetition, SnapshotKey, UpdateMode};
 use crate::suite::Suite;
 use crate::sys::cache::Cache;
 use crate::sys::limits::{Limits, ReadMode};
+use crate::sys::system;
 use crate::targets::{self, Backend};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,6 +48,33 @@ impl Settings {
         let has_size = |size| devices.iter().all(|device| device.wave_size == size);
         key.dialect.as_deref() == self.backend().snapshot_suffix()
             && key.wave_size.is_none_or(has_size)
+    }
+
+    /// Why `need` is unmet here.
+    pub fn unmet(&self, need: Need) -> Option<String> {
+        let target = &self.target;
+        let of_machine = match need.subject() {
+            NeedSubject::Target(need) => return self.backend().lacks(target, need),
+            NeedSubject::Machine(need) => need,
+        };
+        match of_machine {
+            MachineNeed::Python => {
+                (!target.debugger.has_python).then(|| "the debugger has no Python".into())
+            }
+            MachineNeed::Unoptimized => {
+                let mut flags = self.compile_flags.iter();
+                let level = flags.rfind(|flag| flag.starts_with("-O"))?;
+                (level != "-O0").then(|| format!("the programs are built with {level}"))
+            }
+            MachineNeed::HostNativeAtomics => {
+                let mut devices = target.pool.devices.iter();
+                let name = &devices.find(|device| !device.host_native_atomics)?.name;
+                Some(format!("{name} has no atomics that are native to the host"))
+            }
+            MachineNeed::Attach => system::why_no_attaching(),
+            MachineNeed::KernelCores => system::why_no_cores(),
+            MachineNeed::Mpi => Some(mpi::wrapper(&target.compiler).err()?.to_string()),
+        }
     }
 
     pub fn backend(&self) -> &'static dyn Backend {

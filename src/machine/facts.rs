@@ -26,11 +26,11 @@ pub struct Facts {
     /// The line in which the debugger gives its version.
     pub debugger: String,
     /// The version in that line.
-    pub debugger_version: Version,
+    pub(crate) debugger_version: Version,
     /// The line in which the compiler gives its version.
     pub compiler: String,
     /// The version in that line.
-    pub compiler_version: Version,
+    pub(crate) compiler_version: Version,
 }
 
 impl Facts {
@@ -55,8 +55,7 @@ impl Facts {
 
 /// A tool's version. It is 0.0 for a tool that gives none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Version {
+pub(crate) struct Version {
     /// The 16 of 16.3.
     pub major: u32,
     /// The 3 of 16.3.

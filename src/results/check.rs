@@ -88,18 +88,20 @@ pub(crate) struct Check {
     pub cause: Option<Cause>,
 }
 
-/// What made a check fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What made a check fail. These are also the words of `covers` in an expectation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Cause {
-    Timeout,
     /// The debugger crashed, or said that it cannot go on.
     Crash,
+    Timeout,
     Sanitizer,
     Build,
     Snapshot,
     /// The debugger or the program did something after which the case could not go on.
     Error,
+    /// No check stores this one; see [`Check::breakdown`].
+    Unresolved,
 }
 
 impl Check {
@@ -110,10 +112,7 @@ impl Check {
             actual: "it ended without one".into(),
             ..place
         };
-        Self {
-            verdict: Verdict::Unresolved,
-            ..Self::failed("the case makes a check", failure)
-        }
+        Self::unresolved("the case makes a check", failure)
     }
 
     pub fn new(name: impl Into<String>, verdict: Verdict, remark: Option<String>) -> Self {
@@ -134,6 +133,13 @@ impl Check {
         Self {
             failure: Some(failure),
             ..Self::new(name, Verdict::Fail, None)
+        }
+    }
+
+    pub fn unresolved(name: impl Into<String>, failure: Failure) -> Self {
+        Self {
+            verdict: Verdict::Unresolved,
+            ..Self::failed(name, failure)
         }
     }
 
@@ -193,7 +199,11 @@ impl Check {
                 ..failed("a working debugger".into(), &last_words, Cause::Crash)
             },
             Error::Unexpected { expected, actual } => failed(expected, &actual, Cause::Error),
-            Error::Setup(_) | Error::Io { .. } => Self {
+            Error::Setup(_)
+            | Error::BadFile(_)
+            | Error::Misuse(_)
+            | Error::Other(_)
+            | Error::Io { .. } => Self {
                 verdict: Verdict::Unresolved,
                 ..failed(
                     "that the case can go on".into(),
@@ -201,6 +211,17 @@ impl Check {
                     Cause::Error,
                 )
             },
+        }
+    }
+
+    /// What went wrong, if it is worse than a check or a snapshot that does not hold. Only an
+    /// expectation that names this cause excuses it.
+    pub fn breakdown(&self) -> Option<Cause> {
+        match self.cause {
+            None | Some(Cause::Snapshot | Cause::Error) if self.verdict == Verdict::Unresolved => {
+                Some(Cause::Unresolved)
+            }
+            cause => cause.filter(|cause| *cause != Cause::Snapshot),
         }
     }
 

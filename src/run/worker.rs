@@ -55,7 +55,7 @@ pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
         Log::new(File::from(pipe)),
     );
     if let Some(skipped) = context.skip() {
-        context.record(skipped);
+        context.report(skipped, None);
         context.log.emit_now(&CaseEvent::Finished);
         return Ok(0);
     }

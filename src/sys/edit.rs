@@ -11,7 +11,7 @@ use crate::sys::error::{Error, IoContext, Result};
 pub(crate) fn read(path: &Path) -> Result<String> {
     let bytes = fs::read(path).cannot_at("read", path)?;
     String::from_utf8(bytes)
-        .map_err(|_| Error::Setup(format!("cannot edit {}: save it as UTF-8", path.display())))
+        .map_err(|_| Error::BadFile(format!("cannot edit {}: save it as UTF-8", path.display())))
 }
 
 /// Replaces the file whole or not at all. Its mode stays, and a symbolic link to it, and its owner

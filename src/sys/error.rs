@@ -1,4 +1,4 @@
-//! Why a case or a command cannot go on.
+//! Why a case, or work that is done for one, cannot go on.
 
 use std::io;
 use std::path::Path;
@@ -7,64 +7,70 @@ use std::time::Duration;
 /// The result of a step that a case cannot do without.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a case or a command cannot go on. A case passes it up with `?`.
+/// Why a case cannot go on. A case passes it up with `?`, and makes one of its own with
+/// [`Error::unexpected`] or [`Error::other`].
+// `non_exhaustive` keeps other crates from making the hidden variants.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Bad usage, a bad input file or a missing tool: nothing can be tested.
-    #[error("{0}")]
-    Setup(String),
     /// The target lacks something that the case needs.
     #[error("{0}")]
     Unsupported(String),
-    /// A program did not compile.
+    /// A tool is missing or broken, or the machine is not set up for the run.
+    #[doc(hidden)]
+    #[non_exhaustive]
+    #[error("{0}")]
+    Setup(String),
+    /// A file that we were given is damaged, or does not hold what it should.
+    #[doc(hidden)]
+    #[non_exhaustive]
+    #[error("{0}")]
+    BadFile(String),
+    /// The case has a mistake, such as a marker that no line has.
+    #[doc(hidden)]
+    #[non_exhaustive]
+    #[error("{0}")]
+    Misuse(String),
+    /// The case gave up for a reason of its own.
+    #[doc(hidden)]
+    #[non_exhaustive]
+    #[error("{0}")]
+    Other(String),
+    /// `program` is the first source file, and `output` the compiler's command line and messages.
+    #[doc(hidden)]
+    #[non_exhaustive]
     #[error("{program} failed to build:\n{output}")]
-    Build {
-        /// The program's first source file.
-        program: String,
-        /// The compiler's command line and messages.
-        output: String,
-    },
-    /// Something did not happen in time.
+    Build { program: String, output: String },
+    /// `actual` is what came meanwhile.
+    #[doc(hidden)]
+    #[non_exhaustive]
     #[error("timed out after {limit:.1?} waiting for {awaited}")]
     Timeout {
-        /// What should have happened.
         awaited: String,
-        /// How long it was given.
         limit: Duration,
-        /// What came meanwhile.
         actual: String,
     },
-    /// The debugger crashed, exited or reported an internal error.
+    /// The debugger crashed, exited or hit an internal error. `how` is like `was killed by SIGSEGV`.
+    #[doc(hidden)]
+    #[non_exhaustive]
     #[error("the debugger {how}; its last words:\n{last_words}")]
-    DebuggerLost {
-        /// What happened, such as `was killed by SIGSEGV`.
-        how: String,
-        /// The end of its output.
-        last_words: String,
-    },
+    DebuggerLost { how: String, last_words: String },
     /// The debugger or the program did something else than the case needs.
+    #[doc(hidden)]
+    #[non_exhaustive]
     #[error("expected {expected}, but got:\n{actual}")]
-    Unexpected {
-        /// What the case needs.
-        expected: String,
-        /// What came.
-        actual: String,
-    },
-    /// The operating system refused an operation.
+    Unexpected { expected: String, actual: String },
+    /// The operating system refused `action`, such as `write out/gdb.sum`.
+    #[doc(hidden)]
+    #[non_exhaustive]
     #[error("cannot {action}: {source}")]
-    Io {
-        /// What was tried, such as `write out/gdb.sum`.
-        action: String,
-        /// The operating system's answer.
-        source: io::Error,
-    },
+    Io { action: String, source: io::Error },
 }
 
 impl Error {
     /// Any other reason why a case cannot go on. The case is then UNRESOLVED.
     pub fn other(reason: impl std::fmt::Display) -> Self {
-        Self::Setup(reason.to_string())
+        Self::Other(reason.to_string())
     }
 
     /// Says that `actual` came where `expected` was needed.

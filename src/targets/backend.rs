@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::TargetOptions;
 use crate::compile::BuildSteps;
 use crate::gdb::session::Dialect;
-use crate::machine::need::Need;
+use crate::machine::need::TargetNeed;
 use crate::machine::target::{Compiler, DebuggerTool, Target};
 use crate::sys::cache::Cache;
 use crate::sys::environment::Environment;
@@ -43,9 +43,8 @@ pub(crate) trait Backend: BuildSteps {
     fn open(&self, options: &TargetOptions, cache: &Cache) -> Result<Target>;
 
     /// Why the target cannot meet `need`. Its `match` has no wildcard, so that a new need does not
-    /// compile until each target has answered it. What depends on the machine, the compiler's
-    /// flags or the debugger's Python is asked besides, in `case/needs.rs`.
-    fn lacks(&self, target: &Target, need: Need) -> Option<String>;
+    /// compile until each target has answered it.
+    fn lacks(&self, target: &Target, need: TargetNeed) -> Option<String>;
 
     /// GDB's own testsuite, if one is installed with the debugger.
     fn testsuite(&self, _options: &TargetOptions) -> Result<Option<PathBuf>> {

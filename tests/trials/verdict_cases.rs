@@ -89,7 +89,7 @@ fn covers_one_crash(cx: &Cx) -> Result<()> {
 fn expects_too_much(cx: &Cx) -> Result<()> {
     cx.variant("unsupported", || {
         cx.xfail(&["*"], "known");
-        cx.needing(Need::AmdIsa, "its own", || Ok(()))?;
+        cx.supports(Need::AmdIsa, "its own");
         cx.check("the next", false);
         Ok(())
     });

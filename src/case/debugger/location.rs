@@ -139,7 +139,7 @@ pub(super) fn find_marker(text: &str, sources: &[PathBuf]) -> Result<(String, u3
     }
     match found.len() {
         1 => Ok(found.remove(0)),
-        count => Err(Error::Setup(format!(
+        count => Err(Error::Misuse(format!(
             "the comment `// {text}` must end one line of {sources:?}, and ends {count}"
         ))),
     }

@@ -36,7 +36,7 @@ impl MiDebugger {
         }
     }
 
-    /// Sets a breakpoint, which may be pending, and returns the result record.
+    /// `-break-insert -f LOCATION`. Returns the result record.
     #[track_caller]
     pub fn break_at(&mut self, location: impl Into<Location>) -> Result<MiRecord> {
         let location = location.into();

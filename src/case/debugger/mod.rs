@@ -1,23 +1,17 @@
 //! The verbs with which a case drives a debugger, or a program alone.
 
-mod commands;
-mod cores;
-mod execution;
-mod expecting;
-mod inspection;
 mod launch;
 mod location;
 mod mi;
 mod process;
 mod running;
-mod selection;
 mod takeover;
+mod verbs;
 
-pub use commands::Debugger;
 pub use launch::Launch;
-
 pub use location::{Location, gpu_function, gpu_marker, gpu_symbol, marker};
 pub(crate) use location::{Place, line_comment};
 pub use mi::MiDebugger;
 pub use process::Process;
 pub(super) use takeover::Takeover;
+pub use verbs::Debugger;

@@ -44,18 +44,24 @@ impl<D: Dialogue> Running<D> {
             State::Busy | State::Waiting(_) => Some(dialogue.quit()),
             State::Broken(Breakage::Quit) => channel.exit.clone().map(Ok),
             State::Broken(Breakage::Lost { how, last_words }) if !has_quit_on_command(channel) => {
-                self.cx
-                    .note_breakdown(Error::DebuggerLost { how, last_words });
+                self.note_breakdown(Error::DebuggerLost { how, last_words });
                 None
             }
             State::Broken(Breakage::TimedOut) => {
                 let limit = channel.clock.for_reply();
-                self.cx
-                    .note_breakdown(limit.missed("an answer", channel.last_words()));
+                self.note_breakdown(limit.missed("an answer", channel.last_words()));
                 None
             }
             State::Broken(_) => None,
         }
+    }
+
+    /// Remembers the error with which the debugger broke down, in case it is never passed up.
+    fn note_breakdown(&self, error: Error) {
+        let verdicts = &self.cx.0.verdicts;
+        let mut check = self.cx.check_for(error);
+        check.name = verdicts.full_name(&check.name);
+        verdicts.unreported_errors.note(check);
     }
 
     fn judge(&self, end: Option<Result<Exit>>) {
@@ -84,8 +90,8 @@ impl<D: Dialogue> Running<D> {
         };
         drop(dialogue);
         if let Some(error) = error {
-            let check = Check::of_error(error, context.log.failure("", ""));
-            self.cx.record(Check {
+            let check = self.cx.check_for(error);
+            self.cx.report(Check {
                 name: QUITS.into(),
                 ..check
             });
@@ -96,11 +102,13 @@ impl<D: Dialogue> Running<D> {
                 crash_files.debugger_cores.join(", ")
             );
             let failure = context.log.failure("no core file", &cores);
-            self.cx.record(
+            self.cx.report(
                 Check::failed("the debugger dumps no core", failure).caused_by(Cause::Crash),
             );
         }
-        self.cx.record_sanitizer_reports(&reports);
+        if let Some(check) = context.judge_sanitizers(&reports) {
+            self.cx.report(check);
+        }
     }
 }
 
@@ -116,10 +124,12 @@ impl<D: Dialogue> Drop for Running<D> {
         if std::thread::panicking() {
             return;
         }
-        // An error that is on its way up is named after the command that caused it.
+        // An error may be on its way up, and it keeps its command and what was declared of it.
         let log = &self.cx.context().log;
         let last_command = log.last_command();
+        let declared = self.cx.0.verdicts.take_expectation();
         self.judge(self.end());
+        self.cx.0.verdicts.expect(declared);
         log.set_last_command(last_command);
     }
 }

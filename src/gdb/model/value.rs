@@ -39,11 +39,6 @@ impl Value {
         parsed.ok_or_else(|| self.is_not("an integer"))
     }
 
-    /// A floating-point number.
-    pub fn float(&self) -> Result<f64> {
-        self.0.parse().map_err(|_| self.is_not("a number"))
-    }
-
     /// The contents of a quoted string.
     pub fn string(&self) -> Result<String> {
         let quoted = re!(r#"^(?:[^"{]* )?"((?:[^"\\]|\\.)*)"$"#).captures(&self.0);
@@ -52,7 +47,7 @@ impl Value {
     }
 
     /// The member `name` of a structure.
-    pub fn field(&self, name: &str) -> Result<Value> {
+    fn field(&self, name: &str) -> Result<Value> {
         let found = self.parts().into_iter().flatten().find_map(|part| {
             part.trim_start_matches("static ")
                 .strip_prefix(name)?
@@ -64,7 +59,7 @@ impl Value {
     }
 
     /// The elements of an array, with `<repeats N times>` written out.
-    pub fn elements(&self) -> Result<Vec<Value>> {
+    pub(crate) fn elements(&self) -> Result<Vec<Value>> {
         let mut elements = Vec::new();
         for part in self.parts().ok_or_else(|| self.is_not("an array"))? {
             let repeated = re!(r"^(.*) <repeats (\d+) times>$").captures(part);

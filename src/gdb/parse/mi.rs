@@ -67,7 +67,7 @@ impl Index<usize> for MiValue {
 #[non_exhaustive]
 pub struct MiRecord {
     /// The number that the command started with.
-    pub token: Option<u64>,
+    pub(crate) token: Option<u64>,
     /// With its sign: `^done`, `*stopped`, `=thread-selected`.
     pub class: String,
     /// What follows the class.

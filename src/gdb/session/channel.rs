@@ -136,7 +136,7 @@ impl Channel {
             State::Waiting(_) => None,
         };
         if let Some(refusal) = refusal {
-            return Err(Error::Setup(refusal));
+            return Err(Error::Misuse(refusal));
         }
         if let Some(guard) = &self.gpu_guard
             && self.state == State::Waiting(Ending::Prompt)

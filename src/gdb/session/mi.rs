@@ -109,7 +109,7 @@ impl MiSession {
         let line = format!("{token}{}", &command[digits..]);
         if line.len() >= LONGEST_LINE {
             let refusal = format!("an MI command must be shorter than {LONGEST_LINE} bytes");
-            return Err(Error::Setup(refusal));
+            return Err(Error::Misuse(refusal));
         }
         self.channel.send(&line)?;
         self.resumed_by.take_if(|earlier| *earlier == token);

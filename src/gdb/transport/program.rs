@@ -49,7 +49,7 @@ impl Transport for ProgramProcess {
     }
 
     fn send(&mut self, _: &[u8]) -> Result<()> {
-        Err(Error::Setup("a program takes no input".into()))
+        Err(Error::Misuse("a program takes no input".into()))
     }
 
     fn receive(&mut self, deadline: Deadline) -> Result<Arrival> {

@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 use super::{Backend, Claim, TargetOptions, lister, tools};
 use crate::compile::{BuildRequest, BuildSteps, NO_ROCSHMEM, deliver_code_object};
 use crate::gdb::session::Dialect;
-use crate::machine::need::Need;
+use crate::machine::need::TargetNeed;
 use crate::machine::target::DebuggerTool;
 use crate::machine::target::{Compiler, Device, DevicePool, Target};
 use crate::sys::cache::{BuildJob, Cache};
@@ -255,38 +255,35 @@ impl Backend for Cuda {
     }
 
     #[deny(clippy::wildcard_enum_match_arm)]
-    fn lacks(&self, _: &Target, need: Need) -> Option<String> {
+    fn lacks(&self, _: &Target, need: TargetNeed) -> Option<String> {
         let reason = match need {
-            Need::RocgdbWording | Need::LanesInMi | Need::HipLanguage | Need::AddressSpaces => {
-                "cuda-gdb has commands and wording of its own"
-            }
-            Need::WaveThreads => {
+            TargetNeed::RocgdbWording
+            | TargetNeed::LanesInMi
+            | TargetNeed::HipLanguage
+            | TargetNeed::AddressSpaces => "cuda-gdb has commands and wording of its own",
+            TargetNeed::WaveThreads => {
                 "cuda-gdb's warps are not threads, and those at a breakpoint share one stop"
             }
-            Need::LockStep => "the lanes of a warp run independently",
-            Need::NonStop => "cuda-gdb has no non-stop mode",
-            Need::LateCodeLoading => {
+            TargetNeed::LockStep => "the lanes of a warp run independently",
+            TargetNeed::NonStop => "cuda-gdb has no non-stop mode",
+            TargetNeed::LateCodeLoading => {
                 "cuda-gdb puts a kernel's breakpoint on its host stub until the kernel loads"
             }
-            Need::AmdIsa | Need::AmdRuntime => "this is not an AMD GPU",
-            Need::TrapsWhileStepping => "cuda-gdb steps over a trap without reporting it",
-            Need::DeviceWatchpoints => "cuda-gdb has no watchpoints on the device",
-            Need::MultiInferior => "cuda-gdb debugs one process",
-            Need::WaveNames => "cuda-gdb's warps have no names",
-            Need::AmdgpuSettings | Need::PreciseMemory => "cuda-gdb has no amdgpu settings",
-            Need::RocShmem => NO_ROCSHMEM,
-            Need::PeerAccess => "access between NVIDIA GPUs is not mapped to HIP's calls",
-            Need::SharedDevice
-            | Need::GpuCode
-            | Need::CooperativeLaunch
-            | Need::Lanes
-            | Need::RepeatedStopRequests
-            | Need::Python
-            | Need::Unoptimized
-            | Need::HostNativeAtomics
-            | Need::Attach
-            | Need::KernelCores
-            | Need::Mpi => return None,
+            TargetNeed::AmdIsa | TargetNeed::AmdRuntime => "this is not an AMD GPU",
+            TargetNeed::TrapsWhileStepping => "cuda-gdb steps over a trap without reporting it",
+            TargetNeed::DeviceWatchpoints => "cuda-gdb has no watchpoints on the device",
+            TargetNeed::MultiInferior => "cuda-gdb debugs one process",
+            TargetNeed::WaveNames => "cuda-gdb's warps have no names",
+            TargetNeed::AmdgpuSettings | TargetNeed::PreciseMemory => {
+                "cuda-gdb has no amdgpu settings"
+            }
+            TargetNeed::RocShmem => NO_ROCSHMEM,
+            TargetNeed::PeerAccess => "access between NVIDIA GPUs is not mapped to HIP's calls",
+            TargetNeed::SharedDevice
+            | TargetNeed::GpuCode
+            | TargetNeed::CooperativeLaunch
+            | TargetNeed::Lanes
+            | TargetNeed::RepeatedStopRequests => return None,
         };
         Some(reason.into())
     }

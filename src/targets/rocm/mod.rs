@@ -16,7 +16,7 @@ use self::gpus::Survey;
 use self::installation::{Installation, variable};
 use super::{Backend, Claim, TargetOptions, lister};
 use crate::gdb::session::Dialect;
-use crate::machine::need::Need;
+use crate::machine::need::TargetNeed;
 use crate::machine::target::{Compiler, DebuggerTool, Device, DevicePool, Target};
 use crate::sys::cache::Cache;
 use crate::sys::environment::Environment;
@@ -153,7 +153,7 @@ impl Backend for Rocm {
         })
     }
 
-    fn lacks(&self, target: &Target, need: Need) -> Option<String> {
+    fn lacks(&self, target: &Target, need: TargetNeed) -> Option<String> {
         needs::lacks(target, need)
     }
 

@@ -7,14 +7,14 @@ use super::compiler;
 use super::debugger::{self, HIP_LANGUAGE, LANES, PRECISE_MEMORY};
 use crate::compile::mpi;
 use crate::machine::facts::Version;
-use crate::machine::need::Need;
+use crate::machine::need::TargetNeed;
 use crate::machine::target::Target;
 
 pub(super) const NO_LANES: &str =
     "needs ROCgdb; this GDB has waves, but no lanes, device variables or device backtraces";
 
 #[deny(clippy::wildcard_enum_match_arm)]
-pub(super) fn lacks(target: &Target, need: Need) -> Option<String> {
+pub(super) fn lacks(target: &Target, need: TargetNeed) -> Option<String> {
     let gdb = &target.debugger;
     let pool = &target.pool;
     let is_upstream = !gdb.knows(LANES);
@@ -24,68 +24,62 @@ pub(super) fn lacks(target: &Target, need: Need) -> Option<String> {
         && Version::in_line(&gdb.version).is_some_and(|version| version.major < 18);
     let because = |is_unmet: bool, reason: &str| is_unmet.then(|| reason.to_owned());
     match need {
-        Need::Lanes | Need::LanesInMi => because(is_upstream, NO_LANES),
-        Need::RocgdbWording | Need::AddressSpaces => {
+        TargetNeed::Lanes | TargetNeed::LanesInMi => because(is_upstream, NO_LANES),
+        TargetNeed::RocgdbWording | TargetNeed::AddressSpaces => {
             because(is_upstream, "needs ROCgdb; this GDB lacks its commands")
         }
-        Need::WaveNames => because(
+        TargetNeed::WaveNames => because(
             is_upstream || is_before(Version::new(7, 2)),
             "needs the ROCgdb of ROCm 7.2 or later, which names waves after their kernels",
         ),
-        Need::HipLanguage => because(
+        TargetNeed::HipLanguage => because(
             !gdb.knows(HIP_LANGUAGE),
             "needs the hip language, which ROCgdb has from ROCm 7.11",
         ),
-        Need::RepeatedStopRequests => because(
+        TargetNeed::RepeatedStopRequests => because(
             is_before_2026,
             "needs GDB 18 or a ROCgdb of 2026, where a wave may be asked twice to stop",
         ),
-        Need::TrapsWhileStepping => because(
+        TargetNeed::TrapsWhileStepping => because(
             is_before_2026,
             "needs GDB 18 or a ROCgdb of 2026, which reports a trap that is stepped over",
         ),
-        Need::AmdgpuSettings => because(
+        TargetNeed::AmdgpuSettings => because(
             !gdb.knows(PRECISE_MEMORY),
             "the debugger has no amdgpu settings",
         ),
-        Need::PreciseMemory => because(
+        TargetNeed::PreciseMemory => because(
             !gdb.knows(PRECISE_MEMORY) || pool.refuses_precise_memory,
             "the debugger cannot report memory faults precisely on these GPUs",
         ),
-        Need::PeerAccess => because(
+        TargetNeed::PeerAccess => because(
             !pool.has_peer_access,
             "needs several GPUs that can reach each other's memory",
         ),
-        Need::CooperativeLaunch => because(
+        TargetNeed::CooperativeLaunch => because(
             pool.devices
                 .iter()
                 .any(|device| device.architecture.starts_with("gfx11")),
             "on gfx11, KFD gives no grid-wide barrier to a process that is being debugged",
         ),
-        Need::SharedDevice => {
+        TargetNeed::SharedDevice => {
             let processor = pool.serializing_gpu.as_ref()?;
             Some(format!(
                 "a machine with a {processor} debugs one process at a time"
             ))
         }
-        Need::RocShmem => {
+        TargetNeed::RocShmem => {
             let found = compiler::rocshmem(&target.compiler).and(mpi::wrapper(&target.compiler));
             found.err().map(|error| error.to_string())
         }
-        Need::WaveThreads
-        | Need::LockStep
-        | Need::NonStop
-        | Need::LateCodeLoading
-        | Need::GpuCode
-        | Need::AmdIsa
-        | Need::AmdRuntime
-        | Need::DeviceWatchpoints
-        | Need::MultiInferior
-        | Need::Python
-        | Need::Unoptimized
-        | Need::HostNativeAtomics
-        | Need::Attach
-        | Need::KernelCores
-        | Need::Mpi => None,
+        TargetNeed::WaveThreads
+        | TargetNeed::LockStep
+        | TargetNeed::NonStop
+        | TargetNeed::LateCodeLoading
+        | TargetNeed::GpuCode
+        | TargetNeed::AmdIsa
+        | TargetNeed::AmdRuntime
+        | TargetNeed::DeviceWatchpoints
+        | TargetNeed::MultiInferior => None,
     }
 }

@@ -15,7 +15,7 @@ use super::{Backend, Claim, TargetOptions, tools};
 use crate::compile::{BuildRequest, BuildSteps, NO_ROCSHMEM};
 use crate::gdb::session::Dialect;
 use crate::machine::facts::Version;
-use crate::machine::need::Need;
+use crate::machine::need::{Need, TargetNeed};
 use crate::machine::target::{Compiler, DebuggerTool, Device, DevicePool, Target};
 use crate::sys::cache::{BuildJob, Cache};
 use crate::sys::environment::Environment;
@@ -169,36 +169,32 @@ impl Backend for Sim {
     }
 
     #[deny(clippy::wildcard_enum_match_arm)]
-    fn lacks(&self, _: &Target, need: Need) -> Option<String> {
+    fn lacks(&self, _: &Target, need: TargetNeed) -> Option<String> {
         let reason = match need {
-            Need::LateCodeLoading => "sim links device code into the executable",
-            Need::GpuCode => NO_GPU_CODE,
-            Need::AmdIsa => "sim runs x86-64 code",
-            Need::AmdRuntime => "sim has neither AMD's runtime nor its debug driver",
-            Need::AddressSpaces => "sim has one address space",
-            Need::HipLanguage => "stock gdb has no hip language",
-            Need::LanesInMi => "stock gdb's MI commands and records cannot be given lanes",
-            Need::AmdgpuSettings | Need::PreciseMemory => "sim's gdb has no amdgpu settings",
-            Need::RocShmem => NO_ROCSHMEM,
-            Need::RocgdbWording
-            | Need::Lanes
-            | Need::WaveNames
-            | Need::RepeatedStopRequests
-            | Need::WaveThreads
-            | Need::LockStep
-            | Need::NonStop
-            | Need::TrapsWhileStepping
-            | Need::DeviceWatchpoints
-            | Need::MultiInferior
-            | Need::SharedDevice
-            | Need::PeerAccess
-            | Need::CooperativeLaunch
-            | Need::Python
-            | Need::Unoptimized
-            | Need::HostNativeAtomics
-            | Need::Attach
-            | Need::KernelCores
-            | Need::Mpi => return None,
+            TargetNeed::LateCodeLoading => "sim links device code into the executable",
+            TargetNeed::GpuCode => NO_GPU_CODE,
+            TargetNeed::AmdIsa => "sim runs x86-64 code",
+            TargetNeed::AmdRuntime => "sim has neither AMD's runtime nor its debug driver",
+            TargetNeed::AddressSpaces => "sim has one address space",
+            TargetNeed::HipLanguage => "stock gdb has no hip language",
+            TargetNeed::LanesInMi => "stock gdb's MI commands and records cannot be given lanes",
+            TargetNeed::AmdgpuSettings | TargetNeed::PreciseMemory => {
+                "sim's gdb has no amdgpu settings"
+            }
+            TargetNeed::RocShmem => NO_ROCSHMEM,
+            TargetNeed::RocgdbWording
+            | TargetNeed::Lanes
+            | TargetNeed::WaveNames
+            | TargetNeed::RepeatedStopRequests
+            | TargetNeed::WaveThreads
+            | TargetNeed::LockStep
+            | TargetNeed::NonStop
+            | TargetNeed::TrapsWhileStepping
+            | TargetNeed::DeviceWatchpoints
+            | TargetNeed::MultiInferior
+            | TargetNeed::SharedDevice
+            | TargetNeed::PeerAccess
+            | TargetNeed::CooperativeLaunch => return None,
         };
         Some(reason.into())
     }
