@@ -8,8 +8,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use self::pairing::Pair;
-use crate::dejagnu::summary::{GdbSum as Summary, SummaryEntry as Entry, SummaryLabel as Outcome};
+use self::pairing::LinePair;
+use crate::dejagnu::summary::{GdbSum, SummaryEntry, SummaryLabel};
 use crate::report::SUMMARY_FILE;
 use crate::results::check::Verdict;
 use crate::sys::console::say;
@@ -18,32 +18,25 @@ use crate::sys::files;
 use crate::sys::text::{count, decode, one_line, re};
 
 /// In the order in which they are shown.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Change {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+enum ResultChange {
+    #[strum(to_string = "New failures")]
     NewFailure,
+    #[strum(to_string = "Failures in which the debugger now crashes")]
     NewCrash,
+    #[strum(to_string = "New errors")]
     NewError,
     Vanished,
+    #[strum(to_string = "No longer tested")]
     NoLongerTested,
     Fixed,
+    #[strum(to_string = "Still failing")]
     StillFailing,
+    #[strum(to_string = "Failures that vanished or are no longer tested")]
     FailureGone,
 }
 
-impl Change {
-    fn heading(self) -> &'static str {
-        match self {
-            Self::NewFailure => "New failures",
-            Self::NewCrash => "Failures in which the debugger now crashes",
-            Self::NewError => "New errors",
-            Self::Vanished => "Vanished",
-            Self::NoLongerTested => "No longer tested",
-            Self::Fixed => "Fixed",
-            Self::StillFailing => "Still failing",
-            Self::FailureGone => "Failures that vanished or are no longer tested",
-        }
-    }
-
+impl ResultChange {
     fn is_regression(self) -> bool {
         matches!(
             self,
@@ -55,17 +48,17 @@ impl Change {
         )
     }
 
-    fn of_pair(pair: &Pair) -> Option<Self> {
+    fn of_pair(pair: &LinePair) -> Option<Self> {
         let old = pair.old.map(|entry| entry.outcome);
         let new = pair.new.map(|entry| entry.outcome);
         let verdict = |outcome| match outcome {
-            Some(Outcome::Result(verdict)) => Some(verdict),
+            Some(SummaryLabel::Result(verdict)) => Some(verdict),
             _ => None,
         };
         match (old, new) {
-            (Some(Outcome::Error), Some(_)) => Some(Self::StillFailing),
-            (Some(Outcome::Error), None) => Some(Self::Fixed),
-            (None, Some(Outcome::Error)) => Some(Self::NewError),
+            (Some(SummaryLabel::Error), Some(_)) => Some(Self::StillFailing),
+            (Some(SummaryLabel::Error), None) => Some(Self::Fixed),
+            (None, Some(SummaryLabel::Error)) => Some(Self::NewError),
             _ => match Self::of_verdicts(verdict(old), verdict(new)) {
                 Some(Self::StillFailing) if is_new_crash(pair) => Some(Self::NewCrash),
                 change => change,
@@ -94,9 +87,9 @@ impl Change {
 }
 
 /// Whether only the new line has the remark that GDB's library, or we, give to a crash.
-fn is_new_crash(pair: &Pair) -> bool {
+fn is_new_crash(pair: &LinePair) -> bool {
     let remark = re!(r" \((?:GDB internal error|the debugger [^()]*)\)\s*$");
-    let has_crashed = |entry: Entry| remark.is_match(entry.text);
+    let has_crashed = |entry: SummaryEntry| remark.is_match(entry.text);
     pair.new.is_some_and(has_crashed) && !pair.old.is_some_and(has_crashed)
 }
 
@@ -120,16 +113,16 @@ fn read(file: &Path) -> Result<String> {
     Ok(decode(&bytes))
 }
 
-fn parse<'a>(text: &'a str, file: &Path) -> Result<Summary<'a>> {
+fn parse<'a>(text: &'a str, file: &Path) -> Result<GdbSum<'a>> {
     let refuse = |why: &str| Err(Error::Setup(format!("{} {why}", file.display())));
     // In DejaGnu's log most results follow a prompt, so they would all seem to be missing.
     if text.contains("\n(gdb) PASS: ") {
         return refuse("is a log; give the gdb.sum beside it");
     }
-    let mut summary = Summary::parse(text);
+    let mut summary = GdbSum::parse(text);
     summary
         .entries
-        .retain(|entry| matches!(entry.outcome, Outcome::Result(_) | Outcome::Error));
+        .retain(|entry| matches!(entry.outcome, SummaryLabel::Result(_) | SummaryLabel::Error));
     if !summary.entries.is_empty() {
         Ok(summary)
     } else if text.contains('\0') {
@@ -139,7 +132,7 @@ fn parse<'a>(text: &'a str, file: &Path) -> Result<Summary<'a>> {
     }
 }
 
-fn describe(summary: &Summary, file: &Path) -> String {
+fn describe(summary: &GdbSum, file: &Path) -> String {
     let results = count(summary.result_count(), "result");
     let place = match summary.target {
         Some(target) => target.to_owned(),
@@ -150,8 +143,8 @@ fn describe(summary: &Summary, file: &Path) -> String {
 }
 
 /// `PASS -> FAIL: name`.
-fn line(pair: &Pair, variations: &[&str]) -> String {
-    let label = |entry: Option<Entry>| entry.map_or("absent", |entry| entry.outcome.label());
+fn line(pair: &LinePair, variations: &[&str]) -> String {
+    let label = |entry: Option<SummaryEntry>| entry.map_or("absent", |entry| entry.outcome.label());
     // The shorter text is the one without a remark.
     let entries = pair.new.iter().chain(&pair.old);
     let entry = entries
@@ -161,13 +154,13 @@ fn line(pair: &Pair, variations: &[&str]) -> String {
     if variations.len() > 1 {
         line += &format!("{}: ", entry.variation);
     }
-    if let (Outcome::Error, Some(script)) = (entry.outcome, entry.script) {
+    if let (SummaryLabel::Error, Some(script)) = (entry.outcome, entry.script) {
         line += &format!("{script}: ");
     }
     one_line(&(line + entry.text.trim_end()))
 }
 
-fn changes<'a>(old: Summary<'a>, mut new: Summary<'a>) -> BTreeMap<Change, Vec<String>> {
+fn changes<'a>(old: GdbSum<'a>, mut new: GdbSum<'a>) -> BTreeMap<ResultChange, Vec<String>> {
     let mut variations = old.variations.clone();
     // Two runs of one variation each are compared even if they differ: that is what is asked.
     if let ([only], [_]) = (&old.variations[..], &new.variations[..]) {
@@ -178,19 +171,22 @@ fn changes<'a>(old: Summary<'a>, mut new: Summary<'a>) -> BTreeMap<Change, Vec<S
         variations.extend(&new.variations);
     }
 
-    let mut changes: BTreeMap<Change, Vec<String>> = BTreeMap::new();
+    let mut changes: BTreeMap<ResultChange, Vec<String>> = BTreeMap::new();
     let mut note = |change, line| changes.entry(change).or_default().push(line);
     for pair in pairing::pair(&old.entries, &new.entries) {
-        if let Some(change) = Change::of_pair(&pair) {
+        if let Some(change) = ResultChange::of_pair(&pair) {
             note(change, line(&pair, &variations));
         }
     }
     if new.core_files > old.core_files {
         let line = format!("  {} -> {}: core files", old.core_files, new.core_files);
-        note(Change::NewError, line);
+        note(ResultChange::NewError, line);
     }
     if new.is_cut_off && !old.is_cut_off {
-        note(Change::NewError, "  the new run did not finish".into());
+        note(
+            ResultChange::NewError,
+            "  the new run did not finish".into(),
+        );
     }
     changes
 }
@@ -207,8 +203,7 @@ pub(crate) fn compare(old: &Path, new: &Path) -> Result<u8> {
 
     let mut regressions = 0;
     for (change, lines) in changes(old, new) {
-        let heading = change.heading();
-        say!("\n{heading} ({}):\n{}", lines.len(), lines.join("\n"));
+        say!("\n{change} ({}):\n{}", lines.len(), lines.join("\n"));
         if change.is_regression() {
             regressions += lines.len();
         }

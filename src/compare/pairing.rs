@@ -6,12 +6,15 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use crate::dejagnu::summary::{SummaryEntry as Entry, SummaryLabel as Outcome, without_remark};
-use crate::results::check::Verdict;
-use crate::sys::text::re;
+use strum::IntoEnumIterator;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Likeness {
+use crate::dejagnu::summary::{SummaryEntry, SummaryLabel, without_remark};
+use crate::results::check::Verdict;
+use crate::results::masking::without_places;
+
+/// The strictest comes first.
+#[derive(Clone, Copy, PartialEq, strum::EnumIter)]
+enum NameLikeness {
     Exact,
     /// Without what a failure adds, so that `f (1) (timeout)` finds `f (1)` and not `f (2)`.
     WithoutFailureRemark,
@@ -20,17 +23,10 @@ enum Likeness {
     Anywhere,
 }
 
-impl Likeness {
-    const STRICTEST_FIRST: [Self; 4] = [
-        Self::Exact,
-        Self::WithoutFailureRemark,
-        Self::WithoutRemarks,
-        Self::Anywhere,
-    ];
-
-    fn key<'a>(self, entry: &Entry<'a>) -> Key<'a> {
+impl NameLikeness {
+    fn key<'a>(self, entry: &SummaryEntry<'a>) -> PairingKey<'a> {
         let text = entry.text.trim_end();
-        let is_error = entry.outcome == Outcome::Error;
+        let is_error = entry.outcome == SummaryLabel::Error;
         let name = match self {
             Self::Exact => text.into(),
             // In an error's message, parentheses hold the cause.
@@ -40,7 +36,7 @@ impl Likeness {
             Self::WithoutRemarks => without_remarks(text).into(),
             Self::Anywhere => without_places(without_remarks(text)).into(),
         };
-        Key {
+        PairingKey {
             variation: entry.variation,
             error_in: is_error.then_some(entry.script),
             name,
@@ -49,15 +45,15 @@ impl Likeness {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Key<'a> {
+struct PairingKey<'a> {
     variation: &'a str,
     /// A result names its file, but an error does not.
     error_in: Option<Option<&'a str>>,
     name: Cow<'a, str>,
 }
 
-fn without_failure_remark(name: &str, outcome: Outcome) -> &str {
-    if outcome == Outcome::Result(Verdict::Pass) {
+fn without_failure_remark(name: &str, outcome: SummaryLabel) -> &str {
+    if outcome == SummaryLabel::Result(Verdict::Pass) {
         return name;
     }
     without_remark(name).unwrap_or(name)
@@ -70,40 +66,29 @@ fn without_remarks(mut name: &str) -> &str {
     name
 }
 
-fn without_places(name: &str) -> String {
-    let folder_of_file = re!(r#"(^|[\s'"`=(])\.{0,2}/[^\s'"]*/([^\s'"/]+\.\w)"#);
-    let folder = re!(r#"(^|[\s'"`=(])\.{0,2}/[^\s'"/]+/[^\s'"]*"#);
-    let address = re!(r"0x[0-9a-f]{6,}");
-    let process = re!(r"(process |LWP |pid[ =]|PID |attach |core\.|localhost:|spawn id exp)\d+");
-    let name = folder_of_file.replace_all(name, "${1}FOLDER/$2");
-    let name = folder.replace_all(&name, "${1}FOLDER");
-    let name = address.replace_all(&name, "ADDRESS");
-    process.replace_all(&name, "${1}N").into_owned()
-}
-
 /// The places of the unpaired lines that share a key.
 #[derive(Default)]
-struct Group {
+struct UnpairedLines {
     old: Vec<usize>,
     new: Vec<usize>,
 }
 
 /// A line of either summary or of both.
-pub(super) struct Pair<'a> {
-    pub old: Option<Entry<'a>>,
-    pub new: Option<Entry<'a>>,
+pub(super) struct LinePair<'a> {
+    pub old: Option<SummaryEntry<'a>>,
+    pub new: Option<SummaryEntry<'a>>,
 }
 
-struct Pairing<'a, 'b> {
-    old: &'b [Entry<'a>],
-    new: &'b [Entry<'a>],
+struct LinePairing<'a, 'b> {
+    old: &'b [SummaryEntry<'a>],
+    new: &'b [SummaryEntry<'a>],
     partner_of_old: Vec<Option<usize>>,
     new_is_paired: Vec<bool>,
 }
 
-impl<'a> Pairing<'a, '_> {
-    fn unpaired_groups(&self, likeness: Likeness) -> Vec<Group> {
-        let mut groups: HashMap<Key<'a>, Group> = HashMap::new();
+impl<'a> LinePairing<'a, '_> {
+    fn unpaired_groups(&self, likeness: NameLikeness) -> Vec<UnpairedLines> {
+        let mut groups: HashMap<PairingKey<'a>, UnpairedLines> = HashMap::new();
         for (at, entry) in self.old.iter().enumerate() {
             if self.partner_of_old[at].is_none() {
                 groups.entry(likeness.key(entry)).or_default().old.push(at);
@@ -119,7 +104,7 @@ impl<'a> Pairing<'a, '_> {
 
     /// Pairs the uses of a repeated name by their places, also where a failure added a remark.
     fn pair_repeated_names(&mut self) {
-        for group in self.unpaired_groups(Likeness::WithoutFailureRemark) {
+        for group in self.unpaired_groups(NameLikeness::WithoutFailureRemark) {
             if group.old.len() > 1
                 && group.old.len() == group.new.len()
                 && is_one_name_as_it_ran(self.old, &group.old)
@@ -131,7 +116,7 @@ impl<'a> Pairing<'a, '_> {
     }
 
     /// Pairs, in order, the lines of `group` that are still free and whose outcome is `wanted`.
-    fn pair_in_order(&mut self, group: &Group, wanted: impl Fn(Outcome) -> bool) {
+    fn pair_in_order(&mut self, group: &UnpairedLines, wanted: impl Fn(SummaryLabel) -> bool) {
         let mut old = group.old.clone();
         let mut new = group.new.clone();
         old.retain(|&at| self.partner_of_old[at].is_none() && wanted(self.old[at].outcome));
@@ -144,34 +129,37 @@ impl<'a> Pairing<'a, '_> {
 }
 
 /// Whether the lines at `places` share a name, and no merge can have sorted them by their remarks.
-fn is_one_name_as_it_ran(entries: &[Entry], places: &[usize]) -> bool {
+fn is_one_name_as_it_ran(entries: &[SummaryEntry], places: &[usize]) -> bool {
     let texts: Vec<&str> = places
         .iter()
         .map(|&at| entries[at].text.trim_end())
         .collect();
-    let name = Likeness::WithoutFailureRemark.key(&entries[places[0]]).name;
+    let name = NameLikeness::WithoutFailureRemark
+        .key(&entries[places[0]])
+        .name;
     let are_all_bare = texts.iter().all(|text| *text == name);
     // With no bare use, the parentheses may be what tells the names apart.
     are_all_bare || (texts.contains(&&*name) && !texts.is_sorted())
 }
 
 /// Every line once: those of `old` in their order, then those that only `new` has.
-pub(super) fn pair<'a>(old: &[Entry<'a>], new: &[Entry<'a>]) -> Vec<Pair<'a>> {
-    let mut pairing = Pairing {
+pub(super) fn pair<'a>(old: &[SummaryEntry<'a>], new: &[SummaryEntry<'a>]) -> Vec<LinePair<'a>> {
+    let mut pairing = LinePairing {
         old,
         new,
         partner_of_old: vec![None; old.len()],
         new_is_paired: vec![false; new.len()],
     };
     pairing.pair_repeated_names();
-    for likeness in Likeness::STRICTEST_FIRST {
+    for likeness in NameLikeness::iter() {
         for group in pairing.unpaired_groups(likeness) {
             // A name that both runs use equally often is told apart by its place. Otherwise places
             // mean nothing: one use is missing, or a merge has sorted the lines by their text.
-            let places_hold = likeness == Likeness::Exact && group.old.len() == group.new.len();
+            let places_hold = likeness == NameLikeness::Exact && group.old.len() == group.new.len();
             if !places_hold {
                 for verdict in Verdict::ALL {
-                    pairing.pair_in_order(&group, |outcome| outcome == Outcome::Result(verdict));
+                    pairing
+                        .pair_in_order(&group, |outcome| outcome == SummaryLabel::Result(verdict));
                 }
             }
             pairing.pair_in_order(&group, |_| true);
@@ -180,14 +168,14 @@ pub(super) fn pair<'a>(old: &[Entry<'a>], new: &[Entry<'a>]) -> Vec<Pair<'a>> {
 
     let mut pairs = Vec::with_capacity(old.len());
     for (entry, partner) in old.iter().zip(pairing.partner_of_old) {
-        pairs.push(Pair {
+        pairs.push(LinePair {
             old: Some(*entry),
             new: partner.map(|at| new[at]),
         });
     }
     for (entry, is_paired) in new.iter().zip(pairing.new_is_paired) {
         if !is_paired {
-            pairs.push(Pair {
+            pairs.push(LinePair {
                 old: None,
                 new: Some(*entry),
             });

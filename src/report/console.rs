@@ -34,7 +34,7 @@ fn painted(status: Status, width: usize) -> String {
         Status::Failed | Status::NotRun => AnsiColor::Red.on_default().bold(),
         _ => AnsiColor::Yellow.on_default(),
     };
-    format!("{style}{:<width$}{style:#}", status.label())
+    format!("{style}{status:<width$}{style:#}")
 }
 
 impl Console {

@@ -4,6 +4,7 @@ mod console;
 mod dejagnu;
 mod html;
 mod junit;
+mod timeline;
 
 pub(crate) use console::{Console, ConsoleStyle, TIMING_HEADING, print_summary, timing};
 pub(crate) use dejagnu::SUMMARY_FILE;
@@ -24,50 +25,50 @@ use crate::results::format::{Attempt, EVENTS_FILE, RESULTS_FILE, RunResults};
 pub(crate) const JUNIT_FILE: &str = "junit.xml";
 
 /// One file of a run's reports.
-pub(crate) struct Report {
+pub(crate) struct ReportFile {
     pub file: &'static str,
     /// What the start of the file holds if we wrote it, in any release.
     signatures: &'static [&'static str],
-    /// It is given the output folder, which holds the jobs' events.
+    /// The path is the output folder, which holds the jobs' events.
     write: fn(&RunResults, &Path, &mut dyn Write) -> io::Result<()>,
 }
 
 const DEJAGNU_SIGNATURES: &[&str] = &["\nRunning target unix\nUsing target "];
 
-pub(crate) const REPORTS: [Report; 6] = [
-    Report {
+pub(crate) const REPORTS: [ReportFile; 6] = [
+    ReportFile {
         file: RESULTS_FILE,
         signatures: &["\"format\":", "\"wave_size\":"],
         write: write_json,
     },
-    Report {
+    ReportFile {
         file: SUMMARY_FILE,
         signatures: DEJAGNU_SIGNATURES,
         write: |results, _, file| dejagnu::write(results, None, file),
     },
-    Report {
+    ReportFile {
         file: JUNIT_FILE,
         signatures: &["<testsuites name=\"rocgdb-tests"],
         write: |results, _, file| junit::write(results, file),
     },
-    Report {
+    ReportFile {
         file: "gdb.log",
         signatures: DEJAGNU_SIGNATURES,
         write: |results, out, file| dejagnu::write(results, Some(out), file),
     },
-    Report {
+    ReportFile {
         file: "report.html",
         signatures: &["<title>rocgdb-tests on "],
         write: html::write,
     },
-    Report {
+    ReportFile {
         file: RECORDING_FILE,
         signatures: &[recording::SIGNATURE],
         write: write_recording,
     },
 ];
 
-impl Report {
+impl ReportFile {
     /// Whether `path` is such a report of ours, and not another program's file of that name.
     pub fn is_at(&self, path: &Path) -> bool {
         let start = start_of(path);
@@ -92,7 +93,7 @@ pub(crate) fn start_of(path: &Path) -> String {
     String::from_utf8_lossy(&start).into()
 }
 
-/// Of each case, the attempt that its status rests on.
+/// Packs the dialogues of the attempts that the cases' statuses rest on.
 fn write_recording(results: &RunResults, out: &Path, file: &mut dyn Write) -> io::Result<()> {
     let cases = results
         .cases

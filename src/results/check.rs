@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::results::masking::lasting_name;
 use crate::sys::error::Error;
-use crate::sys::text::{abridge, head, indent, one_line, printable, re};
+use crate::sys::text::{abridge, indent, one_line, printable};
 
 /// The most that a failure shows of what it expected, and of what came.
 pub(crate) const LONGEST_EVIDENCE: usize = 16 << 10;
@@ -231,15 +232,6 @@ impl Check {
     }
 }
 
-/// `command` without what differs from run to run: folders, and numbers such as process ids,
-/// thread numbers and addresses.
-fn lasting_name(command: &str) -> String {
-    let without_folders = re!(r#"(^|[ ="'])/[^"']*/"#).replace_all(command, "$1");
-    let masked =
-        re!(r"(?-u:\b)(?:0x[0-9a-f]+|\d+(?:\.\d+)?)(?-u:\b)").replace_all(&without_folders, "<n>");
-    head(&masked, 80).trim_end().into()
-}
-
 /// Why a check failed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Failure {
@@ -309,17 +301,4 @@ pub(crate) fn explain(check: &Check) -> String {
             .map(|part| indent(part, "    ")),
     );
     printable(&text).into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::lasting_name;
-
-    #[test]
-    fn a_failures_name_holds_nothing_that_varies() {
-        assert_eq!(lasting_name("attach 14734"), "attach <n>");
-        assert_eq!(lasting_name("thread 2.17"), "thread <n>");
-        assert_eq!(lasting_name("x/4x 0x7ffe12"), "x/4x <n>");
-        assert_eq!(lasting_name("file /my cache/3fa9/simple"), "file simple");
-    }
 }

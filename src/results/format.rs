@@ -32,7 +32,7 @@ pub(crate) struct RunResults {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped_by: Option<StopCause>,
     pub warnings: Vec<String>,
-    /// By name.
+    /// Sorted by name.
     pub cases: Vec<CaseResult>,
 }
 
@@ -56,15 +56,21 @@ pub(crate) struct ShardInfo {
     pub made_with: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "UPPERCASE")]
 pub(crate) enum Status {
+    #[strum(to_string = "FAIL")]
     Failed,
+    #[strum(to_string = "NOT RUN")]
     NotRun,
     /// It failed, and passed when it was retried.
     Flaky,
     /// It failed, and the ignore list excuses it.
     Ignored,
+    #[strum(to_string = "PASS")]
     Passed,
     Unsupported,
 }
@@ -90,7 +96,7 @@ pub(crate) struct Provenance {
     pub host: String,
     pub device: String,
     pub compiler: String,
-    /// Its commit.
+    /// The commit of the suite.
     pub suite: String,
 }
 
@@ -116,7 +122,7 @@ pub(crate) struct Attempt {
     pub start: f64,
     pub seconds: f64,
     pub seconds_awaiting_lease: f64,
-    /// When that was. A spread case waits only while none of its parts works.
+    /// When it waited for a GPU. A spread case waits only while none of its parts works.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waits: Vec<Span>,
     /// For a spread case: the work of its parts added up, with each of `builds` counted once.
@@ -169,19 +175,6 @@ pub(crate) struct Build {
     pub program: String,
     pub cached: bool,
     pub seconds: f64,
-}
-
-impl Status {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Failed => "FAIL",
-            Self::NotRun => "NOT RUN",
-            Self::Flaky => "FLAKY",
-            Self::Ignored => "IGNORED",
-            Self::Passed => "PASS",
-            Self::Unsupported => "UNSUPPORTED",
-        }
-    }
 }
 
 impl Attempt {
@@ -287,14 +280,14 @@ impl RunResults {
 
     pub fn read_file(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
-        struct Version {
+        struct FormatField {
             format: u32,
         }
         let text = files::read_text(path)?;
         let broken = |error: serde_json::Error| {
             Error::Setup(format!("{} holds no results: {error}", path.display()))
         };
-        match serde_json::from_str::<Version>(&text)
+        match serde_json::from_str::<FormatField>(&text)
             .map_err(broken)?
             .format
         {

@@ -1,4 +1,4 @@
-//! What one job tells the runner, and where it stands for the next failure to cite.
+//! A job's stream of events, and the source line and command that its next failure will cite.
 
 use std::cell::{Cell, RefCell};
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ use crate::sys::text::abridge;
 
 pub(crate) struct Log {
     events: RefCell<EventWriter>,
-    /// The line of the case that is being carried out.
+    /// The line of the case's source that is being carried out.
     site: Cell<Option<&'static Location<'static>>>,
     last_command: RefCell<Option<String>>,
 }
@@ -19,7 +19,7 @@ pub(crate) struct Log {
 impl Log {
     pub fn new(out: impl Write + 'static) -> Self {
         Self {
-            events: EventWriter::new(Uncounted(out)).into(),
+            events: EventWriter::new(UncountedWriter(out)).into(),
             site: Cell::default(),
             last_command: RefCell::default(),
         }
@@ -72,10 +72,11 @@ impl Log {
     }
 }
 
-/// A runner that is stopped does not read its pipe, which is not the job's fault.
-struct Uncounted<W>(W);
+/// Keeps the time spent in writing off the job's clock. A runner that is stopped does not read its
+/// pipe, and the job must not time out for that.
+struct UncountedWriter<W>(W);
 
-impl<W: Write> Write for Uncounted<W> {
+impl<W: Write> Write for UncountedWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         system::uncounted(|| self.0.write(bytes))
     }

@@ -4,5 +4,6 @@ pub(crate) mod check;
 pub(crate) mod event;
 pub(crate) mod format;
 pub(crate) mod log;
+pub(crate) mod masking;
 pub(crate) mod test_id;
 pub(crate) mod toolchain;

@@ -50,7 +50,7 @@ impl TestId {
         }
     }
 
-    /// Its script, and its toolchain if it has one.
+    /// The `.exp` file that the test is or ports, with its toolchain if it has one.
     pub fn long_name(&self) -> String {
         match self.is_case() {
             true => self.script(),
