@@ -15,6 +15,7 @@ use crate::results::event::Speaker;
 use crate::results::log::Log;
 use crate::sys::error::{Error, Result};
 use crate::sys::job_clock::{Clock, Deadline};
+use crate::sys::recent_output::RecentOutput;
 use crate::sys::sanitizer::SanitizerReports;
 use crate::sys::system::{self, Exit};
 use crate::sys::text::{contains, tail};
@@ -79,8 +80,8 @@ pub(crate) struct Channel {
     pub expects_gpu: bool,
     pub(super) framer: Framer,
     interface: Interface,
-    /// The end of all that it has said, in case it dies.
-    recent: String,
+    /// What it has said since the last command, in case it dies.
+    recent: RecentOutput,
     /// `gdb.in`, with which a person can type the same again.
     typed: Option<BufWriter<File>>,
     gpu_guard: Option<GpuGuard>,
@@ -109,7 +110,7 @@ impl Channel {
             expects_gpu: true,
             framer: Framer::default(),
             interface,
-            recent: String::new(),
+            recent: RecentOutput::new(LAST_WORDS),
             typed: None,
             gpu_guard: None,
         }
@@ -145,6 +146,7 @@ impl Channel {
             guard()?;
         }
         self.log.say(Speaker::Case, &format!("{line}\n"));
+        self.recent.clear();
         if let Some(typed) = &mut self.typed {
             // The log has the same, so a file that cannot be written loses nothing.
             let _ = writeln!(typed, "{line}");
@@ -212,10 +214,7 @@ impl Channel {
         let unmarked = text.replace(PROMPT_MARK, "");
         self.log.say(Speaker::Debugger, &unmarked);
         self.sanitizer_reports.read(&unmarked);
-        self.recent += &unmarked;
-        if self.recent.len() > 4 * LAST_WORDS {
-            self.recent = tail(&self.recent, LAST_WORDS).into();
-        }
+        self.recent.push(&unmarked);
         if self.framer.pending().len() > MOST_OUTPUT {
             self.state = State::Broken(Breakage::SaidTooMuch);
             return Err(too_much("one reply", self.framer.pending()));
@@ -243,7 +242,7 @@ impl Channel {
     }
 
     pub fn last_words(&self) -> &str {
-        tail(&self.recent, LAST_WORDS)
+        self.recent.text()
     }
 
     /// Breaks the channel, and returns the error that says `how` the debugger was lost.
