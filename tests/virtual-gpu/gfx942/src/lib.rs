@@ -5,11 +5,18 @@
 //! instruction, operand or modifier is an [`Unsupported`] that names it.
 
 mod code;
+mod decode;
+mod execute;
+mod instruction;
+mod registers;
 mod run;
 mod surroundings;
+mod text;
 mod wave;
 
 pub use code::CodeCache;
+pub use decode::{DecodeError, decode};
+pub use instruction::Instruction;
 pub use run::{Pause, Unsupported};
 pub use surroundings::{AddressWatch, Bus, PageFault, QueueSettings, Surroundings};
 pub use surroundings::{LDS_APERTURE, PRIVATE_APERTURE};

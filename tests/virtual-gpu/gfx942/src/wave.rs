@@ -42,6 +42,13 @@ pub mod mode {
 
 /// Bits of the TRAPSTS register.
 pub mod trapsts {
+    pub const INVALID: u32 = 1;
+    pub const INPUT_DENORM: u32 = 1 << 1;
+    pub const FLOAT_DIV0: u32 = 1 << 2;
+    pub const OVERFLOW: u32 = 1 << 3;
+    pub const UNDERFLOW: u32 = 1 << 4;
+    pub const INEXACT: u32 = 1 << 5;
+    pub const INT_DIV0: u32 = 1 << 6;
     pub const ADDR_WATCH: [u32; 4] = [1 << 7, 1 << 12, 1 << 13, 1 << 14];
     pub const MEM_VIOL: u32 = 1 << 8;
     pub const ILLEGAL_INST: u32 = 1 << 11;
@@ -62,7 +69,7 @@ pub struct Wave {
     /// The start of the wave's scratch, laid out as it is in memory. It grows, with zeros, as far
     /// as the wave accesses it. The caller copies it to and from the address in `FLAT_SCRATCH`.
     pub scratch: Vec<Lanes>,
-    /// The bytes of scratch that each lane has. An access beyond them is a memory violation.
+    /// The bytes of scratch that each lane has. An access beyond them is not modelled.
     pub scratch_size: u32,
     pub(crate) scc: bool,
     /// STATUS without the bits that mirror other state.

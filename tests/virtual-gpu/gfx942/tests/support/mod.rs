@@ -1,0 +1,5 @@
+#![allow(dead_code, reason = "each test uses a part")]
+
+pub mod listing;
+pub mod llvm;
+pub mod machine;
