@@ -14,10 +14,12 @@ use crate::job::{JobContext, Settings};
 use crate::machine::lease::LockFiles;
 use crate::machine::need::Gpus;
 use crate::results::check::{self, Cause, Check};
-use crate::results::event::{CaseEvent, SnapshotState};
+use crate::results::event::{CaseEvent, TakenSnapshot};
+use crate::results::event_log::read_events;
 use crate::results::format::EVENTS_FILE;
 use crate::results::log::Log;
-use crate::snapshot::UpdateMode;
+use crate::snapshot::{self, UpdateMode};
+use crate::suite::Suite;
 use crate::sys::console::say;
 use crate::sys::error::{Error, IoContext, Result};
 
@@ -38,8 +40,8 @@ pub(super) struct Player<'a> {
 struct Playback {
     /// Each with the index of its step, or with none for the end of the case.
     failures: Vec<(Option<usize>, Check)>,
-    /// The baselines that it matched.
-    snapshots: BTreeSet<PathBuf>,
+    has_checks: bool,
+    snapshots: Vec<TakenSnapshot>,
 }
 
 impl Player<'_> {
@@ -150,13 +152,11 @@ impl Player<'_> {
                     let command = &steps[index].command;
                     say!("No check of `{command}`: its reply varies from run to run.");
                 }
-                // Under an update, a snapshot is held back by any other failure.
-                None if check.cause == Some(Cause::Snapshot)
-                    && playback.failures[0].0.is_some() => {}
                 _ => return Err(does_not_play_back(check)),
             }
         }
-        Ok(playback.failures.is_empty().then_some(playback.snapshots))
+        let files = playback.snapshots.into_iter().map(|taken| taken.file);
+        Ok(playback.failures.is_empty().then(|| files.collect()))
     }
 
     fn play(&self, steps: &[Step], update: UpdateMode) -> Result<Playback> {
@@ -174,6 +174,12 @@ impl Player<'_> {
             Ok(())
         });
         playback.take_in(&mut events, None);
+        if !playback.has_checks {
+            return Err(does_not_play_back(&Check::none_made(Default::default())));
+        }
+        if update != UpdateMode::Off {
+            playback.update_snapshots(&self.settings.suite)?;
+        }
         Ok(playback)
     }
 }
@@ -181,20 +187,27 @@ impl Player<'_> {
 impl Playback {
     /// Reads the events that are new, as those of `step`.
     fn take_in(&mut self, events: &mut impl BufRead, step: Option<usize>) {
-        for line in events.lines().map_while(Result::ok) {
-            match serde_json::from_str(&line) {
-                Ok(CaseEvent::Check(check)) if check.verdict.is_unexpected() => {
-                    self.failures.push((step, check));
+        for event in read_events(events) {
+            match event {
+                CaseEvent::Check(check) => {
+                    self.has_checks = true;
+                    if check.verdict.is_unexpected() {
+                        self.failures.push((step, check));
+                    }
                 }
-                Ok(CaseEvent::Snapshot {
-                    file,
-                    state: SnapshotState::Matched,
-                }) => {
-                    self.snapshots.insert(file);
-                }
+                CaseEvent::Snapshot(taken) => self.snapshots.push(*taken),
                 _ => {}
             }
         }
+    }
+
+    /// A snapshot that is not accepted now fails the run that repeats this one.
+    fn update_snapshots(&mut self, suite: &Suite) -> Result<()> {
+        let failures = &mut self.failures;
+        failures.retain(|(_, check)| check.cause != Some(Cause::Snapshot));
+        let decisions = snapshot::decide(&self.snapshots, !failures.is_empty(), UpdateMode::On);
+        let mut decisions = decisions.values();
+        decisions.try_for_each(|decision| decision.carry_out(suite))
     }
 }
 

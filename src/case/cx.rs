@@ -1,8 +1,7 @@
 //! A running case: what it builds and starts, and how its checks are grouped.
 //!
 //! The body runs until it returns or an error ends it; a variant contains an error and lets the
-//! case go on. Every debugger has quit and been judged by the time the body is over. Only then are
-//! snapshots updated, because a case that failed in any other way must not write a baseline.
+//! case go on. Every debugger has quit and been judged by the time the body is over.
 
 use std::cell::RefCell;
 use std::fmt::Debug;
@@ -218,13 +217,6 @@ impl Cx {
             .judge_sanitizers(&leftovers.sanitizer_reports)
         {
             self.report(check);
-        }
-        if let Err(error) = self.settle_snapshots() {
-            self.unresolved_here("update snapshots", &error.to_string());
-        }
-        // A part may be left with no variant, so the runner asks this of all parts together.
-        if self.0.verdicts.is_empty() && self.0.share.is_whole_case() {
-            self.report(Check::none_made(self.context().log.failure("", "")));
         }
         self.context().replay_log.flush();
         self.context().log.flush();

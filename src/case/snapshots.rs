@@ -1,4 +1,4 @@
-//! A case's snapshots as checks. Under `--update`, a changed one waits for the end of the case.
+//! A case's snapshots as checks. The runner decides what becomes of their texts.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -6,20 +6,15 @@ use std::collections::BTreeSet;
 use super::Cx;
 use crate::job::Settings;
 use crate::results::check::{Cause, Check, Failure, Verdict};
-use crate::results::event::{CaseEvent, SnapshotState};
+use crate::results::event::{CaseEvent, TakenSnapshot};
 use crate::snapshot::normalize::{Normalizer, RulesVersion};
-use crate::snapshot::{
-    CaseSnapshots, Comparison, Origin, SnapshotKey, Update, UpdateMode, keys_of_case,
-};
+use crate::snapshot::{self, SnapshotKey, UpdateMode, keys_of_case};
 use crate::sys::error::{Error, Result};
 use crate::targets;
 
 pub(super) struct Snapshots {
     case: String,
     normalizer: RefCell<Normalizer>,
-    files: RefCell<CaseSnapshots>,
-    /// Those that `--update` accepts if the rest of the case passes, by their checks' full names.
-    awaiting_update: RefCell<Vec<(String, Comparison)>>,
 }
 
 /// What a snapshot's text depends on.
@@ -39,9 +34,6 @@ impl Snapshots {
         Self {
             case: case.into(),
             normalizer: Normalizer::new(settings.backend().dialect().rules()).into(),
-            files: CaseSnapshots::new(&settings.suite, settings.update, &settings.repetition)
-                .into(),
-            awaiting_update: RefCell::default(),
         }
     }
 }
@@ -114,7 +106,12 @@ impl Cx {
         Ok(())
     }
 
-    fn compare_with_baseline(&self, name: &str, varies: Varies, text: &str) -> Result<Comparison> {
+    fn compare_with_baseline(
+        &self,
+        name: &str,
+        varies: Varies,
+        text: &str,
+    ) -> Result<(TakenSnapshot, Option<Failure>)> {
         let snapshots = &self.0.snapshots;
         let normalizer = snapshots.normalizer.borrow();
         if normalizer.normalize(text, RulesVersion::CURRENT).is_empty() {
@@ -125,10 +122,9 @@ impl Cx {
         let wave_size = (varies == Varies::ByWaveSize).then_some(facts.wave_size);
         let dialect = self.context().settings.backend().snapshot_suffix();
         let base = SnapshotKey::new(&snapshots.case, name, wave_size, dialect)?;
-        snapshots
-            .files
-            .borrow_mut()
-            .compare(&base, Origin::of(&facts), &normalizer, text)
+        let suite = &self.context().settings.suite;
+        let check = self.0.verdicts.full_name(&check_name(name));
+        snapshot::compare(suite, &check, &base, facts, &normalizer, text)
     }
 
     #[track_caller]
@@ -136,70 +132,26 @@ impl Cx {
         self.note_site();
         let context = self.context();
         let check_name = check_name(name);
-        let mut comparison = match self.compare_with_baseline(name, varies, text) {
+        let (mut taken, failure) = match self.compare_with_baseline(name, varies, text) {
             Ok(comparison) => comparison,
             Err(error) => return self.unresolved_here(&check_name, &error.to_string()),
         };
-        if let Some(failure) = &mut comparison.failure {
-            let Failure { site, command, .. } = context.log.failure("", "");
-            failure.site = site;
-            failure.command = command;
-        }
-
-        let full_name = self.0.verdicts.full_name(&check_name);
-        let snapshots = &self.0.snapshots;
         let declared = self.0.verdicts.take_expectation();
         let expectations = &context.settings.expectations;
-        if expectations.doubts(&full_name, declared.as_ref(), &self.facts()) {
-            // A text that is known to be wrong never becomes the baseline.
-            snapshots.files.borrow_mut().mark_as_wrong(&comparison.key);
-            self.0.verdicts.expect(declared);
-            self.report(self.snapshot_check(check_name, comparison));
-        } else if comparison.may_update {
-            let mut awaiting = snapshots.awaiting_update.borrow_mut();
-            awaiting.push((full_name, comparison));
-        } else {
-            self.report(self.snapshot_check(check_name, comparison));
-        }
-    }
-
-    fn snapshot_check(&self, full_name: String, comparison: Comparison) -> Check {
-        let Comparison { key, failure, .. } = comparison;
-        let file = key.path();
-        let (state, check) = match failure {
-            Some(failure) => (
-                SnapshotState::Pending,
-                Check::failed(full_name, failure).caused_by(Cause::Snapshot),
-            ),
-            None => (SnapshotState::Matched, Check::passed(full_name)),
-        };
-        self.context()
-            .log
-            .emit(&CaseEvent::Snapshot { file, state });
-        check
-    }
-
-    pub(super) fn settle_snapshots(&self) -> Result<()> {
-        let mut files = self.0.snapshots.files.borrow_mut();
-        if self.0.verdicts.has_failed() {
-            files.mark_case_as_failed();
-        }
-        files.settle()?;
-        for (full_name, comparison) in self.0.snapshots.awaiting_update.take() {
-            let (state, remark) = match files.update(&comparison.key)? {
-                Update::Done => (SnapshotState::Updated, "updated"),
-                Update::Deferred => (SnapshotState::Pending, "to be updated by the last run"),
-                Update::Refused => {
-                    self.report(self.snapshot_check(full_name, comparison));
-                    continue;
-                }
-            };
-            let file = comparison.key.path();
-            self.context()
-                .log
-                .emit(&CaseEvent::Snapshot { file, state });
-            self.report(Check::new(full_name, Verdict::Pass, Some(remark.into())));
-        }
-        Ok(())
+        taken.is_doubted = expectations.doubts(&taken.check, declared.as_ref(), &taken.facts);
+        self.0.verdicts.expect(declared);
+        context.log.emit(&CaseEvent::Snapshot(taken.into()));
+        self.report(match failure {
+            Some(failure) => {
+                let Failure { site, command, .. } = context.log.failure("", "");
+                let failure = Failure {
+                    site,
+                    command,
+                    ..failure
+                };
+                Check::failed(check_name, failure).caused_by(Cause::Snapshot)
+            }
+            None => Check::passed(check_name),
+        });
     }
 }

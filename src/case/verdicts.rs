@@ -13,7 +13,6 @@ pub(super) struct Verdicts {
     /// The prefixes under which an error arose, while it passes up through them.
     prefixes_of_error: RefCell<Option<Vec<String>>>,
     expectation: RefCell<Option<Expected>>,
-    recorded: Cell<usize>,
     /// Whether anything but a snapshot has failed.
     has_failed: Cell<bool>,
     pub unreported_errors: UnreportedErrors,
@@ -63,8 +62,6 @@ impl Verdicts {
     }
 
     pub fn count(&self, result: &Check) {
-        self.recorded.set(self.recorded.get() + 1);
-        // A snapshot that differs does not hold the case's other snapshots back.
         if result.verdict.is_unexpected() && result.cause != Some(Cause::Snapshot) {
             self.has_failed.set(true);
         }
@@ -72,10 +69,6 @@ impl Verdicts {
 
     pub fn has_failed(&self) -> bool {
         self.has_failed.get()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.recorded.get() == 0
     }
 
     /// A panic may have left prefixes behind.

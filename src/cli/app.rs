@@ -12,7 +12,7 @@ use crate::expectation::Expectations;
 use crate::job::Settings;
 use crate::machine::target::{Launcher, Target};
 use crate::results::test_id::TestId;
-use crate::snapshot::{Repetition, UpdateMode};
+use crate::snapshot::UpdateMode;
 use crate::suite::Suite;
 use crate::sys::cache::Cache;
 use crate::sys::error::{Error, IoContext, Result};
@@ -112,7 +112,6 @@ impl App {
                 (true, false) => UpdateMode::On,
                 (true, true) => UpdateMode::OverwriteHardware,
             },
-            repetition: Repetition::default(),
             compile_flags: self.compile_flags()?,
             // Only a run reads them, so that a broken file holds no other command up.
             expectations: Expectations::default(),

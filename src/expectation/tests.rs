@@ -3,24 +3,9 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 
 use super::{Expectations, file};
-use crate::machine::facts::{Facts, Version};
 use crate::results::check::{Cause, Check, Failure, Verdict};
 use crate::results::test_id::TestId;
-
-fn facts() -> Facts {
-    Facts {
-        target: "rocm".into(),
-        architecture: "gfx1100".into(),
-        features: vec!["sramecc+".into(), "xnack-".into()],
-        device: "Radeon RX 7900 XTX".into(),
-        wave_size: 32,
-        emulated: false,
-        debugger: "GNU gdb (rocm-rel-7.1-38) 16.3".into(),
-        debugger_version: Version::new(16, 3),
-        compiler: "a compiler".into(),
-        compiler_version: Version::default(),
-    }
-}
+use crate::testing::facts;
 
 /// As the job `id` gets them, through its work order.
 fn read_for(id: &str, text: &str) -> Expectations {

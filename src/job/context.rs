@@ -72,7 +72,7 @@ impl JobContext {
             ),
             replay_log,
             terminals: Terminals::new(log.clone()),
-            folder_watch: FolderWatch::new(&folder),
+            folder_watch: FolderWatch::new(&folder, &settings.target.debugger.program),
             printed_reports: RefCell::default(),
             debuggers_started: Cell::default(),
             settings,

@@ -23,14 +23,16 @@ pub(crate) struct CrashFiles {
 /// Looks at each file of a folder once.
 pub(crate) struct FolderWatch {
     folder: PathBuf,
+    debugger_program: PathBuf,
     seen: RefCell<BTreeSet<PathBuf>>,
 }
 
 impl FolderWatch {
     /// What is there now is not the job's doing.
-    pub fn new(folder: &Path) -> Self {
+    pub fn new(folder: &Path, debugger_program: &Path) -> Self {
         Self {
             folder: folder.into(),
+            debugger_program: debugger_program.into(),
             seen: RefCell::new(files::list(folder).into_iter().collect()),
         }
     }
@@ -51,7 +53,7 @@ impl FolderWatch {
                     .extend(&SanitizerReports::in_text(&text));
             } else if let Some(dumped) = system::dumped_process(&path)
                 // A launcher script, or gdb's own dump after an internal error, has another id.
-                && (Some(dumped.pid) == debugger || dumped.name.contains("gdb"))
+                && (Some(dumped.pid) == debugger || dumped.is_debugger(&self.debugger_program))
             {
                 crash_files.debugger_cores.push(name.into());
             } else {

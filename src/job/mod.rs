@@ -9,4 +9,4 @@ mod settings;
 pub(crate) use context::JobContext;
 pub(crate) use gpu_access::SharedLease;
 pub(crate) use part::{Part, Share};
-pub(crate) use settings::Settings;
+pub(crate) use settings::{AttemptTerms, Settings};

@@ -39,10 +39,6 @@ impl Share {
         self.part.set(Some(part));
     }
 
-    pub fn is_whole_case(&self) -> bool {
-        self.part.get().is_none()
-    }
-
     /// False if the variant is another part's.
     pub fn enter_variant(&self, prefix: &str) -> bool {
         if let Some(part) = self.part.get()

@@ -1,18 +1,22 @@
-//! What is the same for every job of a run. The command line fills it in, and nothing else does.
+//! What is fixed for a run, and what belongs to one attempt.
+
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::compile::{Builder, mpi};
 use crate::expectation::Expectations;
 use crate::machine::need::{MachineNeed, Need, NeedSubject};
-use crate::machine::target::Target;
-use crate::snapshot::{Repetition, SnapshotKey, UpdateMode};
+use crate::machine::target::{Device, Target};
+use crate::results::test_id::TestId;
+use crate::snapshot::{SnapshotKey, UpdateMode};
 use crate::suite::Suite;
 use crate::sys::cache::Cache;
 use crate::sys::limits::{Limits, ReadMode};
 use crate::sys::system;
 use crate::targets::{self, Backend};
 
+/// The command line fills these in. An attempt gets them [narrowed](Self::for_attempt) to its terms.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Settings {
     pub target: Target,
@@ -22,16 +26,44 @@ pub(crate) struct Settings {
     pub limits: Limits,
     pub read_mode: ReadMode,
     pub update: UpdateMode,
-    pub repetition: Repetition,
     /// For every program, such as `-O1`.
     pub compile_flags: Vec<String>,
-    /// In a job's settings, only those about that job.
     pub expectations: Expectations,
     /// Hands the debugger to the user, on `/dev/tty`, at the first failed check.
     pub interactive: bool,
 }
 
+/// All in which one attempt may differ from the others of its run.
+pub(crate) struct AttemptTerms {
+    /// Those about its job alone.
+    pub expectations: Expectations,
+    pub reply_limit: Duration,
+    /// The GPUs that it may lease.
+    pub devices: Vec<Device>,
+    pub interactive: bool,
+}
+
+impl AttemptTerms {
+    pub fn usual(settings: &Settings, job: &TestId) -> Self {
+        Self {
+            expectations: settings.expectations.of_job(job),
+            reply_limit: settings.limits.reply,
+            devices: settings.target.pool.devices.clone(),
+            interactive: settings.interactive,
+        }
+    }
+}
+
 impl Settings {
+    pub fn for_attempt(&self, terms: AttemptTerms) -> Self {
+        let mut settings = self.clone();
+        settings.expectations = terms.expectations;
+        settings.limits.reply = terms.reply_limit;
+        settings.target.pool.devices = terms.devices;
+        settings.interactive = terms.interactive;
+        settings
+    }
+
     pub fn builder(&self) -> Builder<'_> {
         Builder {
             cache: &self.cache,

@@ -11,7 +11,7 @@ pub(crate) use dejagnu::SUMMARY_FILE;
 pub(crate) use junit::{is_note_of_early_end, write_note_of_early_end};
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use crate::replay::format::{self as recording, DIALOGUES_FILE, RECORDING_FILE};
@@ -19,8 +19,8 @@ use crate::results::format::Status;
 use crate::sys::error::Result;
 use crate::sys::files;
 
-use crate::results::event::CaseEvent;
-use crate::results::format::{Attempt, EVENTS_FILE, RESULTS_FILE, RunResults};
+use crate::results::event_log::events_of;
+use crate::results::format::{RESULTS_FILE, RunResults};
 
 pub(crate) const JUNIT_FILE: &str = "junit.xml";
 
@@ -116,21 +116,4 @@ fn write_recording(results: &RunResults, out: &Path, file: &mut dyn Write) -> io
 fn write_json(results: &RunResults, _: &Path, file: &mut dyn Write) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *file, results)?;
     writeln!(file)
-}
-
-/// The events of an attempt, read as they are needed. Without its log, its checks alone.
-fn events_of<'a>(attempt: &'a Attempt, out: &Path) -> impl Iterator<Item = CaseEvent> + use<'a> {
-    let log = File::open(out.join(&attempt.folder).join(EVENTS_FILE)).ok();
-    let lines = log
-        .into_iter()
-        .flat_map(|log| BufReader::new(log).lines().map_while(std::io::Result::ok));
-    let mut logged = lines
-        .filter_map(|line| serde_json::from_str(&line).ok())
-        .fuse();
-    // The results are the authority on checks: the log only says where each belongs.
-    let mut checks = attempt.checks.iter().cloned().map(CaseEvent::Check);
-    std::iter::from_fn(move || match logged.next() {
-        Some(CaseEvent::Check(_)) | None => checks.next(),
-        other => other,
-    })
 }

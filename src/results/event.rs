@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::check::Check;
+use crate::machine::facts::Facts;
 
 const LONGEST_SPEECH: usize = 64 << 10;
 
@@ -23,8 +24,8 @@ pub(crate) enum Speaker {
     Driver,
 }
 
-/// How a snapshot compared with its baseline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What became of a snapshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum SnapshotState {
     Matched,
@@ -32,6 +33,39 @@ pub(crate) enum SnapshotState {
     Pending,
     /// Different or new, and accepted by `--update`.
     Updated,
+}
+
+/// A text that a case has compared with its baseline. The runner decides what becomes of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TakenSnapshot {
+    /// The full name of the check that reports the comparison.
+    pub check: String,
+    /// The baseline, relative to the snapshot folder.
+    pub file: PathBuf,
+    /// Normalised.
+    pub text: String,
+    pub facts: Facts,
+    pub fit: BaselineFit,
+    /// Whether a higher authority recorded the baseline.
+    pub is_outranked: bool,
+    /// Whether the check is expected to fail.
+    pub is_doubted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum BaselineFit {
+    Same,
+    /// It matches, but a lower authority or older rules recorded it.
+    Outdated,
+    Different,
+    Missing,
+}
+
+impl BaselineFit {
+    pub fn is_a_match(self) -> bool {
+        matches!(self, Self::Same | Self::Outdated)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,11 +95,9 @@ pub(crate) enum CaseEvent {
     LeaseReleased,
     /// A line of DejaGnu's summary that is no result, such as `ERROR: ...`.
     Note(String),
-    /// `file` is the baseline, relative to the snapshot folder.
-    Snapshot {
-        file: PathBuf,
-        state: SnapshotState,
-    },
+    Snapshot(Box<TakenSnapshot>),
+    /// The outermost variants that one part of a spread case came to, its own or not.
+    Variants(Vec<String>),
     /// News that fails nothing.
     Warning(String),
     /// The last event of a case whose process did not die.

@@ -2,6 +2,7 @@
 
 pub(crate) mod check;
 pub(crate) mod event;
+pub(crate) mod event_log;
 pub(crate) mod format;
 pub(crate) mod log;
 pub(crate) mod masking;

@@ -4,7 +4,6 @@
 //! for a job that is stuck outside the driver. It stands still between `LeaseAwaited` and
 //! `LeaseAcquired`, and while a lease is held it leaves the job time to question a debugger.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufWriter, Read, Write};
 use std::os::fd::AsFd;
@@ -16,34 +15,77 @@ use std::time::{Duration, Instant};
 use super::job_folder::MESSAGES_FILE;
 use super::supervisor::LEFT_A_PROCESS;
 use super::work_order::{Role, WorkOrder, command_of_this_program};
-use crate::results::check::{Cause, Check, Failure, Verdict};
-use crate::results::event::{CaseEvent, Speaker};
+use super::{conclude, spread};
+use crate::machine::target::Target;
+use crate::replay::format::{DIALOGUES_FILE, Recording};
+use crate::results::check::Cause;
+use crate::results::event::{CaseEvent, Speaker, TakenSnapshot};
 use crate::results::format::{Attempt, Build, EVENTS_FILE, LeaseSpan, Note, Span};
 use crate::sys::error::{IoContext, Result};
 use crate::sys::files;
 use crate::sys::job_clock::evidence_limit;
 use crate::sys::system::{self, StopRequest, Watched};
 use crate::sys::text::{abridge, tail};
+use crate::targets::tools;
 
 /// Interrupting, and asking for backtraces, take at most this many steps.
 const EVIDENCE_STEPS: u32 = 8;
 
-/// The run's start, and its signal to stop.
+/// What every attempt needs of its run.
 #[derive(Clone, Copy)]
 pub(super) struct RunControl<'a> {
     pub began: Instant,
     pub stop: &'a StopRequest,
+    /// The output folder.
+    pub out: &'a Path,
+    /// How many parts of one job may run at once.
+    pub most_parts: usize,
+    pub recording: Option<&'a Recording>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// All that one attempt has told the runner.
+pub(super) struct AttemptReport {
+    pub attempt: Attempt,
+    pub end: AttemptEnd,
+    pub snapshots: Vec<TakenSnapshot>,
+    /// The outermost variants that a part came to. One that died or was skipped names none.
+    pub variants: Option<Vec<String>>,
+    /// Whether it failed, and another attempt was to take its place.
+    pub is_retried: bool,
+}
+
+/// A spread case ends as the greatest of its parts does.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum AttemptEnd {
     /// The job came to its end.
     Finished,
     /// Its processes ended, and it had not said that it was finished.
-    Died,
-    TimedOut,
+    Died {
+        last_words: String,
+    },
+    TimedOut {
+        limit: Duration,
+    },
     /// The run's stop cut it short.
     Stopped,
+}
+
+impl AttemptReport {
+    /// That of an attempt which has not started.
+    pub fn new(attempt: Attempt) -> Self {
+        Self {
+            attempt,
+            end: AttemptEnd::Stopped,
+            snapshots: Vec::new(),
+            variants: None,
+            is_retried: false,
+        }
+    }
+
+    pub fn has_failed_beyond_snapshots(&self) -> bool {
+        let mut failures = self.attempt.failures();
+        failures.any(|check| check.cause != Some(Cause::Snapshot))
+    }
 }
 
 enum LeaseState {
@@ -57,23 +99,61 @@ enum LeaseState {
     Held,
 }
 
+/// Why the runner reads no more of a job's events.
+enum EndOfEvents {
+    Closed,
+    Deadline,
+    Stop,
+}
+
 /// Takes a job's events into its log and its results.
 struct EventReader {
-    attempt: Attempt,
+    report: AttemptReport,
     log: BufWriter<File>,
     began: Instant,
     lease: LeaseState,
     /// On the clock of time limits.
     deadline: Instant,
-    is_finished: bool,
 }
 
-/// Runs `order`, and fills in `attempt`, which names its folder and its worker.
-pub(super) fn run(
+/// Runs `order`, whole or in parts, as the worker of that number.
+pub(super) fn run(order: &WorkOrder, worker: usize, control: RunControl) -> Result<AttemptReport> {
+    if let Some(recording) = control.recording {
+        let file = order.folder.join(DIALOGUES_FILE);
+        files::replace_with(&file, |file| recording.write_case(&order.job.id, file))?;
+    }
+    let folder = order.folder.strip_prefix(control.out);
+    let blank = Attempt {
+        folder: folder.unwrap_or(&order.folder).into(),
+        worker,
+        ..Attempt::default()
+    };
+    let mut report = match spread::width(&order.job, &order.settings, control.most_parts) {
+        0 | 1 => run_processes(order, blank, control)?,
+        width => spread::run(order, blank, control, width)?,
+    };
+    conclude::close_attempt(&mut report, order, control.out);
+    if report.attempt.has_failed() {
+        // An error here comes again at the end of the run, where it is reported.
+        let _ = clean_up_launcher(&order.settings.target);
+    }
+    Ok(report)
+}
+
+/// Frees the devices that killed jobs left behind. Older launchers lack the command.
+pub(super) fn clean_up_launcher(target: &Target) -> Result<()> {
+    if let Some(launcher) = &target.launcher {
+        tools::output_of(&mut launcher.clean_up_command(&target.environment))?;
+    }
+    Ok(())
+}
+
+/// Runs the supervisor and the worker of `order`, and fills in `attempt`.
+pub(super) fn run_processes(
     order: &WorkOrder,
     mut attempt: Attempt,
     control: RunControl,
-) -> Result<(Attempt, AttemptEnd)> {
+) -> Result<AttemptReport> {
     let settings = &order.settings;
     files::create_folder(&order.folder)?;
     let create = |name: &str| {
@@ -88,7 +168,7 @@ pub(super) fn run(
     let limit = settings.limits.for_job(order.job.limit);
     let mut supervisor = start_supervisor(order, create(MESSAGES_FILE)?)?;
     let mut reader = EventReader {
-        attempt,
+        report: AttemptReport::new(attempt),
         log,
         began: control.began,
         lease: LeaseState::None,
@@ -97,11 +177,10 @@ pub(super) fn run(
         } else {
             system::now() + limit
         },
-        is_finished: false,
     };
     let evidence_time = evidence_limit(settings.limits) * EVIDENCE_STEPS;
     let end = reader.follow(&mut supervisor, evidence_time, control.stop);
-    if let Ok(AttemptEnd::TimedOut) = end {
+    if let Ok(EndOfEvents::Deadline) = end {
         let processes = system::describe_descendants(supervisor.id());
         reader.say(format!("Evidence of the timeout:\n{processes}"))?;
     }
@@ -111,34 +190,24 @@ pub(super) fn run(
         reader.add(CaseEvent::unkillable_process())?;
     }
     files::remove(&order.path())?;
-    let end = end?;
-    let end = if reader.is_finished {
-        AttemptEnd::Finished
-    } else {
-        end
-    };
-
     let messages = take_messages(&order.folder)?;
     if !messages.is_empty() {
         reader.say(abridge(&messages, 32 << 10).into())?;
     }
-    let facts = reader.attempt.facts(&settings.target);
-    let expectations = &settings.expectations;
-    // Whether a known failure is gone shows only in the checks of all parts together.
-    if reader.is_finished && order.part.is_none() {
-        for check in expectations.unexpected_passes(&reader.attempt.checks, &facts) {
-            reader.add(CaseEvent::Check(check))?;
-        }
-    } else if matches!(end, AttemptEnd::Died | AttemptEnd::TimedOut) {
-        let check = expectations.turn(unfinished(end, limit, &messages), None, &facts);
-        reader.add(CaseEvent::Check(check))?;
-    }
     reader.end_lease();
     reader.log.flush().cannot_at("write in", &order.folder)?;
 
-    let mut attempt = reader.attempt;
-    attempt.seconds = start.elapsed().as_secs_f64();
-    Ok((attempt, end))
+    let mut report = reader.report;
+    report.attempt.seconds = start.elapsed().as_secs_f64();
+    report.end = match end? {
+        _ if report.end == AttemptEnd::Finished => AttemptEnd::Finished,
+        EndOfEvents::Closed => AttemptEnd::Died {
+            last_words: tail(&messages, 4096).into(),
+        },
+        EndOfEvents::Deadline => AttemptEnd::TimedOut { limit },
+        EndOfEvents::Stop => AttemptEnd::Stopped,
+    };
+    Ok(report)
 }
 
 fn start_supervisor(order: &WorkOrder, messages: File) -> Result<Child> {
@@ -165,38 +234,16 @@ fn take_messages(folder: &Path) -> Result<String> {
     Ok(messages)
 }
 
-/// The result of a job that did not say that it had finished.
-fn unfinished(end: AttemptEnd, limit: Duration, messages: &str) -> Check {
-    let failed = |actual: String| {
-        let failure = Failure {
-            expected: "that the case runs to its end".into(),
-            actual,
-            ..Failure::default()
-        };
-        Check::failed("the case ends", failure)
-    };
-    match end {
-        AttemptEnd::TimedOut => Check {
-            remark: Some("timeout".into()),
-            ..failed(format!("no end after {limit:.1?}")).caused_by(Cause::Timeout)
-        },
-        AttemptEnd::Finished | AttemptEnd::Died | AttemptEnd::Stopped => Check {
-            verdict: Verdict::Unresolved,
-            ..failed(tail(messages, 4096).into())
-        },
-    }
-}
-
 impl EventReader {
     fn follow(
         &mut self,
         supervisor: &mut Child,
         evidence_time: Duration,
         stop: &StopRequest,
-    ) -> Result<AttemptEnd> {
+    ) -> Result<EndOfEvents> {
         let watched = Watched::new(supervisor.id())?;
         let Some(pipe) = &mut supervisor.stdout else {
-            return Ok(AttemptEnd::Died);
+            return Ok(EndOfEvents::Closed);
         };
         let mut buffer = vec![0; 64 << 10];
         let mut unread = Vec::new();
@@ -208,14 +255,14 @@ impl EventReader {
             };
             let files = [stop.as_fd(), pipe.as_fd(), watched.as_fd()];
             match system::wait_to_read(&files, deadline)[..] {
-                [true, ..] => return Ok(AttemptEnd::Stopped),
-                [_, false, true] => return Ok(AttemptEnd::Died),
-                _ if system::now() >= deadline => return Ok(AttemptEnd::TimedOut),
+                [true, ..] => return Ok(EndOfEvents::Stop),
+                [_, false, true] => return Ok(EndOfEvents::Closed),
+                _ if system::now() >= deadline => return Ok(EndOfEvents::Deadline),
                 _ => {}
             }
             let count = pipe.read(&mut buffer).cannot("read a job's events")?;
             if count == 0 {
-                return Ok(AttemptEnd::Died);
+                return Ok(EndOfEvents::Closed);
             }
             unread.extend_from_slice(&buffer[..count]);
             let mut start = 0;
@@ -253,7 +300,7 @@ impl EventReader {
     }
 
     fn note(&mut self, event: CaseEvent) {
-        let attempt = &mut self.attempt;
+        let attempt = &mut self.report.attempt;
         match event {
             CaseEvent::Check(check) => attempt.checks.push(check),
             CaseEvent::Warning(warning) => attempt.warnings.push(warning),
@@ -277,7 +324,7 @@ impl EventReader {
             CaseEvent::LeaseAcquired { devices } => {
                 let now = self.began.elapsed().as_secs_f64();
                 let awaited = self.end_wait(now);
-                self.attempt.leases.push(LeaseSpan {
+                self.report.attempt.leases.push(LeaseSpan {
                     devices,
                     awaited,
                     start: now,
@@ -290,10 +337,9 @@ impl EventReader {
                 attempt.notes.push(Note { after, line });
             }
             CaseEvent::LeaseReleased => self.end_lease(),
-            CaseEvent::Snapshot { file, state } => {
-                attempt.snapshots.insert(file, state);
-            }
-            CaseEvent::Finished => self.is_finished = true,
+            CaseEvent::Snapshot(taken) => self.report.snapshots.push(*taken),
+            CaseEvent::Variants(variants) => self.report.variants = Some(variants),
+            CaseEvent::Finished => self.report.end = AttemptEnd::Finished,
             CaseEvent::Dialogue { .. } | CaseEvent::Lanes { .. } => {}
         }
     }
@@ -304,7 +350,7 @@ impl EventReader {
             return 0.0;
         };
         self.deadline += system::now() - since;
-        self.attempt.add_wait(Span { start, end });
+        self.report.attempt.add_wait(Span { start, end });
         end - start
     }
 
@@ -313,27 +359,10 @@ impl EventReader {
         let now = self.began.elapsed().as_secs_f64();
         self.end_wait(now);
         if let LeaseState::Held = self.lease
-            && let Some(lease) = self.attempt.leases.last_mut()
+            && let Some(lease) = self.report.attempt.leases.last_mut()
         {
             lease.end = now;
         }
         self.lease = LeaseState::None;
-    }
-}
-
-/// Notes the names that cannot be compared between two runs: repeated ones, and those that hold
-/// one of `folders`.
-pub(super) fn note_bad_names(attempt: &mut Attempt, folders: &[&Path]) {
-    let mut seen = HashSet::new();
-    for name in attempt.checks.iter().map(|check| &check.name) {
-        if !seen.insert(name) && !attempt.duplicate_names.contains(name) {
-            attempt.duplicate_names.push(name.clone());
-        }
-        if folders
-            .iter()
-            .any(|folder| name.contains(&*folder.to_string_lossy()))
-        {
-            attempt.names_with_paths.push(name.clone());
-        }
     }
 }

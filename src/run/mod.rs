@@ -1,11 +1,13 @@
 //! Runs jobs, each in processes of its own.
 
 mod attempt;
-mod history;
+mod conclude;
 mod job;
 mod job_folder;
+mod job_times;
 mod out_folder;
 mod sanity;
+mod schedule;
 mod scheduler;
 mod spread;
 mod supervisor;
@@ -15,7 +17,8 @@ mod worker;
 pub(crate) use job::{Job, JobKind};
 pub(crate) use job_folder::JobFolder;
 pub(crate) use out_folder::OutFolder;
-pub(crate) use scheduler::{Plan, SanityCheck, run};
+pub(crate) use sanity::SanityCheck;
+pub(crate) use scheduler::{Plan, run};
 
 use self::work_order::{Role, WorkOrder};
 use crate::case::Case;

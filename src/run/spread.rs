@@ -2,33 +2,28 @@
 //! and joins what they report as if they had run in turn.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufReader, Write};
 use std::path::Path;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Job;
-use super::attempt::{self, AttemptEnd, RunControl};
+use super::attempt::{self, AttemptEnd, AttemptReport, RunControl};
 use super::work_order::WorkOrder;
 use crate::job::{Part, Settings};
 use crate::machine::lease::Lease;
 use crate::replay::format::{DIALOGUES_FILE, Entry};
-use crate::results::check::{Cause, Check, Failure, Verdict};
-use crate::results::event::{CaseEvent, SnapshotState};
+use crate::results::check::{Check, Verdict};
+use crate::results::event::CaseEvent;
+use crate::results::event_log::read_events;
 use crate::results::format::{Attempt, Build, EVENTS_FILE, Span};
-use crate::snapshot::{PartsOfSnapshot, UpdateMode};
-use crate::suite::PENDING_FOLDER;
-use crate::sys::error::{Error, IoContext, Result};
-use crate::sys::files;
+use crate::snapshot::UpdateMode;
+use crate::sys::error::{IoContext, Result};
 use crate::sys::text::whole_lines;
-
-const VARIANTS_FILE: &str = "variants.json";
+use crate::sys::{files, parallel};
 
 /// How many parts of `job` run at once, in a run that may have `jobs` at once. At 1, the case is
 /// not spread.
 ///
-/// It is spread only where GPUs would otherwise stand idle. Updating snapshots needs the whole
-/// case's verdict in one process, and a person can attend to one debugger.
+/// It is spread only where GPUs would otherwise stand idle. A person can attend to one debugger.
 pub(super) fn width(job: &Job, settings: &Settings, jobs: usize) -> usize {
     let pool = &settings.target.pool;
     let has_several_gpus =
@@ -37,111 +32,50 @@ pub(super) fn width(job: &Job, settings: &Settings, jobs: usize) -> usize {
         return 1;
     }
     let gpus_each = Lease::size(pool, job.gpus).unwrap_or(1).max(1);
-    // One more starts its debugger while the others hold the GPUs.
+    // One more gets ready while the others hold the GPUs.
     (pool.devices.len() / gpus_each + 1)
         .min(jobs)
         .min(job.parts)
 }
 
-/// Like [`attempt::run`], for an order whose job has several parts, of which `width` run at once.
+/// Like [`attempt::run_processes`], for a job of several parts, of which `width` run at once.
 pub(super) fn run(
     order: &WorkOrder,
     blank: Attempt,
     control: RunControl,
     width: usize,
-) -> Result<(Attempt, AttemptEnd)> {
-    let orders: Vec<WorkOrder> = Part::all(order.job.parts)
-        .map(|part| order_of_part(order, part))
-        .collect();
-    let outcomes = run_parts(&orders, &blank, control, width)?;
-    let (parts, mut ends): (Vec<Attempt>, Vec<AttemptEnd>) = outcomes.into_iter().unzip();
-    ends.resize(orders.len(), AttemptEnd::Stopped);
-    let orders = &orders[..parts.len()];
-    let end = [AttemptEnd::Stopped, AttemptEnd::TimedOut, AttemptEnd::Died]
-        .into_iter()
-        .find(|end| ends.contains(end))
-        .unwrap_or(AttemptEnd::Finished);
-    let folders: Vec<&Path> = orders.iter().map(|order| order.folder.as_path()).collect();
-    let mut whole = join_results(blank, &parts);
+) -> Result<AttemptReport> {
+    let order_of = |part: Part| WorkOrder {
+        part: Some(part),
+        folder: order.folder.join(format!("part-{}", part.number())),
+        ..order.clone()
+    };
+    let orders: Vec<WorkOrder> = Part::all(order.job.parts).map(order_of).collect();
+    let reports = parallel::map(&orders, width, |order| {
+        (!control.stop.is_raised()).then(|| attempt::run_processes(order, blank.clone(), control))
+    });
+    let (mut folders, mut parts, mut variants) = (Vec::new(), Vec::new(), Vec::new());
+    let mut whole = AttemptReport::new(blank);
+    whole.end = AttemptEnd::Finished;
+    for (order, report) in orders.iter().zip(reports) {
+        let Some(report) = report.transpose()? else {
+            whole.end = AttemptEnd::Stopped;
+            continue;
+        };
+        whole.end = whole.end.max(report.end);
+        whole.snapshots.extend(report.snapshots);
+        variants.extend(report.variants);
+        folders.push(order.folder.as_path());
+        parts.push(report.attempt);
+    }
+    whole.attempt = join_results(whole.attempt, &parts);
     files::replace_with(&order.folder.join(EVENTS_FILE), |log| {
-        whole.checks = join_events(&folders, log)?;
-        add_checks(&mut whole, uneven_variants(&folders), log)?;
-        if end == AttemptEnd::Finished {
-            let closing = closing_checks(&whole, &order.settings);
-            add_checks(&mut whole, closing, log)?;
-        }
+        whole.attempt.checks = join_events(&folders, &variants.concat(), log)?;
         Ok(())
     })?;
+    whole.attempt.checks.extend(uneven_variants(&variants));
     join_dialogues(&folders, &order.folder)?;
-
-    let has_case_failed = whole
-        .failures()
-        .any(|check| check.cause != Some(Cause::Snapshot));
-    for file in whole.snapshots.keys() {
-        let mut snapshot = PartsOfSnapshot {
-            file,
-            folders: Vec::new(),
-            has_case_failed,
-        };
-        for (part, folder) in parts.iter().zip(&folders) {
-            if part.snapshots.contains_key(file) {
-                snapshot.folders.push(folder.join(PENDING_FOLDER));
-            }
-        }
-        snapshot.join(&order.settings.suite)?;
-    }
-    Ok((whole, end))
-}
-
-/// The outcomes in their order. Those at the end are missing if the run stopped before their turn.
-fn run_parts(
-    orders: &[WorkOrder],
-    blank: &Attempt,
-    control: RunControl,
-    width: usize,
-) -> Result<Vec<(Attempt, AttemptEnd)>> {
-    let outcomes: Vec<OnceLock<_>> = orders.iter().map(|_| OnceLock::new()).collect();
-    let next = AtomicUsize::new(0);
-    let take_parts = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        for index in indices.take_while(|&index| index < orders.len()) {
-            outcomes[index].get_or_init(|| attempt::run(&orders[index], blank.clone(), control));
-            if control.stop.is_raised() {
-                break;
-            }
-        }
-    };
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..width).map(|_| scope.spawn(take_parts)).collect();
-        let ends: Vec<_> = threads.into_iter().map(|thread| thread.join()).collect();
-        match ends.iter().all(std::thread::Result::is_ok) {
-            true => Ok(()),
-            false => Err(Error::Setup("the runner of a variant panicked".into())),
-        }
-    })?;
-    outcomes
-        .into_iter()
-        .map_while(OnceLock::into_inner)
-        .collect()
-}
-
-fn order_of_part(whole: &WorkOrder, part: Part) -> WorkOrder {
-    let mut order = whole.clone();
-    order.part = Some(part);
-    order.folder.push(format!("part-{}", part.number()));
-    order.settings.suite.pending_of_part = Some(order.folder.join(PENDING_FOLDER));
-    order
-}
-
-/// A part's worker says which variants it came to.
-pub(super) fn leave_variants(folder: &Path, variants: &[String]) -> Result<()> {
-    let text = serde_json::to_vec(variants).cannot("list a case's variants")?;
-    files::replace(&folder.join(VARIANTS_FILE), text)
-}
-
-/// `None` for a part that died or was skipped, which its results say.
-fn variants_of(part: &Path) -> Option<Vec<String>> {
-    serde_json::from_slice(&std::fs::read(part.join(VARIANTS_FILE)).ok()?).ok()
+    Ok(whole)
 }
 
 /// All but the checks.
@@ -151,12 +85,6 @@ fn join_results(mut whole: Attempt, parts: &[Attempt]) -> Attempt {
     for part in parts {
         whole.leases.extend_from_slice(&part.leases);
         whole.warnings.extend_from_slice(&part.warnings);
-        for (file, &state) in &part.snapshots {
-            let known = whole.snapshots.entry(file.clone()).or_insert(state);
-            if state != SnapshotState::Matched {
-                *known = state;
-            }
-        }
     }
     whole
 }
@@ -203,12 +131,11 @@ fn join_times(whole: &mut Attempt, parts: &[Attempt]) {
 
 /// Writes one log, and returns its checks. Every part runs what lies outside the variants, and such
 /// a result counts once.
-fn join_events(parts: &[&Path], log: &mut dyn Write) -> io::Result<Vec<Check>> {
-    let variants: Vec<String> = parts
-        .iter()
-        .filter_map(|part| variants_of(part))
-        .flatten()
-        .collect();
+fn join_events(
+    parts: &[&Path],
+    variants: &[String],
+    log: &mut dyn Write,
+) -> io::Result<Vec<Check>> {
     let is_in_variant = |check: &Check| {
         let mut prefixes = variants.iter();
         prefixes.any(|prefix| check.name.starts_with(&format!("{prefix}: ")))
@@ -216,54 +143,29 @@ fn join_events(parts: &[&Path], log: &mut dyn Write) -> io::Result<Vec<Check>> {
     let mut checks: Vec<Check> = Vec::new();
     for part in parts {
         let earlier = checks.len();
-        for line in BufReader::new(File::open(part.join(EVENTS_FILE))?).lines() {
-            let line = line?;
-            if let Ok(CaseEvent::Check(check)) = serde_json::from_str(&line) {
+        for event in read_events(BufReader::new(File::open(part.join(EVENTS_FILE))?)) {
+            if let CaseEvent::Check(check) = &event {
                 let is_same =
                     |known: &Check| known.name == check.name && known.verdict == check.verdict;
-                if !is_in_variant(&check) && checks[..earlier].iter().any(is_same) {
+                if !is_in_variant(check) && checks[..earlier].iter().any(is_same) {
                     continue;
                 }
-                checks.push(check);
+                checks.push(check.clone());
             }
-            writeln!(log, "{line}")?;
+            serde_json::to_writer(&mut *log, &event)?;
+            writeln!(log)?;
         }
     }
     Ok(checks)
 }
 
-/// Parts choose their variants by place, so one may have been left to nobody.
-fn uneven_variants(parts: &[&Path]) -> Option<Check> {
-    let mut lists = parts.iter().filter_map(|part| variants_of(part));
-    let first = lists.next()?;
-    let other = lists.find(|list| *list != first)?;
+/// Parts choose their variants by place, so if their lists differ, one may have been left to nobody.
+fn uneven_variants(lists: &[Vec<String>]) -> Option<Check> {
+    let first = lists.first()?;
+    let other = lists.iter().find(|list| *list != first)?;
     let why = format!("one process came to {first:?}, and another to {other:?}");
     let name = "the variants are independent";
     Some(Check::new(name, Verdict::Unresolved, Some(why)))
-}
-
-/// The results that rest on all the checks of a case, and that no part can therefore give.
-fn closing_checks(whole: &Attempt, settings: &Settings) -> Vec<Check> {
-    let facts = whole.facts(&settings.target);
-    let expectations = &settings.expectations;
-    if whole.checks.is_empty() {
-        let check = Check::none_made(Failure::default());
-        return vec![expectations.turn(check, None, &facts)];
-    }
-    expectations.unexpected_passes(&whole.checks, &facts)
-}
-
-fn add_checks(
-    whole: &mut Attempt,
-    checks: impl IntoIterator<Item = Check>,
-    log: &mut dyn Write,
-) -> io::Result<()> {
-    for check in checks {
-        serde_json::to_writer(&mut *log, &CaseEvent::Check(check.clone()))?;
-        writeln!(log)?;
-        whole.checks.push(check);
-    }
-    Ok(())
 }
 
 fn join_dialogues(parts: &[&Path], folder: &Path) -> Result<()> {

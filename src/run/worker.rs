@@ -63,7 +63,7 @@ pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
         JobKind::Case => {
             let case = cases.iter().find(|case| case.name == job.id.as_str());
             let missing = || Error::Setup(format!("there is no case {}", job.id));
-            run_case(case.ok_or_else(missing)?, part, &context)?;
+            run_case(case.ok_or_else(missing)?, part, &context);
         }
         JobKind::DejaGnu(script) => dejagnu::run_file(script, job.gpus, &context),
         JobKind::Sanity { program } => sanity::run(program, &context),
@@ -72,7 +72,7 @@ pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
     Ok(0)
 }
 
-fn run_case(case: &Case, part: Option<Part>, context: &Rc<JobContext>) -> Result<()> {
+fn run_case(case: &Case, part: Option<Part>, context: &Rc<JobContext>) {
     if case.needs.contains(&Need::KernelCores) {
         system::allow_cores();
     }
@@ -91,8 +91,7 @@ fn run_case(case: &Case, part: Option<Part>, context: &Rc<JobContext>) -> Result
         }
         (case.body)(cx)
     });
-    match part {
-        Some(_) => super::spread::leave_variants(&context.folder, &cx.variants_seen()),
-        None => Ok(()),
+    if part.is_some() {
+        context.log.emit(&CaseEvent::Variants(cx.variants_seen()));
     }
 }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::diff;
 use super::file::{SnapshotFile, same_text};
 use super::key::SnapshotKey;
 use crate::machine::facts::Version;
@@ -39,15 +38,15 @@ impl Baselines {
             .filter(|key| key.is_overlay())
             .map(SnapshotKey::base)
             .collect();
-        let mut stock = BTreeMap::new();
+        let mut found = BTreeMap::new();
         for key in keys {
             if (key.wave_size.is_some() || overlaid.contains(&key.base()))
                 && let Ok(Some(file)) = SnapshotFile::read(&suite.snapshots.join(key.path()))
             {
-                stock.insert(key, file);
+                found.insert(key, file);
             }
         }
-        Self(stock)
+        Self(found)
     }
 
     /// Warnings about overlays without which every run would be held to the same text.
@@ -81,31 +80,27 @@ impl Baselines {
         first_fallback
     }
 
-    /// Warnings about baselines that lack a change which their twin of another wave size has
-    /// had since `before`.
+    /// Warnings about baselines that have stayed as they were `before`, while their twin of another
+    /// wave size changed.
     pub fn stale_twins(&self, before: &Self) -> Vec<String> {
         let sizes: BTreeSet<u32> = self.0.keys().filter_map(|key| key.wave_size).collect();
         let mut warnings = Vec::new();
         for (key, new) in self.0.iter().filter(|(key, _)| key.wave_size.is_some()) {
-            let Some(old) = before.0.get(&key.in_effect(before.0.keys(), &new.origin)) else {
-                continue;
-            };
-            if before.has(key, new) || old.agrees_with(new) {
+            let old = before.0.get(&key.in_effect(before.0.keys(), &new.origin));
+            if before.has(key, new) || old.is_none_or(|old| old.agrees_with(new)) {
                 continue;
             }
             for &size in sizes.iter().filter(|&&size| Some(size) != key.wave_size) {
-                let mut twin_key = key.clone();
-                twin_key.wave_size = Some(size);
-                let twin_key = twin_key.in_effect(self.0.keys(), &new.origin);
-                let Some(twin) = self.0.get(&twin_key) else {
-                    continue;
-                };
-                // A twin that had the change first is nearer to the new text than to the old.
-                let was_ahead =
-                    diff::likeness(&new.text, &twin.text) > diff::likeness(&old.text, &twin.text);
-                if before.has(&twin_key, twin) && !was_ahead {
+                let mut twin = key.clone();
+                twin.wave_size = Some(size);
+                let twin = twin.in_effect(self.0.keys(), &new.origin);
+                if self
+                    .0
+                    .get(&twin)
+                    .is_some_and(|file| before.has(&twin, file))
+                {
                     warnings.push(format!(
-                        "snapshots/{twin_key} is now stale, since its twin changed: run {} at wave size {size} too",
+                        "snapshots/{twin} may be stale, since its twin changed: run {} at wave size {size} too, unless you have",
                         key.case
                     ));
                 }

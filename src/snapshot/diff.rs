@@ -81,15 +81,6 @@ pub(crate) fn replacements(old: &str, new: &str) -> BTreeSet<(String, String)> {
         .collect()
 }
 
-/// From 0, for texts that share no word, to 1.
-pub(super) fn likeness(one: &str, other: &str) -> f32 {
-    let [one, other] = [one, other].map(words);
-    let diff = TextDiff::configure()
-        .timeout(LIMIT)
-        .diff_slices(&one, &other);
-    diff.ratio()
-}
-
 fn words(text: &str) -> Vec<&str> {
     let found = re!(r"\w+|[^\w]").find_iter(text);
     found.map(|word| word.as_str()).collect()

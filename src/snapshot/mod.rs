@@ -3,23 +3,21 @@
 mod advice;
 mod baselines;
 mod compare;
+mod decision;
 pub(crate) mod diff;
 mod file;
 mod key;
 pub(crate) mod normalize;
 mod origin;
-mod parts;
 mod pending;
-mod repetition;
 
 pub(crate) use baselines::{Baselines, baselines, keys_of_case};
-pub(crate) use compare::{CaseSnapshots, Comparison, Update};
+pub(crate) use compare::compare;
+pub(crate) use decision::decide;
 pub(crate) use file::SnapshotFile;
 pub(crate) use key::SnapshotKey;
-pub(crate) use origin::{Authority, Origin};
-pub(crate) use parts::PartsOfSnapshot;
+pub(crate) use origin::Authority;
 pub(crate) use pending::{Pending, Scope, discard_stale, gather_pending, pending_files};
-pub(crate) use repetition::Repetition;
 
 use std::path::Path;
 

@@ -100,23 +100,6 @@ pub(super) fn store(
     Ok(())
 }
 
-/// What the run left pending for `key`.
-pub(super) fn load(suite: &Suite, key: &SnapshotKey) -> Result<Option<SnapshotFile>> {
-    Ok(load_from(&suite.pending, key)?.map(|(file, _)| file))
-}
-
-pub(super) fn load_from(
-    folder: &Path,
-    key: &SnapshotKey,
-) -> Result<Option<(SnapshotFile, Ending)>> {
-    for ending in Ending::ALL {
-        if let Some(file) = SnapshotFile::read(&ending.path(folder, key))? {
-            return Ok(Some((file, ending)));
-        }
-    }
-    Ok(None)
-}
-
 pub(super) fn discard(suite: &Suite, key: &SnapshotKey) -> Result<()> {
     for folder in suite.pending_folders() {
         for ending in Ending::ALL {

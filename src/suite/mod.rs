@@ -42,8 +42,6 @@ pub(crate) struct Suite {
     pub command: String,
     /// `None` for the embedded files, which cannot be updated.
     pub checkout: Option<PathBuf>,
-    /// One part of a spread case leaves its pending snapshots here alone, for the runner to join.
-    pub pending_of_part: Option<PathBuf>,
 }
 
 impl Suite {
@@ -97,7 +95,6 @@ impl Suite {
                 _ => quote(here.join(program)),
             },
             checkout: None,
-            pending_of_part: None,
         })
     }
 
@@ -108,14 +105,10 @@ impl Suite {
             pending: folder.join("snapshots"),
             command: quote(invoked_as()),
             checkout: Some(folder.into()),
-            pending_of_part: None,
         }
     }
 
     pub fn pending_folders(&self) -> Vec<&Path> {
-        if let Some(folder) = &self.pending_of_part {
-            return vec![folder];
-        }
         let mut folders = vec![self.pending.as_path()];
         if self.checkout.is_some() && self.pending != self.snapshots {
             folders.push(&self.snapshots);

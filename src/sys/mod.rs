@@ -9,6 +9,7 @@ pub(crate) mod files;
 mod held_signals;
 pub(crate) mod job_clock;
 pub(crate) mod limits;
+pub(crate) mod parallel;
 pub(crate) mod recent_output;
 pub(crate) mod sanitizer;
 pub(crate) mod system;

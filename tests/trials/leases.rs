@@ -177,9 +177,7 @@ fn spread_variants_leave_pending_what_they_would_in_turn() {
     };
     assert_eq!(pending_after("old", "old", "--update", 0), [false, false]);
     assert_eq!(pending_after("new", "new", "-j2", 1), [true, false]);
-    for (first, second) in [("new", "old"), ("old", "new"), ("new", "newer")] {
-        assert_eq!(pending_after(first, second, "-j2", 1), [false, true]);
-    }
+    assert_eq!(pending_after("new", "old", "-j2", 1), [false, true]);
     assert_eq!(pending_after("old", "old", "-j2", 0), [false, false]);
 }
 

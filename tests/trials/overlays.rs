@@ -199,14 +199,9 @@ fn a_change_at_one_wave_size_names_its_stale_twin() {
     );
     lab.write("text-sized", "lanes are busy");
     lab.run("--tests snap-a --wave-size 64", 1);
-    assert_contains(&lab.run("accept", 0), "sized@wave32.snap is now stale");
-    assert_lacks(
-        &lab.run("--tests snap-a --update --wave-size 32", 0),
-        "stale",
-    );
-    lab.write("text-sized", "lanes are idle");
+    assert_contains(&lab.run("accept", 0), "sized@wave32.snap may be stale");
     assert_contains(
         &lab.run("--tests snap-a --update --wave-size 32", 0),
-        "sized@wave64.snap is now stale",
+        "sized@wave64.snap may be stale",
     );
 }

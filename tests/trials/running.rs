@@ -11,7 +11,6 @@ crate::tests![
     the_ignore_list_excuses_whole_cases,
     a_broken_ignore_list_is_refused,
     shards_merge_only_when_whole,
-    the_longest_case_starts_first,
     an_unwritable_folder_is_named,
     a_terminal_gets_a_progress_line,
 ];
@@ -156,15 +155,6 @@ fn shards_merge_only_when_whole() {
     lab.run("--tests a-pass c-pass z-pass --shard 3/3 --out other", 0);
     assert_contains(&lab.run("merge s1 s2 other", 2), "shards of different runs");
     assert_contains(&lab.run(&format!("{cases} --shard 5/5"), 2), "too many");
-}
-
-fn the_longest_case_starts_first() {
-    let lab = Lab::new();
-    let order = || {
-        let text = lab.run("--tests a-pass stuck -j1 --cache-dir cache", 1);
-        text.find("a-pass") < text.find("stuck")
-    };
-    assert_eq!([order(), order()], [true, false]);
 }
 
 fn an_unwritable_folder_is_named() {

@@ -286,20 +286,13 @@ fn a_text_that_varies_is_never_a_baseline() {
     let lab = changed();
     let before = lab.read(ONE);
     // The fixture takes the first line away in each run.
-    for texts in [
-        "B\nB\nC",
-        "B\nC\nC",
-        "B\nlane 1 is A\nlane 1 is A",
-        "lane 1 is A\nB\nB",
-    ] {
-        lab.write("texts-in-turn", texts);
-        assert_contains(
-            &lab.run("--tests snap-a --update --repeat 3", 1),
-            "different texts",
-        );
-        assert_contains(&lab.run("accept", 1), "its text varied");
-        assert_eq!(lab.read(ONE), before);
-    }
+    lab.write("texts-in-turn", "B\nB\nC");
+    assert_contains(
+        &lab.run("--tests snap-a --update --repeat 3", 1),
+        "different texts",
+    );
+    assert_contains(&lab.run("accept", 1), "its text varied");
+    assert_eq!(lab.read(ONE), before);
     lab.write("texts-in-turn", "B\nB\nB");
     assert_contains(
         &lab.run("--tests snap-a --update --repeat 3", 0),

@@ -7,11 +7,14 @@ use std::rc::Rc;
 use super::running::Running;
 use crate::gdb::session::{Breakage, Dialogue, State};
 use crate::job::Settings;
-use crate::results::check::{Check, explain};
+use crate::results::check::{Cause, Check, explain};
+use crate::snapshot::UpdateMode;
 use crate::sys::system::{self, RawMode};
 
 pub(in crate::case) struct Takeover {
     is_wanted: Cell<bool>,
+    /// Under `--update`, a snapshot that differs may yet pass.
+    passes_snapshots_over: bool,
     /// The latest debugger, kept alive for an error that unwinds past it.
     debugger: RefCell<Option<Rc<dyn Attended>>>,
 }
@@ -25,6 +28,7 @@ impl Takeover {
     pub fn new(settings: &Settings) -> Self {
         Self {
             is_wanted: settings.interactive.into(),
+            passes_snapshots_over: settings.update != UpdateMode::Off,
             debugger: RefCell::default(),
         }
     }
@@ -46,6 +50,9 @@ impl Takeover {
     }
 
     pub fn hand_over(&self, failed: &Check) {
+        if self.passes_snapshots_over && failed.cause == Some(Cause::Snapshot) {
+            return;
+        }
         if let Some(debugger) = self.debugger.take() {
             self.is_wanted.set(false);
             system::uncounted(|| debugger.hand_over(failed));

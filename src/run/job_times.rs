@@ -8,13 +8,13 @@ use crate::job::Settings;
 use crate::results::format::{CaseResult, Status};
 use crate::sys::files;
 
-pub(super) struct History {
+pub(super) struct JobTimes {
     path: PathBuf,
     seconds: BTreeMap<String, f64>,
 }
 
-impl History {
-    /// It only orders the work, so a missing or damaged file is an empty history.
+impl JobTimes {
+    /// It only orders the work, so a missing or damaged file counts as empty.
     pub fn read(settings: &Settings) -> Self {
         let path = settings
             .cache
@@ -48,5 +48,22 @@ impl History {
             }
         }
         let _ = serde_json::to_vec(&self.seconds).map(|text| files::replace(&self.path, text));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::case::Case;
+
+    #[test]
+    fn the_longest_job_starts_first_and_an_unknown_one_before_it() {
+        let times = JobTimes {
+            path: PathBuf::new(),
+            seconds: [("short".into(), 1.0), ("long".into(), 9.0)].into(),
+        };
+        let mut jobs = ["short", "long", "new"].map(|name| Job::from(&Case::new(name, |_| Ok(()))));
+        times.order(&mut jobs);
+        assert_eq!(jobs.map(|job| job.id.to_string()), ["new", "long", "short"]);
     }
 }

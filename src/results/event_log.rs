@@ -1,0 +1,30 @@
+//! Reads `events.jsonl`, in which an attempt's events are kept as lines of JSON.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use super::event::CaseEvent;
+use super::format::{Attempt, EVENTS_FILE};
+
+/// Passes over a line that is cut short, or is an event that this release does not know.
+pub(crate) fn read_events(log: impl BufRead) -> impl Iterator<Item = CaseEvent> {
+    let lines = log.lines().map_while(io::Result::ok);
+    lines.filter_map(|line| serde_json::from_str(&line).ok())
+}
+
+/// The events of an attempt, read as they are needed. Without its log, its checks alone.
+pub(crate) fn events_of<'a>(
+    attempt: &'a Attempt,
+    out: &Path,
+) -> impl Iterator<Item = CaseEvent> + use<'a> {
+    let log = File::open(out.join(&attempt.folder).join(EVENTS_FILE)).ok();
+    let logs = log.into_iter().map(BufReader::new);
+    let mut logged = logs.flat_map(read_events).fuse();
+    // The runner adds and amends checks after the job's end, so the log only says where each belongs.
+    let mut checks = attempt.checks.iter().cloned().map(CaseEvent::Check);
+    std::iter::from_fn(move || match logged.next() {
+        Some(CaseEvent::Check(_)) | None => checks.next(),
+        other => other,
+    })
+}

@@ -1,0 +1,182 @@
+//! Turns what a job's processes reported into its result. Nothing else adds or changes a check
+//! after a job's end, writes a snapshot, or gives a job its status.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::JobKind;
+use super::attempt::{AttemptEnd, AttemptReport};
+use super::work_order::WorkOrder;
+use crate::job::Settings;
+use crate::results::check::{Cause, Check, Failure, Verdict};
+use crate::results::format::{Attempt, Status};
+use crate::snapshot;
+use crate::sys::error::Result;
+
+/// Adds the results that rest on all the checks of an attempt, or on how it ended. `out` is the
+/// output folder.
+pub(super) fn close_attempt(report: &mut AttemptReport, order: &WorkOrder, out: &Path) {
+    let settings = &order.settings;
+    let attempt = &mut report.attempt;
+    let facts = attempt.facts(&settings.target);
+    let turned = |check| vec![settings.expectations.turn(check, None, &facts)];
+    let unfinished = |actual: String| {
+        let failure = Failure {
+            expected: "that the case runs to its end".into(),
+            actual,
+            ..Failure::default()
+        };
+        Check::failed("the case ends", failure)
+    };
+    let is_case = matches!(order.job.kind, JobKind::Case);
+    let closing = match &report.end {
+        AttemptEnd::Finished if is_case && attempt.checks.is_empty() => {
+            turned(Check::none_made(Failure::default()))
+        }
+        AttemptEnd::Finished => settings
+            .expectations
+            .unexpected_passes(&attempt.checks, &facts),
+        AttemptEnd::Died { last_words } => turned(Check {
+            verdict: Verdict::Unresolved,
+            ..unfinished(last_words.clone())
+        }),
+        AttemptEnd::TimedOut { limit } => turned(Check {
+            remark: Some("timeout".into()),
+            ..unfinished(format!("no end after {limit:.1?}")).caused_by(Cause::Timeout)
+        }),
+        AttemptEnd::Stopped => Vec::new(),
+    };
+    attempt.checks.extend(closing);
+    // DejaGnu does this for its own files.
+    if is_case {
+        let folders = [out, &settings.suite.programs, settings.cache.folder()];
+        note_bad_names(attempt, &folders);
+    }
+}
+
+/// Notes the names that cannot be compared between two runs: repeated ones, and those that hold
+/// one of `folders`.
+fn note_bad_names(attempt: &mut Attempt, folders: &[&Path]) {
+    let mut seen = HashSet::new();
+    for name in attempt.checks.iter().map(|check| &check.name) {
+        if !seen.insert(name) && !attempt.duplicate_names.contains(name) {
+            attempt.duplicate_names.push(name.clone());
+        }
+        let is_in_name = |folder: &&Path| name.contains(&*folder.to_string_lossy());
+        if folders.iter().any(is_in_name) {
+            attempt.names_with_paths.push(name.clone());
+        }
+    }
+}
+
+/// Settles a job's snapshots, and returns its status and its attempts. `is_whole` is false if the
+/// run stopped before all of them had been made.
+pub(super) fn conclude_job(
+    mut reports: Vec<AttemptReport>,
+    is_whole: bool,
+    is_ignored: bool,
+    settings: &Settings,
+) -> (Status, Vec<Attempt>) {
+    if let Err(error) = settle_snapshots(&mut reports, is_whole, settings)
+        && let Some(last) = reports.last_mut()
+    {
+        let check = Check::of_error(error, Failure::default());
+        let name = "update snapshots".into();
+        last.attempt.checks.push(Check { name, ..check });
+    }
+    let status = status_of(&reports, is_whole, is_ignored);
+    let mut attempts: Vec<Attempt> = reports.into_iter().map(|report| report.attempt).collect();
+    if status == Status::NotRun {
+        let mut last = attempts.pop().unwrap_or_default();
+        let remark = Some("the run stopped".into());
+        let check = Check::new("not run", Verdict::Unresolved, remark);
+        last.checks.push(check);
+        attempts.push(last);
+    }
+    (status, attempts)
+}
+
+fn settle_snapshots(
+    reports: &mut [AttemptReport],
+    is_whole: bool,
+    settings: &Settings,
+) -> Result<()> {
+    let mut has_case_failed = !is_whole;
+    let mut counted = Vec::new();
+    let last = reports.len().saturating_sub(1);
+    for (index, report) in reports.iter_mut().enumerate() {
+        let has_failed = report.has_failed_beyond_snapshots();
+        // The texts of an attempt that went wrong say nothing against those of its retry.
+        if !(has_failed && report.is_retried && index < last) {
+            has_case_failed |= has_failed;
+            counted.push((&report.snapshots, &mut report.attempt));
+        }
+    }
+    let all = counted.iter().flat_map(|&(snapshots, _)| snapshots);
+    for (file, decision) in snapshot::decide(all, has_case_failed, settings.update) {
+        decision.carry_out(&settings.suite)?;
+        for (snapshots, attempt) in &mut counted {
+            for taken in snapshots.iter().filter(|taken| taken.file == file) {
+                let state = decision.state_of(taken);
+                let known = attempt.snapshots.entry(file.into()).or_insert(state);
+                *known = state.max(*known);
+                let checks = attempt.checks.iter_mut();
+                checks
+                    .filter(|check| check.name == taken.check)
+                    .for_each(|check| decision.amend(check));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn status_of(reports: &[AttemptReport], is_whole: bool, is_ignored: bool) -> Status {
+    let has_failed_for_good = reports.iter().any(|report| {
+        report.attempt.has_failed() && !report.is_retried && report.end != AttemptEnd::Stopped
+    });
+    let attempts = || reports.iter().map(|report| &report.attempt);
+    // Repetitions that are missing could not have undone a failure.
+    match has_failed_for_good {
+        true if is_ignored => Status::Ignored,
+        true => Status::Failed,
+        false if !is_whole => Status::NotRun,
+        false if attempts().any(Attempt::has_failed) => Status::Flaky,
+        false if attempts().any(Attempt::has_tested) => Status::Passed,
+        false => Status::Unsupported,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn report(verdict: Verdict, is_retried: bool) -> AttemptReport {
+        let mut report = AttemptReport::new(Attempt::default());
+        report.attempt.checks = vec![Check::new("it holds", verdict, None)];
+        report.end = AttemptEnd::Finished;
+        report.is_retried = is_retried;
+        report
+    }
+
+    #[test]
+    fn a_status_rests_on_all_attempts() {
+        let passed = || report(Verdict::Pass, false);
+        let failed = || report(Verdict::Fail, false);
+        let retried = || report(Verdict::Fail, true);
+        let skipped = || report(Verdict::Unsupported, false);
+        // Each with its status when the job is whole, and when the run stopped first.
+        let jobs = [
+            ([passed(), skipped()], Status::Passed, Status::NotRun),
+            ([skipped(), skipped()], Status::Unsupported, Status::NotRun),
+            ([retried(), passed()], Status::Flaky, Status::NotRun),
+            ([retried(), failed()], Status::Failed, Status::Failed),
+            ([failed(), passed()], Status::Failed, Status::Failed),
+        ];
+        for (reports, whole, stopped) in jobs {
+            assert_eq!(status_of(&reports, true, false), whole);
+            assert_eq!(status_of(&reports, false, false), stopped);
+        }
+        assert_eq!(status_of(&[failed()], true, true), Status::Ignored);
+        assert_eq!(status_of(&[passed()], true, true), Status::Passed);
+    }
+}

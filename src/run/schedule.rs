@@ -1,0 +1,143 @@
+//! Which attempt starts next. It touches nothing outside itself.
+
+use std::collections::VecDeque;
+
+pub(super) struct Schedule {
+    /// In the order in which they start.
+    jobs: Vec<JobTurns>,
+}
+
+struct JobTurns {
+    retries: u32,
+    repeats_left: u32,
+    /// For each retry that is due, how many more may follow it.
+    due: VecDeque<u32>,
+    begun: usize,
+    running: usize,
+    has_timed_out: bool,
+}
+
+/// One attempt at one job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Turn {
+    /// The job's index.
+    pub job: usize,
+    /// From 1.
+    pub number: usize,
+    /// Whether the job has been retried after a timeout.
+    pub follows_timeout: bool,
+    retries_left: u32,
+}
+
+/// As much of an attempt's results as decides what follows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum TurnEnd {
+    Passed,
+    Failed,
+    TimedOut,
+}
+
+impl Schedule {
+    /// `retries` has a number for each job.
+    pub fn new(retries: impl IntoIterator<Item = u32>, repeat: u32) -> Self {
+        let turns = |retries| JobTurns {
+            retries,
+            repeats_left: repeat,
+            due: VecDeque::new(),
+            begun: 0,
+            running: 0,
+            has_timed_out: false,
+        };
+        Self {
+            jobs: retries.into_iter().map(turns).collect(),
+        }
+    }
+
+    /// `None` if nothing can start before a running turn ends.
+    pub fn start_next(&mut self) -> Option<Turn> {
+        let mut jobs = self.jobs.iter_mut().enumerate();
+        let (index, job) = jobs.find(|(_, job)| job.running == 0 && job.has_more())?;
+        let retries_left = job.due.pop_front().unwrap_or_else(|| {
+            job.repeats_left -= 1;
+            job.retries
+        });
+        job.begun += 1;
+        job.running += 1;
+        Some(Turn {
+            job: index,
+            number: job.begun,
+            follows_timeout: job.has_timed_out,
+            retries_left,
+        })
+    }
+
+    /// Returns whether a retry takes the place of `turn`.
+    pub fn end(&mut self, turn: Turn, end: TurnEnd) -> bool {
+        let job = &mut self.jobs[turn.job];
+        job.running -= 1;
+        let is_retried = end != TurnEnd::Passed && turn.retries_left > 0;
+        if is_retried {
+            job.due.push_back(turn.retries_left - 1);
+            job.has_timed_out |= end == TurnEnd::TimedOut;
+        }
+        is_retried
+    }
+
+    pub fn is_done(&self, job: usize) -> bool {
+        self.jobs[job].running == 0 && !self.jobs[job].has_more()
+    }
+}
+
+impl JobTurns {
+    fn has_more(&self) -> bool {
+        self.repeats_left > 0 || !self.due.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::TurnEnd::{Failed, Passed, TimedOut};
+    use super::*;
+
+    /// Gives the first job's turns these ends, and says which of them were retried.
+    fn retried(schedule: &mut Schedule, ends: &[TurnEnd]) -> Vec<bool> {
+        let play = |&end: &TurnEnd| {
+            assert!(!schedule.is_done(0));
+            let turn = schedule.start_next().unwrap();
+            schedule.end(turn, end)
+        };
+        let retried = ends.iter().map(play).collect();
+        assert!(schedule.is_done(0));
+        retried
+    }
+
+    #[test]
+    fn each_repetition_has_its_own_retries() {
+        let ends = [Failed, Passed, Passed, Failed, Failed, Failed];
+        let expected = [true, false, false, true, true, false];
+        assert_eq!(retried(&mut Schedule::new([2], 3), &ends), expected);
+        assert_eq!(retried(&mut Schedule::new([0], 1), &[Failed]), [false]);
+    }
+
+    #[test]
+    fn jobs_start_in_their_order_and_a_retry_comes_before_a_new_job() {
+        let mut schedule = Schedule::new([1; 3], 1);
+        let [first, second] = [(); 2].map(|()| schedule.start_next().unwrap());
+        assert_eq!([first.job, second.job], [0, 1]);
+        schedule.end(second, Failed);
+        let rest = std::iter::from_fn(|| schedule.start_next());
+        let rest: Vec<_> = rest.map(|turn| (turn.job, turn.number)).collect();
+        assert_eq!(rest, [(1, 2), (2, 1)]);
+    }
+
+    #[test]
+    fn only_a_timeout_gives_the_retry_more_time() {
+        for (end, has_more_time) in [(Failed, false), (TimedOut, true)] {
+            let mut schedule = Schedule::new([1], 1);
+            let turn = schedule.start_next().unwrap();
+            schedule.end(turn, end);
+            let retry = schedule.start_next().unwrap();
+            assert_eq!(retry.follows_timeout, has_more_time);
+        }
+    }
+}
