@@ -57,10 +57,11 @@ pub use gdb::model::*;
 pub use gdb::parse::mi::{MiRecord, MiValue};
 pub use gdb::session::MiReply;
 pub use hang::{Hang, Rank, WaveGroup};
-/// The crate whose folders [`Runner::embed`] takes.
+/// The crate whose folders [`BuiltIn`] holds.
 pub use include_dir;
 pub use machine::facts::Facts;
 pub use machine::need::{Gpus, Need};
+pub use suite::BuiltIn;
 pub use sys::error::{Error, Result};
 pub use sys::system::Exit;
 

@@ -12,11 +12,13 @@ static PROGRAMS: Dir = include_dir!("$CARGO_MANIFEST_DIR/programs");
 static SNAPSHOTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/snapshots");
 
 fn main() -> ExitCode {
-    gdbcases::Runner::new(cases::ALL)
-        .built_from(&CASES)
-        .built_at(option_env!("SUITE_COMMIT"))
-        .embed(&PROGRAMS, &SNAPSHOTS)
-        .expectations(include_str!("../expectations.toml"))
-        .sanity_program("simple-check.cpp")
-        .main()
+    let built_in = gdbcases::BuiltIn {
+        programs: Some(&PROGRAMS),
+        snapshots: Some(&SNAPSHOTS),
+        case_sources: Some(&CASES),
+        expectations: include_str!("../expectations.toml"),
+        commit: option_env!("SUITE_COMMIT"),
+        sanity_program: Some("simple-check.cpp"),
+    };
+    gdbcases::Runner::new(cases::ALL).with(built_in).main()
 }

@@ -3,23 +3,25 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::App;
+use super::config::Setup;
+use crate::case::Case;
 use crate::compile::Builder;
 use crate::compile::program::Program;
+use crate::suite::Suite;
+use crate::sys::command_error::{CommandError, CommandResult, fail_if};
 use crate::sys::console::say;
-use crate::sys::error::{Error, Result};
+use crate::sys::error::Error;
 use crate::sys::text::{count, printable};
-use crate::targets;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Outcome {
+enum BuildOutcome {
     Built,
     Cached,
     Unsupported,
     Failed,
 }
 
-impl Outcome {
+impl BuildOutcome {
     fn word(self) -> &'static str {
         match self {
             Self::Built => "built",
@@ -30,16 +32,12 @@ impl Outcome {
     }
 }
 
-pub(super) fn build(app: &App) -> Result<u8> {
-    let cases = app.cases()?;
-    let cache = app.cache()?;
-    let suite = app.suite()?;
-    let flags = app.compile_flags()?;
-    let (backend, _) = targets::choose(&app.target, &cache)?;
-    backend.check_flags(&flags)?;
+pub(crate) fn build(cases: &[Case], setup: &Setup, suite: &Suite, workers: usize) -> CommandResult {
+    let backend = setup.backend()?;
+    backend.check_flags(&setup.compile_flags)?;
     // Each with the reason why the target cannot compile it, if there is one.
     let mut programs: Vec<(Program, Option<&str>)> = Vec::new();
-    for case in &cases {
+    for case in cases {
         let mut needs = case.needs.iter();
         let refusal = needs.find_map(|&need| backend.cannot_build_for(need));
         for program in case.declared_programs() {
@@ -49,13 +47,13 @@ pub(super) fn build(app: &App) -> Result<u8> {
             }
         }
     }
-    let compiler = backend.compiler(&app.target, &cache)?;
+    let compiler = backend.compiler(&setup.options, &setup.cache)?;
     let builder = Builder {
-        cache: &cache,
+        cache: &setup.cache,
         compiler: &compiler,
         steps: backend,
         programs: &suite.programs,
-        flags: &flags,
+        flags: &setup.compile_flags,
     };
     let architectures: String = compiler
         .architectures
@@ -81,12 +79,12 @@ pub(super) fn build(app: &App) -> Result<u8> {
                 Ok(built) => {
                     let path = built.executable.path.display().to_string();
                     match built.log {
-                        Some(_) => (Outcome::Built, path),
-                        None => (Outcome::Cached, path),
+                        Some(_) => (BuildOutcome::Built, path),
+                        None => (BuildOutcome::Cached, path),
                     }
                 }
-                Err(Error::Unsupported(reason)) => (Outcome::Unsupported, reason),
-                Err(error) => (Outcome::Failed, error.to_string()),
+                Err(Error::Unsupported(reason)) => (BuildOutcome::Unsupported, reason),
+                Err(error) => (BuildOutcome::Failed, error.to_string()),
             };
             let defines: String = program
                 .defines
@@ -105,23 +103,21 @@ pub(super) fn build(app: &App) -> Result<u8> {
                 .push(outcome);
         }
     };
-    std::thread::scope(|scope| (0..app.workers()).for_each(|_| drop(scope.spawn(work))));
+    std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
 
     let outcomes = outcomes.into_inner().unwrap_or_default();
-    let total = |kind: Outcome| outcomes.iter().filter(|&&outcome| outcome == kind).count();
-    let built = total(Outcome::Built);
-    let cached = total(Outcome::Cached);
-    let unsupported = total(Outcome::Unsupported);
-    let failed = total(Outcome::Failed);
+    let total = |kind: BuildOutcome| outcomes.iter().filter(|&&outcome| outcome == kind).count();
+    let built = total(BuildOutcome::Built);
+    let cached = total(BuildOutcome::Cached);
+    let unsupported = total(BuildOutcome::Unsupported);
+    let failed = total(BuildOutcome::Failed);
     say!(
         "On {}: {built} built, {cached} cached, {unsupported} unsupported, {failed} failed",
         backend.name()
     );
-    Ok(if failed > 0 {
-        1
-    } else if built + cached == 0 {
-        2
-    } else {
-        0
-    })
+    fail_if(failed > 0)?;
+    match built + cached {
+        0 => Err(CommandError::NothingTested),
+        _ => Ok(()),
+    }
 }

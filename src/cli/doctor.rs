@@ -1,9 +1,8 @@
 //! `doctor`: what this machine has for each target.
 
-use super::App;
 use crate::sys::cache::Cache;
+use crate::sys::command_error::{CommandError, CommandResult};
 use crate::sys::console::say;
-use crate::sys::error::Result;
 use crate::sys::system;
 use crate::sys::text::{indent, printable};
 use crate::targets;
@@ -16,20 +15,19 @@ fn row(label: &str, text: &str) {
     );
 }
 
-pub(super) fn doctor(app: &App) -> Result<u8> {
-    let cache = app.cache()?;
-    let (chosen, why) = targets::choose(&app.target, &cache)?;
+pub(crate) fn doctor(given: &TargetOptions, cache: &Cache) -> CommandResult {
+    let (chosen, why) = targets::choose(given, cache)?;
     let why_no_tracing = system::why_no_tracing();
     let mut is_ready = false;
     for &backend in BACKENDS {
         // The options that were given are for the chosen target.
         let is_chosen = backend.name() == chosen.name();
         let options = if is_chosen {
-            app.target.clone()
+            given.clone()
         } else {
-            app.target.for_another_target()
+            given.for_another_target()
         };
-        is_ready |= examine(backend, &options, &cache, why_no_tracing.as_deref()) && is_chosen;
+        is_ready |= examine(backend, &options, cache, why_no_tracing.as_deref()) && is_chosen;
     }
 
     say!("this machine");
@@ -51,7 +49,7 @@ pub(super) fn doctor(app: &App) -> Result<u8> {
         }),
     );
     row("cache", &cache.folder().to_string_lossy());
-    let verb = if app.target.target == "auto" {
+    let verb = if given.target == "auto" {
         "auto picks"
     } else {
         "The target is"
@@ -62,7 +60,7 @@ pub(super) fn doctor(app: &App) -> Result<u8> {
         printable(&why),
         if is_ready { "ready" } else { "not ready" }
     );
-    Ok(if is_ready { 0 } else { 2 })
+    is_ready.then_some(()).ok_or(CommandError::NothingTested)
 }
 
 /// Whether cases can run on it.

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{App, testsuite};
+use super::config::RunConfig;
 use crate::dejagnu::ignore_list;
 use crate::expectation::{Entry, Expectations, file};
 use crate::job::Settings;
@@ -13,9 +13,9 @@ use crate::results::check::{Check, Verdict};
 use crate::results::format::{CaseResult, RunResults, Status};
 use crate::results::test_id::{GPU_FOLDER, TestId};
 use crate::results::toolchain::Toolchain;
-use crate::suite::Suite;
+use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::console::say;
-use crate::sys::error::{Error, Result};
+use crate::sys::error::Result;
 use crate::sys::files;
 use crate::sys::text::one_line;
 use crate::targets::BACKENDS;
@@ -24,10 +24,14 @@ const SUITES_FILE: &str = "expectations.toml";
 
 /// The checkout's file or else the built-in one, then those that the flags name. `jobs` are
 /// those of all shards.
-pub(super) fn read(app: &App, suite: &Suite, jobs: &[&TestId]) -> Result<Expectations> {
+pub(super) fn read(config: &RunConfig, jobs: &[&TestId]) -> CommandResult<Expectations> {
     let mut entries = Vec::new();
     let mut paths: Vec<PathBuf> = Vec::new();
-    let in_checkout = suite.checkout.as_ref().map(|root| root.join(SUITES_FILE));
+    let in_checkout = config
+        .suite
+        .checkout
+        .as_ref()
+        .map(|root| root.join(SUITES_FILE));
     match in_checkout.filter(|path| path.exists()) {
         Some(path) => {
             entries.extend(file::parse(SUITES_FILE, &files::read_text(&path)?)?);
@@ -35,10 +39,10 @@ pub(super) fn read(app: &App, suite: &Suite, jobs: &[&TestId]) -> Result<Expecta
         }
         None => {
             let name = format!("the built-in {SUITES_FILE}");
-            entries.extend(file::parse(&name, app.runner.expectations)?);
+            entries.extend(file::parse(&name, config.catalog.built_in.expectations)?);
         }
     }
-    for path in &app.run.expectations {
+    for path in &config.expectation_files {
         if paths.iter().any(|read| files::is_same(read, path)) {
             continue;
         }
@@ -47,18 +51,18 @@ pub(super) fn read(app: &App, suite: &Suite, jobs: &[&TestId]) -> Result<Expecta
         paths.push(path.clone());
     }
     check_targets(&entries)?;
-    if let Some(output) = &app.run.output_expectations
+    if let Some(output) = &config.extras.expectations
         && paths.iter().any(|read| files::is_same(read, output))
     {
-        return Err(Error::Setup(format!(
+        return refuse(format!(
             "--output-expectations would replace the entries of {}; name another file",
             output.display()
-        )));
+        ));
     }
-    let mut list = app.run.ignore_list_file.clone();
+    let mut list = config.ignore_list.clone();
     if list.is_none()
-        && !app.run.no_xfail
-        && let Some(path) = testsuite::trees_ignore_list(app, jobs)?
+        && !config.excuses_nothing
+        && let Some(path) = config.testsuite.trees_ignore_list(&config.setup, jobs)?
     {
         say!(
             "note: using the ROCm tree's ignore list, {}",
@@ -67,39 +71,43 @@ pub(super) fn read(app: &App, suite: &Suite, jobs: &[&TestId]) -> Result<Expecta
         list = Some(path);
     }
     let ignored = match &list {
-        Some(path) => ignore_list::read(path, jobs, &app.run.testsuite.toolchains())?,
+        Some(path) => ignore_list::read(path, jobs, &config.testsuite.toolchains)?,
         None => BTreeSet::new(),
     };
-    if app.run.no_xfail {
+    if config.excuses_nothing {
         return Ok(Expectations::default());
     }
     Ok(Expectations::new(entries, ignored))
 }
 
-fn check_targets(entries: &[Entry]) -> Result<()> {
+fn check_targets(entries: &[Entry]) -> CommandResult {
     let names: Vec<&str> = BACKENDS.iter().map(|backend| backend.name()).collect();
     for entry in entries {
         if let Some(glob) = entry.when.unknown_target(&names) {
-            return Err(Error::Setup(format!(
+            return refuse(format!(
                 "{}: no target matches {:?}; there are {}",
                 entry.site,
                 glob.as_str(),
                 names.join(", ")
-            )));
+            ));
         }
     }
     Ok(())
 }
 
 /// The entries that this run shows to be stale or mistyped.
-pub(super) fn warnings(app: &App, settings: &Settings, results: &RunResults) -> Vec<String> {
+pub(super) fn warnings(
+    config: &RunConfig,
+    settings: &Settings,
+    results: &RunResults,
+) -> Vec<String> {
     let mut warnings = Vec::new();
     for case in results.with_status(Status::Passed) {
         if settings.expectations.ignores(&case.id) {
             warnings.push(format!("{} is on the ignore list, and passed", case.id));
         }
     }
-    let known = known_tests(app, results);
+    let known = known_tests(config, results);
     for entry in settings.expectations.entries() {
         let mut named: Vec<&TestId> = known.iter().collect();
         named.retain(|id| entry.is_about(id));
@@ -117,11 +125,11 @@ pub(super) fn warnings(app: &App, settings: &Settings, results: &RunResults) -> 
 }
 
 /// Selected or not. The testsuite's files are known only to a run that has used it.
-fn known_tests(app: &App, results: &RunResults) -> Vec<TestId> {
-    let cases = app.runner.cases.iter();
+fn known_tests(config: &RunConfig, results: &RunResults) -> Vec<TestId> {
+    let cases = config.catalog.cases.iter();
     let mut known: Vec<TestId> = cases.map(|case| TestId::new(case.name)).collect();
     if results.cases.iter().any(|case| !case.id.is_case())
-        && let Ok(Some(testsuite)) = app.run.testsuite.open(app)
+        && let Ok(Some(testsuite)) = config.testsuite.open(&config.setup)
     {
         for script in &testsuite.scripts {
             known.extend(Toolchain::ALL.map(|toolchain| TestId::of_script(script, toolchain)));

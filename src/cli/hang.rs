@@ -4,47 +4,56 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::App;
 use crate::gdb::session::{Channel, DebuggerLaunch, Dialogue, Interface, Session};
 use crate::gdb::transport::{DebuggerTerminal, Terminals};
 use crate::hang::{Hang, Rank};
 use crate::machine::target::DebuggerTool;
 use crate::results::log::Log;
+use crate::sys::cache::Cache;
+use crate::sys::command_error::{CommandError, CommandResult, fail_if, refuse};
 use crate::sys::console::say;
 use crate::sys::environment::Environment;
-use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::error::{IoContext, Result};
 use crate::sys::job_clock::Clock;
+use crate::sys::limits::{Limits, ReadMode};
 use crate::sys::system;
 use crate::sys::text::{one_line, printable};
-use crate::targets::{self, Backend};
+use crate::targets::{self, Backend, TargetOptions};
 
-struct Inspector<'a> {
-    app: &'a App,
+struct HangInspector {
+    limits: Limits,
+    read_mode: ReadMode,
     backend: &'static dyn Backend,
     debugger: DebuggerTool,
     environment: Environment,
 }
 
-pub(super) fn hang(app: &App, pids: &[u32]) -> Result<u8> {
+pub(crate) fn inspect(
+    pids: &[u32],
+    options: &TargetOptions,
+    cache: &Cache,
+    limits: Limits,
+    read_mode: ReadMode,
+) -> CommandResult {
     if let Some(gone) = pids
         .iter()
         .find(|pid| !Path::new(&format!("/proc/{pid}")).exists())
     {
-        return Err(Error::Setup(format!("there is no process {gone}")));
+        return refuse(format!("there is no process {gone}"));
     }
     if let Some(why) = system::why_no_attaching() {
-        return Err(Error::Setup(why));
+        return refuse(why);
     }
-    let cache = app.cache()?;
-    let (backend, _) = targets::choose(&app.target, &cache)?;
-    let (debugger, environment) = backend.debugger(&app.target, &cache)?;
+    let (backend, _) = targets::choose(options, cache)?;
+    let (debugger, environment) = backend.debugger(options, cache)?;
     say!(
         "Target {} ({})",
         backend.name(),
         one_line(&debugger.version)
     );
-    let inspector = Inspector {
-        app,
+    let inspector = HangInspector {
+        limits,
+        read_mode,
         backend,
         debugger,
         environment,
@@ -65,13 +74,13 @@ pub(super) fn hang(app: &App, pids: &[u32]) -> Result<u8> {
         }
     }
     if ranks.is_empty() {
-        return Ok(super::NOTHING_TESTED);
+        return Err(CommandError::NothingTested);
     }
     say!("{}", Hang::new(ranks).to_string().trim_end());
-    Ok(has_failed.into())
+    fail_if(has_failed)
 }
 
-impl Inspector<'_> {
+impl HangInspector {
     fn sample(&self, pid: u32) -> Result<Rank> {
         let folder = tempfile::tempdir().cannot("create a temporary folder")?;
         let mut session = self.start(folder.path())?;
@@ -96,12 +105,9 @@ impl Inspector<'_> {
         };
         let log = Rc::new(Log::new(std::io::sink()));
         let terminals = Terminals::new(log.clone());
-        let terminal = DebuggerTerminal::spawn(
-            |program| launch.driven(program),
-            &terminals,
-            self.app.run.check_type,
-        )?;
-        let clock = Clock::start(self.app.limits(None), None);
+        let terminal =
+            DebuggerTerminal::spawn(|program| launch.driven(program), &terminals, self.read_mode)?;
+        let clock = Clock::start(self.limits, None);
         let dialect = self.backend.dialect().into();
         let mut session = Session::new(Channel::new(
             Box::new(terminal),

@@ -1,16 +1,17 @@
 //! `list`.
 
-use super::App;
-use super::selection::select;
+use super::catalog::Catalog;
+use crate::case::Case;
 use crate::dejagnu::Testsuite;
 use crate::results::test_id::GPU_FOLDER;
 use crate::snapshot::{self, Baselines, SnapshotFile};
+use crate::suite::Suite;
+use crate::suite::pattern::filter_by_case;
+use crate::sys::command_error::CommandResult;
 use crate::sys::console::say;
-use crate::sys::error::Result;
 use crate::sys::text::{count, one_line};
 
-pub(super) fn cases(app: &App) -> Result<u8> {
-    let cases = app.cases()?;
+pub(super) fn cases(cases: &[Case]) {
     let width = cases.iter().map(|case| case.name.len()).max().unwrap_or(0);
     for case in cases {
         say!(
@@ -18,16 +19,10 @@ pub(super) fn cases(app: &App) -> Result<u8> {
             format!("{:<width$}  {}", case.name, case.summary).trim_end()
         );
     }
-    if app.common.filter.is_empty()
-        && let Some(testsuite) = app.run.testsuite.open(app)?
-    {
-        list_originals(app, &testsuite);
-    }
-    Ok(0)
 }
 
-fn list_originals(app: &App, testsuite: &Testsuite) {
-    let ports = app.ported_scripts();
+pub(super) fn originals(catalog: &Catalog, testsuite: &Testsuite) {
+    let ports = catalog.ported_scripts();
     let (on_gpu, on_host): (Vec<&String>, Vec<&String>) = testsuite
         .scripts
         .iter()
@@ -44,13 +39,11 @@ fn list_originals(app: &App, testsuite: &Testsuite) {
     say!("and {} in other folders", count(on_host.len(), "file"));
 }
 
-pub(super) fn snapshots(app: &App) -> Result<u8> {
-    let suite = app.suite()?;
-    let files = select(
-        snapshot::baselines(&suite),
+pub(super) fn snapshots(suite: &Suite, filters: &[String]) -> CommandResult {
+    let files = filter_by_case(
+        snapshot::baselines(suite),
         |file| snapshot::case_of(file),
-        &app.common.filter,
-        &[],
+        filters,
         "snapshot",
     )?;
     let width = files
@@ -66,8 +59,8 @@ pub(super) fn snapshots(app: &App) -> Result<u8> {
             );
         }
     }
-    for warning in Baselines::read(&suite).needless_overlays() {
+    for warning in Baselines::read(suite).needless_overlays() {
         eprintln!("warning: {warning}");
     }
-    Ok(0)
+    Ok(())
 }

@@ -2,38 +2,40 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use super::sequence::verdict_of;
 use crate::report;
 use crate::results::format::{CaseResult, RunResults, ShardInfo, StopCause};
 use crate::run::{JobFolder, OutFolder};
 use crate::snapshot;
+use crate::sys::command_error::{CommandError, CommandResult, refuse};
 use crate::sys::console::say;
-use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::error::{IoContext, Result};
 use crate::sys::files;
 use crate::sys::text::count;
 
 /// The output of one shard.
-struct Part<'a> {
+struct ShardOutput<'a> {
     folder: &'a Path,
     shard: ShardInfo,
     results: RunResults,
 }
 
-pub(super) fn merge(folders: &[PathBuf], out: &Path) -> Result<u8> {
+pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> CommandResult {
     if folders.iter().any(|folder| files::is_same(folder, out)) {
         let out = out.display();
-        return Err(Error::Setup(format!(
-            "{out} is one of the shards; pass another --out"
-        )));
+        return refuse(format!("{out} is one of the shards; pass another --out"));
     }
     let out = OutFolder::claim(out)?;
-    merge_into(folders, &out).inspect_err(|error| out.note_early_end(&error.to_string()))
+    let merged =
+        merge_into(folders, &out).inspect_err(|error| out.note_early_end(&error.to_string()))?;
+    verdict_of(&merged)
 }
 
-fn merge_into(folders: &[PathBuf], out: &OutFolder) -> Result<u8> {
+fn merge_into(folders: &[PathBuf], out: &OutFolder) -> CommandResult<RunResults> {
     let mut parts = folders
         .iter()
-        .map(|folder| Part::read(folder))
-        .collect::<Result<Vec<_>>>()?;
+        .map(|folder| ShardOutput::read(folder))
+        .collect::<CommandResult<Vec<_>>>()?;
     check_alike(&parts)?;
     check_complete(&parts)?;
     out.check_room()?;
@@ -69,10 +71,10 @@ fn merge_into(folders: &[PathBuf], out: &OutFolder) -> Result<u8> {
     );
     out.write_reports(&merged)?;
     report::print_summary(&merged, &out.named);
-    Ok(merged.exit_code())
+    Ok(merged)
 }
 
-impl<'a> Part<'a> {
+impl<'a> ShardOutput<'a> {
     fn case_names(&self) -> Vec<&str> {
         self.results
             .cases
@@ -81,13 +83,13 @@ impl<'a> Part<'a> {
             .collect()
     }
 
-    fn read(folder: &'a Path) -> Result<Self> {
+    fn read(folder: &'a Path) -> CommandResult<Self> {
         let mut results = RunResults::read(folder)?;
-        let refuse = |why: &str| Error::Setup(format!("{} {why}", folder.display()));
+        let refusal = |why: &str| CommandError::Refused(format!("{} {why}", folder.display()));
         let shard = results
             .shard
             .take()
-            .ok_or_else(|| refuse("was not run with --shard"))?;
+            .ok_or_else(|| refusal("was not run with --shard"))?;
         let stays_inside = |path: &Path| {
             path.components()
                 .all(|part| matches!(part, Component::Normal(_)))
@@ -95,7 +97,7 @@ impl<'a> Part<'a> {
         for case in &results.cases {
             let mut logs = case.attempts.iter().map(|attempt| &attempt.folder);
             if !stays_inside(&case.id.folder()) || !logs.all(|log| stays_inside(log)) {
-                return Err(refuse("has results that name a log outside that folder"));
+                return Err(refusal("has results that name a log outside that folder"));
             }
         }
         Ok(Self {
@@ -128,8 +130,8 @@ fn copy_logs(shard: &Path, case: &CaseResult, out: &Path) -> Result<()> {
 }
 
 /// Each shard's workers and GPUs stay apart in the timeline.
-fn add_results(merged: &mut RunResults, part: Part) {
-    let Part {
+fn add_results(merged: &mut RunResults, part: ShardOutput) {
+    let ShardOutput {
         shard, mut results, ..
     } = part;
     let attempts = merged.cases.iter().flat_map(|case| &case.attempts);
@@ -161,7 +163,7 @@ fn add_results(merged: &mut RunResults, part: Part) {
     merged.cases.extend(results.cases);
 }
 
-fn check_alike(parts: &[Part]) -> Result<()> {
+fn check_alike(parts: &[ShardOutput]) -> CommandResult {
     let first = &parts[0];
     let mut problems = Vec::new();
     for part in parts {
@@ -193,10 +195,10 @@ fn check_alike(parts: &[Part]) -> Result<()> {
             }
         }
     }
-    refuse(&problems)
+    refuse_any(&problems)
 }
 
-fn check_complete(parts: &[Part]) -> Result<()> {
+fn check_complete(parts: &[ShardOutput]) -> CommandResult {
     let count = parts[0].shard.count;
     let mut problems = Vec::new();
     for index in (1..=count).take(1 << 16) {
@@ -211,12 +213,12 @@ fn check_complete(parts: &[Part]) -> Result<()> {
             )),
         }
     }
-    refuse(&problems)
+    refuse_any(&problems)
 }
 
-fn refuse(problems: &[String]) -> Result<()> {
+fn refuse_any(problems: &[String]) -> CommandResult {
     match problems {
         [] => Ok(()),
-        _ => Err(Error::Setup(problems.join("\n"))),
+        _ => refuse(problems.join("\n")),
     }
 }

@@ -1,53 +1,72 @@
-//! The command line: one file for each command.
+//! The command line: flags, and one short function for each command.
 
-mod app;
-mod arguments;
 mod build;
-
+mod catalog;
+mod commands;
+mod config;
 mod debug;
 mod doctor;
 mod expectations;
+mod failed;
+mod flags;
 mod hang;
 mod list;
 mod merge;
+mod originals;
 mod provenance;
-mod replay;
+mod replaying;
 mod rerun;
 mod review;
-mod run;
 mod selection;
+mod sequence;
 mod shard;
 mod snapshot_warnings;
 mod table;
-mod testsuite;
 
-use std::io::{Read, Write};
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{ArgMatches, FromArgMatches};
-use include_dir::Dir;
+use clap::parser::ValueSource;
+use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches, Parser};
 
-use self::app::App;
-use self::arguments::{Arguments, Command};
+use self::catalog::Catalog;
+use self::commands::Subcommands;
+use self::flags::{RunFlags, long_name, was_typed};
 use crate::case::Case;
 use crate::run::OutFolder;
-use crate::suite::Embedded;
-use crate::sys::console::say;
-use crate::sys::error::{Error, IoContext, Result};
-use crate::sys::text::{decode, printable};
-use crate::targets::{self, TargetOptions};
+use crate::suite::BuiltIn;
+use crate::sys::command_error::{CommandError, CommandResult, refuse};
+use crate::sys::text::printable;
 
-const NOTHING_TESTED: u8 = 2;
-const BISECT_SKIP: u8 = 125;
+const EXAMPLES: &str = "\
+Examples:
+  rocgdb-tests                                  Run every case
+  rocgdb-tests --filter lane-info               Run one
+  rocgdb-tests --gdb build/gdb/gdb --update     Test a build, and accept its snapshots
+  rocgdb-tests debug kernel.cpp                 Debug a HIP program by hand
+  rocgdb-tests compare before/ after/           See what a change broke
+
+Exit status: 0 if checks ran and all is as expected, 1 if something failed, 2 if nothing could be tested.";
+
+/// What a wrapper script may put before any subcommand.
+const FOR_ANY_SUBCOMMAND: [&str; 2] = ["out", "bisect"];
+
+/// Builds HIP programs, debugs them with ROCgdb, and checks what it says
+#[derive(Parser)]
+#[command(name = "rocgdb-tests", version, after_help = EXAMPLES, args_override_self = true)]
+struct CommandLine {
+    #[command(subcommand)]
+    subcommand: Option<Subcommands>,
+    #[command(flatten)]
+    run: RunFlags,
+}
 
 /// The whole command line of `rocgdb-tests`, around any list of cases.
 pub struct Runner {
     cases: Vec<Case>,
-    embedded: Option<Embedded>,
-    case_sources: Option<&'static Dir<'static>>,
-    commit: Option<&'static str>,
-    expectations: &'static str,
-    sanity_program: Option<&'static str>,
+    built_in: BuiltIn,
 }
 
 impl Runner {
@@ -55,202 +74,189 @@ impl Runner {
     pub fn new(cases: &[Case]) -> Self {
         Self {
             cases: cases.to_vec(),
-            embedded: None,
-            case_sources: None,
-            commit: None,
-            expectations: "",
-            sanity_program: None,
+            built_in: BuiltIn::default(),
         }
     }
 
-    /// The files to use outside a checkout, from `include_dir!`.
-    pub fn embed(self, programs: &'static Dir<'static>, snapshots: &'static Dir<'static>) -> Self {
-        Self {
-            embedded: Some(Embedded {
-                programs,
-                snapshots,
-            }),
-            ..self
-        }
-    }
-
-    /// The sources in `cases/`, from `include_dir!`. With them, a run in a checkout says when the
-    /// binary was not built from that checkout's cases.
-    pub fn built_from(self, cases: &'static Dir<'static>) -> Self {
-        Self {
-            case_sources: Some(cases),
-            ..self
-        }
-    }
-
-    /// The commit of the embedded files, if it is known, for reports to name.
-    pub fn built_at(self, commit: Option<&'static str>) -> Self {
-        Self { commit, ..self }
-    }
-
-    /// The text of `expectations.toml`, from `include_str!`. A checkout's own file replaces it.
-    pub fn expectations(self, text: &'static str) -> Self {
-        Self {
-            expectations: text,
-            ..self
-        }
-    }
-
-    /// The known-good program, in `programs/`, that `--sanity-check` runs.
-    pub fn sanity_program(self, source: &'static str) -> Self {
-        Self {
-            sanity_program: Some(source),
-            ..self
-        }
+    /// Gives it the files to use outside a checkout.
+    pub fn with(self, built_in: BuiltIn) -> Self {
+        Self { built_in, ..self }
     }
 
     /// Reads the command line and does what it says. Each case runs in a new process of this same
     /// program, which comes here too.
     pub fn main(self) -> ExitCode {
-        if let Some(outcome) = crate::run::serve(&self.cases) {
-            return exit_code(outcome).into();
+        let outcome = match crate::run::serve(&self.cases) {
+            Some(Ok(status)) => return status.into(),
+            Some(Err(error)) => Err(error.into()),
+            None => self.obey(),
+        };
+        let Err(error) = outcome else {
+            return ExitCode::SUCCESS;
+        };
+        if !error.is_reported() {
+            let red = anstyle::AnsiColor::Red.on_default().bold();
+            let message = error.to_string();
+            let _ = writeln!(
+                anstream::stderr(),
+                "{red}error:{red:#} {}",
+                printable(&message)
+            );
         }
-        let given = arguments::command_line()
-            .try_get_matches()
-            .unwrap_or_else(|error| refuse_usage(&error));
-        let arguments = Arguments::from_arg_matches(&given).unwrap_or_else(|error| error.exit());
-        let is_bisecting = arguments.run.bisect;
-        match exit_code(self.run_command(arguments, given)) {
-            NOTHING_TESTED if is_bisecting => BISECT_SKIP.into(),
-            code => code.into(),
-        }
+        // It also counts on a command line that cannot be parsed.
+        let is_bisecting = std::env::args_os().any(|word| word == "--bisect");
+        error.exit_status(is_bisecting).into()
     }
 
-    fn run_command(mut self, arguments: Arguments, given: ArgMatches) -> Result<u8> {
-        let Arguments {
-            command,
-            common,
-            run,
-            mut target,
-        } = arguments;
-        target.timeout_factor = Some(common.timeout_factor);
-        self.cases.sort_by_key(|case| case.name);
-        self.check_names()?;
-        arguments::refuse_unused_run_options(&given)?;
-        let app = App {
-            runner: self,
-            given,
-            common,
-            run,
-            target,
-        };
-        match command {
-            None => run::run(&app),
-            Some(Command::List { snapshots: false }) => list::cases(&app),
-            Some(Command::List { snapshots: true }) => list::snapshots(&app),
-            Some(Command::Build) => build::build(&app),
-            Some(Command::Debug(options)) => debug::debug(&app, &options),
-            Some(Command::Record { name, file }) => {
-                let settings = app.settings(app.suite()?)?;
-                crate::author::record(&name, &file, &app.runner.cases, settings, &app.common.out)
-                    .map(|()| 0)
+    fn obey(self) -> CommandResult {
+        let given = command_line().try_get_matches().map_err(report_usage)?;
+        let line = CommandLine::from_arg_matches(&given).map_err(report_usage)?;
+        let catalog = Catalog::new(self.cases, self.built_in)?;
+        match line.subcommand {
+            Some(subcommand) => {
+                refuse_flags_of_a_run(&given)?;
+                subcommand.run(&catalog)
             }
-            Some(Command::Review(choice)) => review::review(&app, &choice),
-            Some(Command::Accept {
-                choice,
-                force,
-                scope,
-            }) => review::accept(&app, &choice, force, scope),
-            Some(Command::Reject { filters }) => review::reject(&app, &filters),
-            Some(Command::Normalize) => normalize(&app.target),
-            Some(Command::Compare { old, new }) => crate::compare::compare(&old, &new),
-            Some(Command::Merge { folders }) => merge::merge(&folders, &app.common.out),
-            Some(Command::Table { document, folders }) => table::table(&app, &document, &folders),
-            Some(Command::Hang { pids }) => hang::hang(&app, &pids),
-            Some(Command::Doctor) => doctor::doctor(&app),
-            Some(Command::Completions { shell }) => {
-                let mut script = Vec::new();
-                clap_complete::generate(
-                    shell,
-                    &mut arguments::command_line(),
-                    "rocgdb-tests",
-                    &mut script,
-                );
-                say!("{}", String::from_utf8_lossy(&script).trim_end());
-                Ok(0)
-            }
-        }
-    }
-
-    /// A case's name is also a folder's.
-    fn check_names(&self) -> Result<()> {
-        let is_plain = |name: &str| {
-            !name.is_empty()
-                && name
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-        };
-        if let Some(odd) = self.cases.iter().find(|case| !is_plain(case.name)) {
-            return Err(Error::Setup(format!(
-                "the case name {:?} may hold only letters, digits, - and _",
-                odd.name
-            )));
-        }
-        match self
-            .cases
-            .windows(2)
-            .find(|pair| pair[0].name == pair[1].name)
-        {
-            Some(pair) => Err(Error::Setup(format!(
-                "two cases are called {}",
-                pair[0].name
-            ))),
-            None => Ok(()),
+            None => run(&line.run, &catalog, &given),
         }
     }
 }
 
-fn exit_code(outcome: Result<u8>) -> u8 {
-    outcome.unwrap_or_else(|error| {
-        let red = anstyle::AnsiColor::Red.on_default().bold();
-        let _ = writeln!(
-            anstream::stderr(),
-            "{red}error:{red:#} {}",
-            printable(&error.to_string())
-        );
-        NOTHING_TESTED
+fn run(flags: &RunFlags, catalog: &Catalog, given: &ArgMatches) -> CommandResult {
+    let replay = flags.verdict.replay.as_deref();
+    let out = sequence::claim_output(&flags.manner.out.out, replay, flags.failed)?;
+    let config = flags.resolve(catalog, given);
+    let outcome = config.and_then(|config| sequence::run(&config, &out));
+    outcome.inspect_err(|error| {
+        if !error.is_reported() {
+            out.note_early_end(&error.to_string());
+        }
     })
 }
 
+fn command_line() -> clap::Command {
+    let command = CommandLine::command();
+    let of_a_run: Vec<Arg> = command.get_arguments().cloned().collect();
+    // A subcommand's global flag may also stand before the subcommand's name.
+    command.mut_subcommands(|subcommand| {
+        subcommand.mut_args(|flag| {
+            let is_shared = !flag.is_positional() && of_a_run.contains(&flag);
+            flag.global(is_shared)
+        })
+    })
+}
+
+/// Refuses a flag before the subcommand's name that the subcommand lacks.
+fn refuse_flags_of_a_run(given: &ArgMatches) -> CommandResult {
+    let command = command_line();
+    let name = given.subcommand_name().unwrap_or_default();
+    let subcommand = command.find_subcommand(name).unwrap_or(&command);
+    for flag in command
+        .get_arguments()
+        .filter(|flag| was_typed(given, flag))
+    {
+        if !subcommand.get_arguments().any(|own| own == flag)
+            && !FOR_ANY_SUBCOMMAND.contains(&flag.get_id().as_str())
+        {
+            let flag = long_name(flag);
+            return refuse(format!(
+                "{flag} is an option of a run, and means nothing to `{name}`"
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// A run with a mistyped flag ends early too, so it must not leave the last run's reports either.
-fn refuse_usage(error: &clap::Error) -> ! {
+fn report_usage(error: clap::Error) -> CommandError {
     if !error.use_stderr() {
         error.exit();
     }
+    let words: Vec<OsString> = std::env::args_os().skip(1).collect();
     if error.kind() != clap::error::ErrorKind::InvalidSubcommand
-        && let Some(out) = arguments::out_folder_of_a_run()
+        && let Some(out) = out_folder_of_a_run(&words)
         && OutFolder::is_idle(&out)
         && let Ok(out) = OutFolder::claim(&out)
     {
         out.note_early_end(&error.to_string());
     }
     let _ = error.print();
-    let is_bisecting = std::env::args_os().any(|word| word == "--bisect");
-    let code = if is_bisecting {
-        BISECT_SKIP
-    } else {
-        NOTHING_TESTED
-    };
-    std::process::exit(code.into())
+    CommandError::NothingTested
 }
 
-/// ROCgdb's rules, unless `--target` names another dialect: it needs no tool, so it looks for none.
-fn normalize(options: &TargetOptions) -> Result<u8> {
-    let mut bytes = Vec::new();
-    std::io::stdin()
-        .read_to_end(&mut bytes)
-        .cannot("read standard input")?;
-    let backend = targets::named(&options.target).unwrap_or(targets::BACKENDS[0]);
-    let text = backend.dialect().normalize(&decode(&bytes));
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(error).cannot("write standard output")
+/// The output folder of a command line that has an error, unless it has a subcommand.
+fn out_folder_of_a_run(words: &[OsString]) -> Option<PathBuf> {
+    let mut lenient = command_line().ignore_errors(true).no_binary_name(true);
+    let mut out = None;
+    // Even so clap stops at an error, so it is started again at each flag.
+    for (place, word) in words.iter().enumerate() {
+        if (place == 0 || word.as_encoded_bytes().starts_with(b"-"))
+            && let Ok(given) = lenient.try_get_matches_from_mut(&words[place..])
+        {
+            if given.subcommand_name().is_some() {
+                return None;
+            }
+            if out.is_none() || given.value_source("out") == Some(ValueSource::CommandLine) {
+                out = given.get_one("out").cloned();
+            }
         }
-        _ => Ok(0),
+    }
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each subcommand is shown by its own flags and the names of those that it shares with a run.
+    #[test]
+    fn help() {
+        let hide_values = |flag: Arg| flag.hide_env_values(true);
+        let mut run = command_line().term_width(0).mut_args(hide_values);
+        insta::assert_snapshot!("run", run.render_help());
+        let mut subcommands = String::new();
+        for subcommand in command_line().get_subcommands() {
+            let flags = subcommand.get_arguments();
+            let shared = flags.filter(|flag| flag.is_global_set() && !flag.is_hide_set());
+            let shared: Vec<String> = shared.map(long_name).collect();
+            let mut own = subcommand.clone().term_width(0).mut_args(|flag| {
+                let is_shared = flag.is_global_set();
+                flag.hide(is_shared)
+            });
+            subcommands += &format!("{}\nAlso: {}\n\n", own.render_help(), shared.join(" "));
+        }
+        insta::assert_snapshot!("subcommands", subcommands);
+    }
+
+    #[test]
+    fn a_broken_command_line_still_names_its_output_folder() {
+        for (line, out) in [
+            ("--typo", Some("rocgdb-tests-out")),
+            ("--out a --typo", Some("a")),
+            ("--typo --out=a", Some("a")),
+            ("--repeat x --out a --out b", Some("b")),
+            ("--filter list --typo --out a", Some("a")),
+            ("--out a list --typo", None),
+            ("--typo --out a merge", None),
+        ] {
+            let words: Vec<OsString> = line.split(' ').map(Into::into).collect();
+            assert_eq!(
+                out_folder_of_a_run(&words),
+                out.map(PathBuf::from),
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_subcommands_flag_may_stand_on_either_side_of_its_name() {
+        let given = |line: &str| command_line().get_matches_from(line.split(' '));
+        for line in ["x --filter a list", "x list --filter a"] {
+            let given = given(line);
+            let of_list = given.subcommand_matches("list").unwrap();
+            assert_eq!(of_list.get_one::<String>("filter").unwrap(), "a");
+            refuse_flags_of_a_run(&given).unwrap();
+        }
+        assert!(refuse_flags_of_a_run(&given("x --gdb g compare a b")).is_err());
     }
 }

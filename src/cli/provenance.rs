@@ -3,19 +3,20 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::App;
+use super::config::RunConfig;
 use crate::job::Settings;
 use crate::machine::facts::Facts;
 use crate::results::format::Provenance;
 use crate::targets::tools;
 
 /// The scheduler fills in each job's own device.
-pub(super) fn of_run(app: &App, settings: &Settings) -> Provenance {
+pub(super) fn of_run(config: &RunConfig, settings: &Settings) -> Provenance {
     let facts = Facts::of(&settings.target, &settings.target.pool.typical());
     let suite = match &settings.suite.checkout {
         Some(checkout) => commit_of(checkout),
-        None => app
-            .runner
+        None => config
+            .catalog
+            .built_in
             .commit
             .map(|commit| format!("{commit}, built in")),
     };

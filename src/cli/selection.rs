@@ -1,142 +1,230 @@
-//! Which names a filter takes.
+//! Which cases, and which files of GDB's own testsuite, a request takes.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
-use globset::Glob;
+use super::catalog::Catalog;
+use super::config::Setup;
+use super::originals::{self, NO_TESTSUITE, TestForm, TestsuiteConfig};
+use crate::dejagnu::Testsuite;
+use crate::results::test_id::{GPU_FOLDER, TestId};
+use crate::run::Job;
+use crate::suite::pattern::TestPattern;
+use crate::sys::command_error::{CommandResult, refuse};
+use crate::sys::text::{count, one_line};
 
-use crate::results::test_id::TestId;
-use crate::sys::error::{Error, Result};
-use crate::sys::text::one_line;
+/// ROCgdb's `gdb.rocm` has at least this many files.
+const FEWEST_GPU_FILES: usize = 76;
 
-/// `lane_info` and `lane-info` are one name.
-pub(super) fn canonical(name: &str) -> String {
-    name.replace('_', "-")
+#[derive(Default)]
+pub(crate) struct TestRequest {
+    pub filters: Vec<String>,
+    /// Of cases, files and folders.
+    pub names: Vec<String>,
+    /// Every folder but `gdb.rocm`.
+    pub takes_host_files: bool,
 }
 
-/// How much of a name a filter must give.
-#[derive(Clone, Copy)]
-enum Extent {
-    Part,
-    Whole,
+/// The jobs of all shards.
+#[derive(Default)]
+pub(crate) struct SelectedJobs {
+    pub jobs: Vec<Job>,
+    pub warnings: Vec<String>,
 }
 
-fn matches(filter: &str, extent: Extent, name: &str) -> Result<bool> {
-    let Some(within) = TestId::within_gpu_folder(filter) else {
-        return Ok(true);
-    };
-    let (text, extent) = match within.strip_suffix(".exp") {
-        Some(stem) => (stem, Extent::Whole),
-        None => (within, extent),
-    };
-    let text = canonical(text);
-    let name = canonical(name);
-    if text.contains(['*', '?', '[', '{']) {
-        let glob = Glob::new(&text)
-            .map_err(|error| Error::Setup(format!("the filter is no valid glob: {error}")))?;
-        return Ok(glob.compile_matcher().is_match(name));
+impl TestRequest {
+    /// Whether it names nothing, and so means all cases.
+    pub fn is_bare(&self) -> bool {
+        self.filters.is_empty() && self.names.is_empty() && !self.takes_host_files
     }
-    Ok(match extent {
-        Extent::Whole => name == text,
-        Extent::Part => !text.is_empty() && name.contains(&text),
-    })
-}
 
-/// The items that any filter or any exact name takes; all, if there is neither. A filter that
-/// takes nothing is an error, even beside one that does.
-pub(super) fn select<T>(
-    items: Vec<T>,
-    name: impl Fn(&T) -> String,
-    filters: &[String],
-    exact: &[String],
-    kind: &str,
-) -> Result<Vec<T>> {
-    if filters.is_empty() && exact.is_empty() {
-        return Ok(items);
+    /// Looks for the testsuite only if it can matter.
+    pub fn select(
+        &self,
+        catalog: &Catalog,
+        config: &TestsuiteConfig,
+        setup: &Setup,
+    ) -> CommandResult<SelectedJobs> {
+        let can_matter =
+            self.needs_testsuite(config) || !self.names.is_empty() || config.folder.is_some();
+        let testsuite = if can_matter {
+            config.open(setup)?
+        } else {
+            None
+        };
+        self.select_among(catalog, config, testsuite.as_ref())
     }
-    let names: Vec<String> = items.iter().map(name).collect();
-    let mut taken = HashSet::new();
-    for (list, extent) in [(filters, Extent::Part), (exact, Extent::Whole)] {
-        for filter in list {
-            let mut hits = Vec::new();
-            for (place, name) in names.iter().enumerate() {
-                if matches(filter, extent, name)? {
-                    hits.push(place);
-                }
-            }
-            if hits.is_empty() {
-                let candidates: Vec<&str> = names.iter().map(String::as_str).collect();
-                return Err(no_match(kind, filter, &canonical(filter), &candidates));
-            }
-            taken.extend(hits);
+
+    fn needs_testsuite(&self, config: &TestsuiteConfig) -> bool {
+        self.takes_host_files || config.form.is_some_and(|form| form != TestForm::Port)
+    }
+
+    fn select_among(
+        &self,
+        catalog: &Catalog,
+        config: &TestsuiteConfig,
+        testsuite: Option<&Testsuite>,
+    ) -> CommandResult<SelectedJobs> {
+        let wanted = self.wanted_scripts(catalog, testsuite)?;
+        if let Some(testsuite) = testsuite {
+            return originals::jobs_for(&wanted, catalog, testsuite, config);
         }
+        if self.needs_testsuite(config) {
+            return refuse(NO_TESTSUITE);
+        }
+        let mut selected = SelectedJobs::default();
+        selected.jobs.extend(originals::ports_of(&wanted, catalog));
+        let is_gpu_folder =
+            |name| TestPattern::name(name).is_ok_and(|name| name.takes_gpu_folder());
+        if self.names.iter().any(|name| is_gpu_folder(name)) {
+            let missing = FEWEST_GPU_FILES.saturating_sub(catalog.cases.len());
+            selected.warnings.push(format!(
+                "{GPU_FOLDER} was run only in part, as {}: ROCgdb has at least {missing} more files there, but {NO_TESTSUITE}",
+                count(catalog.cases.len(), "case")
+            ));
+        }
+        Ok(selected)
     }
-    let chosen = items
-        .into_iter()
-        .enumerate()
-        .filter(|(place, _)| taken.contains(place));
-    Ok(chosen.map(|(_, item)| item).collect())
-}
 
-/// The error for `filter` taking nothing. `wanted` is how it would be spelled among `candidates`.
-pub(super) fn no_match(kind: &str, filter: &str, wanted: &str, candidates: &[&str]) -> Error {
-    let hint = match similar::get_close_matches(wanted, candidates, 1, 0.7).first() {
-        Some(name) => format!("did you mean {name}?"),
-        None => "see `rocgdb-tests list`".into(),
-    };
-    Error::Setup(format!("no {kind} matches '{}'; {hint}", one_line(filter)))
+    /// The tests as DejaGnu names them, whether they then run as ports or as originals.
+    fn wanted_scripts(
+        &self,
+        catalog: &Catalog,
+        testsuite: Option<&Testsuite>,
+    ) -> CommandResult<BTreeSet<String>> {
+        let ported = catalog.ported_scripts();
+        if self.is_bare() {
+            return Ok(ported);
+        }
+        let cases = catalog.names();
+        let files = testsuite.map_or(&[][..], |testsuite| &testsuite.scripts);
+        let known: Vec<&str> = ported.iter().chain(files).map(String::as_str).collect();
+
+        let mut wanted = Vec::new();
+        for filter in &self.filters {
+            wanted.extend(TestPattern::filter(filter)?.take(&cases, "case")?);
+        }
+        for name in &self.names {
+            let pattern = TestPattern::name(name)?;
+            wanted.extend(match testsuite {
+                Some(_) => pattern.take(&known, "test")?,
+                None => match pattern.take(&cases, "case") {
+                    Err(_) if pattern.names_a_folder() => {
+                        let name = one_line(name);
+                        return refuse(format!("no case matches '{name}', and {NO_TESTSUITE}"));
+                    }
+                    taken => taken?,
+                },
+            });
+        }
+        if self.takes_host_files {
+            let is_on_host = |file: &&str| file.split('/').next() != Some(GPU_FOLDER);
+            wanted.extend(known.iter().copied().filter(is_on_host));
+        }
+        Ok(wanted.into_iter().map(TestId::script_named).collect())
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    fn taken(filter: &str) -> crate::sys::error::Result<Vec<&'static str>> {
-        let names = vec![
-            "lane-info",
-            "lane-execution",
-            "simple",
-            "simple-check",
-            "convenience_variables",
-        ];
-        super::select(
-            names,
-            |name| name.to_string(),
-            &[filter.into()],
-            &[],
-            "case",
-        )
-    }
+    use super::*;
+    use crate::case::Case;
+    use crate::results::toolchain::Toolchain;
 
-    #[test]
-    fn every_spelling_of_a_filter() {
-        for filter in [
-            "lane-info",
-            "lane_info",
-            "gdb.rocm/lane-info.exp",
-            "*info",
-            "e-i",
-        ] {
-            assert_eq!(taken(filter).unwrap(), ["lane-info"], "{filter}");
+    const FILES: [&str; 4] = [
+        "gdb.base/break.exp",
+        "gdb.base/simple.exp",
+        "gdb.rocm/simple.exp",
+        "gdb.rocm/unported.exp",
+    ];
+
+    fn named(names: &str) -> TestRequest {
+        TestRequest {
+            names: names.split(' ').map(Into::into).collect(),
+            ..TestRequest::default()
         }
-        assert_eq!(taken("simple").unwrap(), ["simple", "simple-check"]);
-        assert_eq!(taken("simple.exp").unwrap(), ["simple"]);
-        assert_eq!(taken("gdb.rocm/*.exp").unwrap().len(), 5);
-        assert_eq!(
-            taken("convenience-variables").unwrap(),
-            ["convenience_variables"]
-        );
+    }
+
+    fn filtered(filters: &str) -> TestRequest {
+        TestRequest {
+            filters: named(filters).names,
+            ..TestRequest::default()
+        }
+    }
+
+    /// The jobs, or the refusal. No `files` stand for no testsuite.
+    fn selected(request: &TestRequest, form: Option<TestForm>, files: &[&str]) -> String {
+        let cases = ["lane-info", "simple", "simple-check"].map(|name| Case::new(name, |_| Ok(())));
+        let catalog = Catalog::new(cases.into(), Default::default()).unwrap();
+        let testsuite = Testsuite {
+            root: "ts".into(),
+            scripts: files.iter().map(|file| file.to_string()).collect(),
+        };
+        let config = TestsuiteConfig {
+            form,
+            toolchains: [Toolchain::Gnu].into(),
+            ..TestsuiteConfig::default()
+        };
+        let testsuite = (!files.is_empty()).then_some(&testsuite);
+        match request.select_among(&catalog, &config, testsuite) {
+            Ok(selected) => {
+                let ids: Vec<_> = selected.jobs.iter().map(|job| job.id.as_str()).collect();
+                ids.join(" ")
+            }
+            Err(error) => error.to_string(),
+        }
     }
 
     #[test]
-    fn a_filter_that_takes_nothing_is_an_error() {
+    fn names_take_cases_files_and_folders() {
+        for (names, jobs) in [
+            ("simple", "simple"),
+            ("lane_info.exp gdb.rocm/simple", "lane-info simple"),
+            ("unported", "gdb.rocm/unported.exp@gnu"),
+            ("src/testsuite/gdb.base/break.exp", "gdb.base/break.exp@gnu"),
+            (
+                "gdb.base/",
+                "gdb.base/break.exp@gnu gdb.base/simple.exp@gnu",
+            ),
+            ("gdb.*/simple.exp", "simple gdb.base/simple.exp@gnu"),
+            (
+                "gdb.rocm",
+                "lane-info simple simple-check gdb.rocm/unported.exp@gnu",
+            ),
+            (
+                "simple gdb.base/brake.exp",
+                "no test matches 'gdb.base/brake.exp'; did you mean gdb.base/break.exp?",
+            ),
+        ] {
+            assert_eq!(selected(&named(names), Some(TestForm::Port), &FILES), jobs);
+        }
+    }
+
+    #[test]
+    fn a_bare_request_takes_the_cases_and_cpu_tests_the_other_folders() {
+        let mut request = TestRequest::default();
+        let port = Some(TestForm::Port);
         assert_eq!(
-            taken("lane-inof").unwrap_err().to_string(),
-            "no case matches 'lane-inof'; did you mean lane-info?"
+            selected(&request, port, &FILES),
+            "lane-info simple simple-check"
         );
-        assert!(taken("").is_err());
-        assert!(
-            taken("[")
-                .unwrap_err()
-                .to_string()
-                .contains("no valid glob")
+        request.takes_host_files = true;
+        let host_files = "gdb.base/break.exp@gnu gdb.base/simple.exp@gnu";
+        assert_eq!(selected(&request, port, &FILES), host_files);
+        assert_eq!(selected(&request, port, &[]), NO_TESTSUITE);
+    }
+
+    #[test]
+    fn without_a_testsuite_only_cases_are_known() {
+        assert_eq!(
+            selected(&filtered("simple"), None, &[]),
+            "simple simple-check"
+        );
+        assert_eq!(selected(&named("gdb.rocm/simple.exp"), None, &[]), "simple");
+        assert!(selected(&named("simpel"), None, &[]).ends_with("did you mean simple?"));
+        assert!(selected(&named("gdb.base"), None, &[]).ends_with(NO_TESTSUITE));
+        assert_eq!(
+            selected(&named("simple"), Some(TestForm::Both), &[]),
+            NO_TESTSUITE
         );
     }
 }

@@ -3,25 +3,33 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::{App, replay, rerun};
+use super::config::RunConfig;
+use super::rerun;
 use crate::job::Settings;
+use crate::replay::format::Recording;
 use crate::results::format::ShardInfo;
 use crate::run::Job;
-use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::command_error::{CommandResult, refuse};
+use crate::sys::error::{IoContext, Result};
 use crate::sys::files;
 use crate::sys::text::count;
 
+#[derive(Clone, Copy)]
+pub(crate) struct Shard {
+    /// From 1.
+    pub index: usize,
+    pub count: usize,
+}
+
 /// By id alone, so that every machine makes the same cut.
-pub(super) fn own_part(jobs: &[Job], shard: Option<(usize, usize)>) -> Result<Vec<Job>> {
-    let (index, shards) = shard.unwrap_or((1, 1));
+pub(crate) fn own_part(jobs: &[Job], shard: Option<Shard>) -> CommandResult<Vec<Job>> {
+    let (index, shards) = shard.map_or((1, 1), |shard| (shard.index, shard.count));
     if jobs.is_empty() {
-        return Err(Error::Setup("there are no cases".into()));
+        return refuse("there are no cases");
     }
     if shards > jobs.len() {
         let cases = count(jobs.len(), "case");
-        return Err(Error::Setup(format!(
-            "{shards} shards are too many for {cases}"
-        )));
+        return refuse(format!("{shards} shards are too many for {cases}"));
     }
     Ok(jobs
         .iter()
@@ -33,11 +41,11 @@ pub(super) fn own_part(jobs: &[Job], shard: Option<(usize, usize)>) -> Result<Ve
 
 /// `selection` is the jobs of all shards.
 pub(super) fn describe(
-    app: &App,
+    config: &RunConfig,
     selection: &[Job],
     settings: &Settings,
 ) -> Result<Option<ShardInfo>> {
-    let Some((index, count)) = app.run.shard else {
+    let Some(Shard { index, count }) = config.shard else {
         return Ok(None);
     };
     let ids: Vec<&str> = selection.iter().map(|job| job.id.as_str()).collect();
@@ -45,13 +53,17 @@ pub(super) fn describe(
         index,
         count,
         selection: hash(ids.join(" ")),
-        made_with: made_with(app, settings)?,
+        made_with: made_with(config, settings)?,
     }))
 }
 
 /// After `--failed`, a shard's results come from two runs, and `merge` must know of both.
-pub(super) fn note_rerun(shard: &mut ShardInfo, app: &App, settings: &Settings) -> Result<()> {
-    for (what, now) in made_with(app, settings)? {
+pub(super) fn note_rerun(
+    shard: &mut ShardInfo,
+    config: &RunConfig,
+    settings: &Settings,
+) -> Result<()> {
+    for (what, now) in made_with(config, settings)? {
         if let Some(before) = shard.made_with.get_mut(&what)
             && *before != now
         {
@@ -61,19 +73,19 @@ pub(super) fn note_rerun(shard: &mut ShardInfo, app: &App, settings: &Settings) 
     Ok(())
 }
 
-fn made_with(app: &App, settings: &Settings) -> Result<BTreeMap<String, String>> {
+fn made_with(config: &RunConfig, settings: &Settings) -> Result<BTreeMap<String, String>> {
     let compiler = settings.target.compiler.identity.lines().next();
-    let debugger = match replay::file(app) {
-        Some(recording) => hash_files(&recording)?,
+    let debugger = match &config.replay {
+        Some(replay) => hash_files(&Recording::file_at(&replay.path))?,
         None => hash_debugger(&settings.target.debugger.program)?,
     };
     // Contents, and no paths: each machine may have these in a place of its own.
     let made_with = BTreeMap::from([
         ("debugger builds", debugger),
         ("compilers", compiler.unwrap_or_default().into()),
-        ("cases", hash_cases(app)),
+        ("cases", hash_cases(config)),
         ("programs", hash_files(&settings.suite.programs)?),
-        ("flags", rerun::portable_flags(&app.given)),
+        ("flags", rerun::portable_flags(config)),
         (
             "expectations or ignore lists",
             hash(settings.expectations.contents()),
@@ -100,9 +112,10 @@ fn hash_debugger(program: &Path) -> Result<String> {
 }
 
 /// The release, and the sources of the cases that are built in.
-fn hash_cases(app: &App) -> String {
-    let sources = app
-        .runner
+fn hash_cases(config: &RunConfig) -> String {
+    let sources = config
+        .catalog
+        .built_in
         .case_sources
         .iter()
         .flat_map(|cases| cases.files());

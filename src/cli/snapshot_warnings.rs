@@ -1,6 +1,6 @@
 //! What a run has to say about the suite's baselines.
 
-use super::App;
+use super::config::RunConfig;
 use crate::job::Settings;
 use crate::results::check::{Cause, Check};
 use crate::results::format::{CaseResult, RunResults, Status};
@@ -9,7 +9,7 @@ use crate::sys::text::one_line;
 
 /// `before` holds the baselines as the run found them.
 pub(super) fn after_run(
-    app: &App,
+    config: &RunConfig,
     settings: &Settings,
     results: &RunResults,
     before: &Baselines,
@@ -18,12 +18,12 @@ pub(super) fn after_run(
     let mut warnings = now.stale_twins(before);
     warnings.extend(now.needless_overlays());
     // Only a binary that knows the checkout's cases can tell what none of them uses.
-    if app.unknown_case_file(&settings.suite).is_some() {
+    if config.catalog.why_stale(&settings.suite).is_some() {
         return warnings;
     }
     for file in snapshot::baselines(&settings.suite) {
         let name = snapshot::case_of(&file);
-        let has_case = app.runner.cases.iter().any(|case| case.name == name);
+        let has_case = config.catalog.cases.iter().any(|case| case.name == name);
         let result = results.cases.iter().find(|case| case.id.as_str() == name);
         match SnapshotKey::of_path(&file) {
             Err(error) if has_case => {

@@ -1,16 +1,15 @@
-//! `table`: rewrites a document's table of cases from the results of real runs.
+//! `table`: prints a document's table of cases, updated from the results of real runs.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::app::App;
 use crate::case::Case;
 use crate::results::check::Verdict;
 use crate::results::format::{CaseResult, RunResults, Status};
+use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::console::say;
-use crate::sys::edit;
-use crate::sys::error::{Error, Result};
-use crate::sys::text::{count, one_line, re};
+use crate::sys::files;
+use crate::sys::text::{one_line, re};
 
 const BEGIN: &str = "<!-- begin: table of cases -->";
 const END: &str = "<!-- end: table of cases -->";
@@ -18,14 +17,14 @@ const END: &str = "<!-- end: table of cases -->";
 const LEADING_COLUMNS: usize = 2;
 
 /// What one target did with each case, by the case's name.
-struct Column {
+struct TargetColumn {
     heading: String,
     cells: BTreeMap<String, String>,
 }
 
 /// From the best to the worst. Of several runs on one target, the worst is shown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Outcome {
+enum TableCell {
     Unsupported,
     Passes,
     PassesInPart,
@@ -34,21 +33,21 @@ enum Outcome {
     Fails,
 }
 
-pub(super) fn table(app: &App, document: &Path, folders: &[PathBuf]) -> Result<u8> {
-    // The rows of cases that this binary does not know would be dropped.
-    app.refuse_if_stale_for(document)?;
-    let cases = &app.runner.cases;
-    let text = edit::read(document)?;
-    let Some((before, old_table, after)) = split_at_marks(&text) else {
-        return Err(Error::Setup(format!(
-            "{} has no place for the table; put the lines {BEGIN} and {END} in it",
+pub(crate) fn print_table(cases: &[Case], document: &Path, folders: &[PathBuf]) -> CommandResult {
+    let text = files::read_text(document)?;
+    let marked = text
+        .split_once(BEGIN)
+        .and_then(|(_, rest)| rest.split_once(END));
+    let Some((old_table, _)) = marked else {
+        return refuse(format!(
+            "{} has no table between the lines {BEGIN} and {END}",
             document.display()
-        )));
+        ));
     };
     let mut columns = read_columns(old_table);
     for (heading, outcomes) in read_outcomes(folders)? {
         if !columns.iter().any(|column| column.heading == heading) {
-            columns.push(Column {
+            columns.push(TargetColumn {
                 heading: heading.clone(),
                 cells: BTreeMap::new(),
             });
@@ -59,30 +58,17 @@ pub(super) fn table(app: &App, document: &Path, folders: &[PathBuf]) -> Result<u
             }
         }
     }
-    let new_table =
-        format!("\n\n{}\n", render(cases, &columns)).replace('\n', edit::line_end(old_table));
-    edit::save(document, &format!("{before}{BEGIN}{new_table}{END}{after}"))?;
-    say!(
-        "{} lists {}",
-        document.display(),
-        count(cases.len(), "case")
-    );
-    Ok(0)
-}
-
-fn split_at_marks(text: &str) -> Option<(&str, &str, &str)> {
-    let (before, rest) = text.split_once(BEGIN)?;
-    let (table, after) = rest.split_once(END)?;
-    Some((before, table, after))
+    say!("{}", render(cases, &columns).trim_end());
+    Ok(())
 }
 
 /// What earlier runs put in the table. A cell stays until a run has another result for it.
-fn read_columns(table: &str) -> Vec<Column> {
+fn read_columns(table: &str) -> Vec<TargetColumn> {
     let mut rows = table.lines().map(cells_of).filter(|row| !row.is_empty());
     let headings = rows.next().unwrap_or_default();
     let mut columns = Vec::new();
     for heading in headings.into_iter().skip(LEADING_COLUMNS) {
-        columns.push(Column {
+        columns.push(TargetColumn {
             heading: heading.into(),
             cells: BTreeMap::new(),
         });
@@ -102,14 +88,16 @@ fn cells_of(row: &str) -> Vec<&str> {
 }
 
 /// By the heading of a target's column, and then by case.
-fn read_outcomes(folders: &[PathBuf]) -> Result<BTreeMap<String, BTreeMap<String, Outcome>>> {
-    let mut by_target: BTreeMap<String, BTreeMap<String, Outcome>> = BTreeMap::new();
+fn read_outcomes(
+    folders: &[PathBuf],
+) -> CommandResult<BTreeMap<String, BTreeMap<String, TableCell>>> {
+    let mut by_target: BTreeMap<String, BTreeMap<String, TableCell>> = BTreeMap::new();
     for folder in folders {
         let results = RunResults::read(folder)?;
         let name = &results.target.name;
         if !re!(r"^[\w-]+$").is_match(name) {
             let folder = folder.display();
-            return Err(Error::Setup(format!("{folder} names no target: {name:?}")));
+            return refuse(format!("{folder} names no target: {name:?}"));
         }
         let heading = match results.target.emulator {
             Some(_) => format!("`{name}`, emulated"),
@@ -117,7 +105,7 @@ fn read_outcomes(folders: &[PathBuf]) -> Result<BTreeMap<String, BTreeMap<String
         };
         let outcomes = by_target.entry(heading).or_default();
         for case in &results.cases {
-            if let Some(outcome) = Outcome::of(case) {
+            if let Some(outcome) = TableCell::of(case) {
                 let worst = outcomes.entry(case.id.to_string()).or_insert(outcome);
                 *worst = outcome.max(*worst);
             }
@@ -126,7 +114,7 @@ fn read_outcomes(folders: &[PathBuf]) -> Result<BTreeMap<String, BTreeMap<String
     Ok(by_target)
 }
 
-fn render(cases: &[Case], columns: &[Column]) -> String {
+fn render(cases: &[Case], columns: &[TargetColumn]) -> String {
     let mut table = String::from("| Case | What it checks |");
     for column in columns {
         table += &format!(" {} |", column.heading);
@@ -145,7 +133,7 @@ fn render(cases: &[Case], columns: &[Column]) -> String {
     table
 }
 
-impl Outcome {
+impl TableCell {
     /// `None` for a case that the run did not get to.
     fn of(case: &CaseResult) -> Option<Self> {
         let has = |verdicts: [Verdict; 2]| {

@@ -67,17 +67,6 @@ impl TestId {
         }
     }
 
-    /// What `filter` says beyond the folder of the cases. `None` if it names that whole folder.
-    pub fn within_gpu_folder(filter: &str) -> Option<&str> {
-        let folder = format!("{GPU_FOLDER}/");
-        match filter.rsplit_once(&folder) {
-            Some((_, "")) => None,
-            Some((_, rest)) => Some(rest),
-            None if filter == GPU_FOLDER => None,
-            None => Some(filter),
-        }
-    }
-
     /// JUnit's class: `gdb.rocm.lane-info`.
     pub fn class_name(&self) -> String {
         match self.is_case() {

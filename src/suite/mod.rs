@@ -1,5 +1,7 @@
 //! Where programs and snapshots come from: the binary itself, or a checkout.
 
+pub(crate) mod pattern;
+
 use std::path::{Path, PathBuf};
 
 use include_dir::Dir;
@@ -13,19 +15,31 @@ use crate::sys::text::{invoked_as, quote};
 /// Where an output folder holds pending snapshots.
 pub(crate) const PENDING_FOLDER: &str = "snapshots";
 
-/// The files that a binary carries.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Embedded {
-    pub programs: &'static Dir<'static>,
-    pub snapshots: &'static Dir<'static>,
+/// What a binary carries, so that it also works outside a checkout. Any of it may be left out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BuiltIn {
+    /// `programs/`, from `include_dir!`.
+    pub programs: Option<&'static Dir<'static>>,
+    /// `snapshots/`, from `include_dir!`.
+    pub snapshots: Option<&'static Dir<'static>>,
+    /// `cases/`, from `include_dir!`. With it, a run notices a checkout that has other cases.
+    pub case_sources: Option<&'static Dir<'static>>,
+    /// The text of `expectations.toml`. A checkout's own file replaces it.
+    pub expectations: &'static str,
+    /// The commit of these files, for reports to name.
+    pub commit: Option<&'static str>,
+    /// The known-good program, in `programs/`, that `--sanity-check` runs.
+    pub sanity_program: Option<&'static str>,
 }
 
-impl Embedded {
+impl BuiltIn {
     /// False for the checkout of another runner, which has programs and none of ours.
     fn is_related_to(&self, checkout: &Path) -> bool {
+        let Some(programs) = self.programs else {
+            return true;
+        };
         let theirs = checkout.join("programs");
-        let mut ours = self
-            .programs
+        let mut ours = programs
             .files()
             .filter(|file| file.path().extension().is_none_or(|end| end != "h"));
         ours.any(|file| theirs.join(file.path()).exists()) || files::list(&theirs).is_empty()
@@ -45,15 +59,41 @@ pub(crate) struct Suite {
 }
 
 impl Suite {
-    /// `--suite`, else the checkout around the working directory, else `embedded`.
+    /// `--suite`, else the checkout around the working directory, else what is built in.
     pub fn locate(
         explicit: Option<&Path>,
-        embedded: Option<Embedded>,
+        built_in: &BuiltIn,
         cache: &Cache,
         out: &Path,
     ) -> Result<Self> {
         let pending = out.join(PENDING_FOLDER);
+        if let Some(checkout) = Self::find_checkout(explicit, built_in)? {
+            return Ok(Self {
+                pending,
+                ..checkout
+            });
+        }
+        let Some((programs, snapshots)) = built_in.programs.zip(built_in.snapshots) else {
+            return Err(Error::Setup(
+                "there is no programs/ and snapshots/ here; pass --suite DIR".into(),
+            ));
+        };
         let program = invoked_as();
+        Ok(Self {
+            programs: cache.unpack("programs", programs)?,
+            snapshots: cache.unpack("snapshots", snapshots)?,
+            pending,
+            // It will be typed in a checkout, which is somewhere else.
+            command: match program.components().count() {
+                1 => quote(program),
+                _ => quote(files::absolute(&program)?),
+            },
+            checkout: None,
+        })
+    }
+
+    /// `--suite`, else the checkout around the working directory.
+    pub fn find_checkout(explicit: Option<&Path>, built_in: &BuiltIn) -> Result<Option<Self>> {
         if let Some(folder) = explicit {
             let folder = folder.canonicalize().cannot_at("open the suite", folder)?;
             if !folder.join("programs").is_dir() {
@@ -62,11 +102,10 @@ impl Suite {
                     "{folder} is no suite: it has no programs/ folder"
                 )));
             }
-            return Ok(Self {
-                pending,
-                command: format!("{} --suite {}", quote(&program), quote(&folder)),
+            return Ok(Some(Self {
+                command: format!("{} --suite {}", quote(invoked_as()), quote(&folder)),
                 ..Self::checked_out(&folder)
-            });
+            }));
         }
         let here = std::env::current_dir().cannot("find the working directory")?;
         let is_checkout = |folder: &&Path| {
@@ -74,28 +113,9 @@ impl Suite {
             has("programs")
                 && has("snapshots")
                 && (has("cases") || has("Cargo.toml"))
-                && embedded.is_none_or(|ours| ours.is_related_to(folder))
+                && built_in.is_related_to(folder)
         };
-        if let Some(folder) = here.ancestors().find(is_checkout) {
-            return Ok(Self {
-                pending,
-                ..Self::checked_out(folder)
-            });
-        }
-        let missing =
-            || Error::Setup("there is no programs/ and snapshots/ here; pass --suite DIR".into());
-        let embedded = embedded.ok_or_else(missing)?;
-        Ok(Self {
-            programs: cache.unpack("programs", embedded.programs)?,
-            snapshots: cache.unpack("snapshots", embedded.snapshots)?,
-            pending,
-            // It will be typed in a checkout, which is somewhere else.
-            command: match program.components().count() {
-                1 => quote(program),
-                _ => quote(here.join(program)),
-            },
-            checkout: None,
-        })
+        Ok(here.ancestors().find(is_checkout).map(Self::checked_out))
     }
 
     pub fn checked_out(folder: &Path) -> Self {
@@ -118,10 +138,14 @@ impl Suite {
 
     /// The checkout, which `action` cannot do without.
     pub fn require_checkout(&self, action: &str) -> Result<&Path> {
-        self.checkout.as_deref().ok_or_else(|| {
-            Error::Setup(format!(
-                "{action} needs a checkout: run inside one, or pass --suite DIR"
-            ))
-        })
+        self.checkout
+            .as_deref()
+            .ok_or_else(|| Self::no_checkout(action))
+    }
+
+    pub fn no_checkout(action: &str) -> Error {
+        Error::Setup(format!(
+            "{action} needs a checkout: run inside one, or pass --suite DIR"
+        ))
     }
 }

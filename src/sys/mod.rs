@@ -1,6 +1,7 @@
 //! The operating system: errors, files, text, processes, terminals, time limits and the cache.
 
 pub(crate) mod cache;
+pub(crate) mod command_error;
 pub(crate) mod console;
 pub(crate) mod edit;
 pub(crate) mod environment;

@@ -9,7 +9,7 @@ mod sim;
 pub(crate) mod tools;
 
 pub(crate) use backend::{Backend, Claim};
-pub(crate) use options::TargetOptions;
+pub(crate) use options::{TargetOptions, choices};
 
 use crate::machine::target::Compiler;
 use crate::sys::cache::Cache;

@@ -19,7 +19,7 @@ const USUAL_LOCK_FOLDER: &str = "/tmp/gdbcases-leases";
 #[command(next_help_heading = "Target")]
 pub(crate) struct TargetOptions {
     /// Where to run; `auto` takes the first of the others that this machine is set up for
-    #[arg(long, env = "GDBCASES_TARGET", default_value = "auto", value_parser = choices(), global = true)]
+    #[arg(long, env = "GDBCASES_TARGET", default_value = "auto", value_parser = choices())]
     pub target: String,
 
     /// The debugger to test, installed or in its build tree
@@ -27,30 +27,29 @@ pub(crate) struct TargetOptions {
         long,
         visible_alias = "rocgdb-bin",
         env = "GDBCASES_GDB",
-        value_name = "FILE",
-        global = true
+        value_name = "FILE"
     )]
     pub gdb: Option<PathBuf>,
 
     /// The GPU architectures to compile for [default: those of the visible GPUs]
-    #[arg(long, value_name = "GFX", value_delimiter = ',', global = true)]
+    #[arg(long, value_name = "GFX", value_delimiter = ',')]
     pub offload_arch: Vec<String>,
 
     /// The C++ compiler of `sim`, and of programs without device code [default: g++, or ROCm's clang]
-    #[arg(long, env = "GDBCASES_CXX", value_name = "FILE", global = true)]
+    #[arg(long, env = "GDBCASES_CXX", value_name = "FILE")]
     cxx: Option<OsString>,
 
     /// Let compilers, debuggers and programs see this variable too; NAME* takes all that begin so
-    #[arg(long, env = "GDBCASES_PASS_ENV", value_name = "NAME", value_delimiter = ',', value_parser = variable_name, global = true)]
+    #[arg(long, env = "GDBCASES_PASS_ENV", value_name = "NAME", value_delimiter = ',', value_parser = variable_name)]
     pub pass_env: Vec<String>,
 
     /// Where GPU leases are kept, for all who share the GPUs [default: /tmp/gdbcases-leases]
-    #[arg(long, env = "GDBCASES_LOCK_DIR", value_name = "DIR", global = true)]
+    #[arg(long, env = "GDBCASES_LOCK_DIR", value_name = "DIR")]
     lock_dir: Option<OsString>,
 
     /// Prefer $ROCM_PATH to $OUTPUT_ARTIFACTS_DIR when both are set
     // It is among the shared flags because scripts pass it whatever the target.
-    #[arg(long, global = true)]
+    #[arg(long)]
     pub try_rocm_path: bool,
 
     /// That of the command line, which stretches the limit of every question to a tool.
@@ -149,7 +148,7 @@ pub(super) fn meaningless_flag(flag: &str, backend: &dyn Backend) -> Error {
     ))
 }
 
-fn choices() -> clap::builder::PossibleValuesParser {
+pub(crate) fn choices() -> clap::builder::PossibleValuesParser {
     let names = BACKENDS.iter().map(|backend| backend.name());
     clap::builder::PossibleValuesParser::new(std::iter::once("auto").chain(names))
 }

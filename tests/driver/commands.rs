@@ -84,11 +84,7 @@ fn every_file_of_the_suite_is_in_use() {
 }
 
 #[test]
-fn help_and_completions() {
-    assert_contains(
-        &expect_exit(in_checkout("--help"), 0),
-        "rocgdb-tests --filter lane-info",
-    );
+fn completions_and_bad_values() {
     assert_contains(
         &expect_exit(in_checkout("completions bash"), 0),
         "--timeout-factor",

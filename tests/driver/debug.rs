@@ -11,16 +11,3 @@ fn a_program_outside_a_checkout_finds_the_suites_header() {
     let said = expect_exit(with(rocgdb_tests(dir.path()), arguments), 0);
     assert_contains(&said, "exited with code 07");
 }
-
-#[test]
-fn its_help_lists_only_what_applies() {
-    let dir = tempfile::tempdir().unwrap();
-    let arguments = "debug --filter x --out y -j 2 --help";
-    let help = expect_exit(with(rocgdb_tests(dir.path()), arguments), 0);
-    for flag in ["--gpus", "--suite", "--wave-size", "--timeout-factor"] {
-        assert_contains(&help, flag);
-    }
-    for flag in ["--filter", "--out", "--jobs", "--testsuite-dir"] {
-        assert_lacks(&help, flag);
-    }
-}

@@ -8,7 +8,6 @@ mod debug;
 mod layers;
 mod planted_bugs;
 mod record;
-mod released_flags;
 mod replay;
 mod rocm;
 mod sim;

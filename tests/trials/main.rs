@@ -53,8 +53,11 @@ fn main() -> ExitCode {
             verdict_cases::ALL,
         ];
         return gdbcases::Runner::new(&cases.concat())
-            .built_from(&verdict::CASE_SOURCES)
-            .sanity_program(fixtures::HEALTH)
+            .with(gdbcases::BuiltIn {
+                case_sources: Some(&verdict::CASE_SOURCES),
+                sanity_program: Some(fixtures::HEALTH),
+                ..Default::default()
+            })
             .main();
     }
     let all = [

@@ -2,16 +2,15 @@
 
 use anstyle::Style;
 
-use super::{Review, outranked_by};
-use crate::cli::App;
-use crate::cli::arguments::Choice;
+use super::{Review, ReviewRequest, outranked_by};
 use crate::snapshot::{Pending, Scope, diff};
+use crate::sys::command_error::CommandResult;
 use crate::sys::console::{print_now, say};
 use crate::sys::error::{IoContext, Result};
 use crate::sys::text::{count, one_line};
 
 #[derive(Clone, Copy)]
-enum Answer {
+enum ReviewAnswer {
     /// Without a scope, in place of the baseline that it was compared with.
     Accept(Option<Scope>),
     Reject,
@@ -19,13 +18,15 @@ enum Answer {
     Quit,
 }
 
-pub(in crate::cli) fn review(app: &App, choice: &Choice) -> Result<u8> {
-    let (mut review, all) = Review::open(app, choice, "review")?;
+pub(crate) fn review(request: &ReviewRequest) -> CommandResult {
+    let (mut review, all) = Review::open(request)?;
     let total = all.len() + review.left;
     let mut open = Vec::new();
     for pending in all {
         match &pending.old {
-            Some(old) if old.origin.outranks(&pending.new.origin) && !choice.overwrite_hardware => {
+            Some(old)
+                if old.origin.outranks(&pending.new.origin) && !request.overwrite_hardware =>
+            {
                 review.leave(&pending.key, &outranked_by(old.origin.authority()));
             }
             _ => open.push(pending),
@@ -36,19 +37,19 @@ pub(in crate::cli) fn review(app: &App, choice: &Choice) -> Result<u8> {
     for (group, number) in groups.iter().zip(1..) {
         show(group, &format!("{number}/{}", groups.len()));
         match ask(group)? {
-            Answer::Accept(scope) => {
+            ReviewAnswer::Accept(scope) => {
                 for pending in group {
                     review.accept(pending, scope)?;
                 }
             }
-            Answer::Reject => {
+            ReviewAnswer::Reject => {
                 for pending in group {
-                    pending.dismiss(&review.suite)?;
+                    pending.dismiss(review.suite)?;
                 }
                 rejected += group.len();
             }
-            Answer::Skip => {}
-            Answer::Quit => break,
+            ReviewAnswer::Skip => {}
+            ReviewAnswer::Quit => break,
         }
     }
     if total > 0 {
@@ -57,7 +58,7 @@ pub(in crate::cli) fn review(app: &App, choice: &Choice) -> Result<u8> {
         say!("\n{accepted} accepted, {rejected} rejected, {undecided} still pending");
     }
     review.warn_of_consequences();
-    Ok(0)
+    Ok(())
 }
 
 /// A snapshot that is held is always asked about alone.
@@ -109,7 +110,7 @@ fn show(group: &[Pending], place: &str) {
     }
 }
 
-fn ask(group: &[Pending]) -> Result<Answer> {
+fn ask(group: &[Pending]) -> Result<ReviewAnswer> {
     let first = &group[0];
     let origin = &first.new.origin;
     let these = match group.len() {
@@ -128,20 +129,23 @@ fn ask(group: &[Pending]) -> Result<Answer> {
         origin.version()
     );
     let answers = [
-        ("accept", Answer::Accept(None)),
-        (plain_word, Answer::Accept(None)),
-        ("everywhere", Answer::Accept(Some(Scope::All))),
-        ("c", Answer::Accept(Some(Scope::Architecture))),
-        ("architecture", Answer::Accept(Some(Scope::Architecture))),
-        ("version", Answer::Accept(Some(Scope::Version))),
-        ("reject", Answer::Reject),
-        ("skip", Answer::Skip),
-        ("quit", Answer::Quit),
+        ("accept", ReviewAnswer::Accept(None)),
+        (plain_word, ReviewAnswer::Accept(None)),
+        ("everywhere", ReviewAnswer::Accept(Some(Scope::All))),
+        ("c", ReviewAnswer::Accept(Some(Scope::Architecture))),
+        (
+            "architecture",
+            ReviewAnswer::Accept(Some(Scope::Architecture)),
+        ),
+        ("version", ReviewAnswer::Accept(Some(Scope::Version))),
+        ("reject", ReviewAnswer::Reject),
+        ("skip", ReviewAnswer::Skip),
+        ("quit", ReviewAnswer::Quit),
     ];
     loop {
         print_now(&question)?;
         let Some(line) = std::io::stdin().lines().next() else {
-            return Ok(Answer::Quit);
+            return Ok(ReviewAnswer::Quit);
         };
         let typed = line.cannot("read standard input")?.trim().to_lowercase();
         let meant = answers.iter().find(|(word, _)| word.starts_with(&typed));

@@ -2,25 +2,36 @@
 
 mod dialogue;
 
-pub(super) use dialogue::review;
+pub(crate) use dialogue::review;
 
 use std::path::{Path, PathBuf};
 
-use super::App;
-use super::arguments::Choice;
-use super::selection::select;
 use crate::results::format::RESULTS_FILE;
 use crate::snapshot::{self, Authority, Baselines, Pending, Scope};
+use crate::suite::pattern::filter_by_case;
 use crate::suite::{PENDING_FOLDER, Suite};
+use crate::sys::command_error::{CommandResult, fail_if, refuse};
 use crate::sys::console::say;
-use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::error::{Error, IoContext};
 use crate::sys::files;
 use crate::sys::text::one_line;
 
+/// Which pending snapshots to decide on.
+pub(crate) struct ReviewRequest {
+    /// A checkout.
+    pub suite: Suite,
+    /// The cases of this binary.
+    pub known_cases: Vec<&'static str>,
+    pub filters: Vec<String>,
+    /// An output folder, whose pending snapshots are taken in place of the checkout's.
+    pub from: Option<PathBuf>,
+    pub overwrite_hardware: bool,
+}
+
 /// One review over a checkout's pending snapshots, or those of an output folder.
 struct Review<'a> {
-    suite: Suite,
-    choice: &'a Choice,
+    suite: &'a Suite,
+    request: &'a ReviewRequest,
     before: Baselines,
     accepted: usize,
     /// Those that could not be read or accepted.
@@ -30,39 +41,33 @@ struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
-    fn open(app: &App, choice: &'a Choice, action: &str) -> Result<(Self, Vec<Pending>)> {
-        let suite = app.suite()?;
-        suite.require_checkout(action)?;
-        let folder = match &choice.from {
+    fn open(request: &'a ReviewRequest) -> CommandResult<(Self, Vec<Pending>)> {
+        let suite = &request.suite;
+        let folder = match &request.from {
             Some(out) => snapshots_of_run(out)?,
             None => suite.snapshots.clone(),
         };
         let mut review = Self {
-            before: Baselines::read(&suite),
+            before: Baselines::read(suite),
             suite,
-            choice,
+            request,
             accepted: 0,
             left: 0,
             written: Vec::new(),
         };
         let mut open = Vec::new();
-        for file in chosen_files(app, &folder, &choice.filters)? {
+        for file in chosen_files(&folder, &request.filters)? {
             let name = one_line(&file.to_string_lossy());
-            let is_known = |pending: &Pending| {
-                app.runner
-                    .cases
-                    .iter()
-                    .any(|case| case.name == pending.key.case)
-            };
-            match Pending::read(&review.suite, &folder, &file) {
-                Err(error @ Error::Io { .. }) => return Err(error),
+            let is_known = |pending: &Pending| request.known_cases.contains(&&*pending.key.case);
+            match Pending::read(review.suite, &folder, &file) {
+                Err(error @ Error::Io { .. }) => return Err(error.into()),
                 Err(error) => review.leave(&name, &error.to_string()),
-                Ok(pending) if choice.from.is_some() && !is_known(&pending) => {
+                Ok(pending) if request.from.is_some() && !is_known(&pending) => {
                     review.leave(&name, "this rocgdb-tests has no such case");
                 }
                 Ok(pending) if pending.is_the_baseline() => {
                     say!("same      {}: it is the baseline already", pending.key);
-                    pending.dismiss(&review.suite)?;
+                    pending.dismiss(review.suite)?;
                 }
                 Ok(pending) => open.push(pending),
             }
@@ -76,8 +81,8 @@ impl<'a> Review<'a> {
     }
 
     /// A snapshot that may not be accepted is left; only a failure to write is an error.
-    fn accept(&mut self, pending: &Pending, scope: Option<Scope>) -> Result<()> {
-        let plan = match pending.plan(&self.suite, scope) {
+    fn accept(&mut self, pending: &Pending, scope: Option<Scope>) -> CommandResult {
+        let plan = match pending.plan(self.suite, scope) {
             Ok(plan) => plan,
             Err(error) => {
                 self.leave(&pending.key, &error.to_string());
@@ -86,13 +91,13 @@ impl<'a> Review<'a> {
         };
         let is_rival =
             |(key, text): &(_, String)| *key == plan.written && *text != pending.new.text;
-        if let Some(authority) = plan.overruled.filter(|_| !self.choice.overwrite_hardware) {
+        if let Some(authority) = plan.overruled.filter(|_| !self.request.overwrite_hardware) {
             self.leave(&pending.key, &outranked_by(authority));
         } else if self.written.iter().any(is_rival) {
             let why = format!("another text was just accepted as {}", plan.written);
             self.leave(&pending.key, &why);
         } else {
-            pending.accept(&self.suite, &plan)?;
+            pending.accept(self.suite, &plan)?;
             say!(
                 "accepted  {} (from {})",
                 plan.written,
@@ -111,7 +116,7 @@ impl<'a> Review<'a> {
         if self.accepted == 0 {
             return;
         }
-        let now = Baselines::read(&self.suite);
+        let now = Baselines::read(self.suite);
         for warning in [now.stale_twins(&self.before), now.needless_overlays()].concat() {
             say!("warning: {warning}");
         }
@@ -123,26 +128,24 @@ fn outranked_by(authority: Authority) -> String {
 }
 
 /// A run with nothing pending has no `snapshots/`, and one that was killed has no results.
-fn snapshots_of_run(out: &Path) -> Result<PathBuf> {
+fn snapshots_of_run(out: &Path) -> CommandResult<PathBuf> {
     let out = out.canonicalize().cannot_at("open", out)?;
     let folder = out.join(PENDING_FOLDER);
     if !folder.is_dir() && !out.join(RESULTS_FILE).exists() {
-        return Err(Error::Setup(format!(
+        return refuse(format!(
             "{} is not the output folder of a run: it has neither {RESULTS_FILE} nor snapshots/",
             out.display()
-        )));
+        ));
     }
     Ok(folder)
 }
 
-fn chosen_files(app: &App, folder: &Path, filters: &[String]) -> Result<Vec<PathBuf>> {
-    let filters = [filters, &app.common.filter].concat();
+fn chosen_files(folder: &Path, filters: &[String]) -> CommandResult<Vec<PathBuf>> {
     let all = snapshot::pending_files(folder);
-    let files = select(
+    let files = filter_by_case(
         all,
         |file| snapshot::case_of(file),
-        &filters,
-        &[],
+        filters,
         "pending snapshot",
     )?;
     if files.is_empty() {
@@ -151,8 +154,8 @@ fn chosen_files(app: &App, folder: &Path, filters: &[String]) -> Result<Vec<Path
     Ok(files)
 }
 
-pub(super) fn accept(app: &App, choice: &Choice, force: bool, scope: Option<Scope>) -> Result<u8> {
-    let (mut review, open) = Review::open(app, choice, "accept")?;
+pub(crate) fn accept(request: &ReviewRequest, force: bool, scope: Option<Scope>) -> CommandResult {
+    let (mut review, open) = Review::open(request)?;
     for pending in open {
         match pending.new.hold {
             Some(hold) if !force => {
@@ -163,19 +166,17 @@ pub(super) fn accept(app: &App, choice: &Choice, force: bool, scope: Option<Scop
         }
     }
     review.warn_of_consequences();
-    Ok(u8::from(review.left > 0))
+    fail_if(review.left > 0)
 }
 
 /// It reads none of them, so a damaged one can be rejected too.
-pub(super) fn reject(app: &App, filters: &[String]) -> Result<u8> {
-    let suite = app.suite()?;
-    suite.require_checkout("reject")?;
-    for file in chosen_files(app, &suite.snapshots, filters)? {
+pub(crate) fn reject(suite: &Suite, filters: &[String]) -> CommandResult {
+    for file in chosen_files(&suite.snapshots, filters)? {
         files::remove(&suite.snapshots.join(&file))?;
         say!(
             "rejected  {}",
             one_line(&file.with_extension("").to_string_lossy())
         );
     }
-    Ok(0)
+    Ok(())
 }

@@ -30,11 +30,11 @@ pub(crate) struct Rocm;
 #[derive(Default, clap::Args)]
 struct RocmFlags {
     /// The ROCm installation [default: $OUTPUT_ARTIFACTS_DIR, $ROCM_PATH, the debugger's, /opt/rocm]
-    #[arg(long, value_name = "DIR", global = true)]
+    #[arg(long, value_name = "DIR")]
     rocm_path: Option<PathBuf>,
 
     /// Run each case on AMD's emulator: mi300x, mi350x, mi450x, or the gfx name
-    #[arg(long, value_name = "GPU", global = true)]
+    #[arg(long, value_name = "GPU")]
     emulate: Option<String>,
 }
 

@@ -34,11 +34,11 @@ pub(crate) struct Sim;
 #[derive(Default, clap::Args)]
 struct SimFlags {
     /// Lanes in a wave of `sim` [default: 64]
-    #[arg(long, env = "GDBCASES_WAVE_SIZE", value_name = "32|64", value_parser = wave_size, global = true)]
+    #[arg(long, env = "GDBCASES_WAVE_SIZE", value_name = "32|64", value_parser = wave_size)]
     wave_size: Option<u32>,
 
     /// Give `sim` this many GPUs in all, leased as real ones are [default: each case has its own]
-    #[arg(long, env = "GDBCASES_DEVICES", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64), global = true)]
+    #[arg(long, env = "GDBCASES_DEVICES", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64))]
     devices: Option<u32>,
 }
 

@@ -1,0 +1,64 @@
+//! The cases and the files that a binary carries.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::case::Case;
+use crate::results::test_id::TestId;
+use crate::suite::{BuiltIn, Suite};
+use crate::sys::command_error::{CommandResult, refuse};
+use crate::sys::files;
+use crate::sys::text::re;
+
+pub(crate) struct Catalog {
+    /// By name.
+    pub cases: Vec<Case>,
+    pub built_in: BuiltIn,
+}
+
+impl Catalog {
+    pub fn new(mut cases: Vec<Case>, built_in: BuiltIn) -> CommandResult<Self> {
+        cases.sort_by_key(|case| case.name);
+        // A case's name is also a folder's.
+        let is_plain = |case: &&Case| re!("^[A-Za-z0-9_-]+$").is_match(case.name);
+        if let Some(odd) = cases.iter().find(|case| !is_plain(case)) {
+            return refuse(format!(
+                "the case name {:?} may hold only letters, digits, - and _",
+                odd.name
+            ));
+        }
+        if let Some(pair) = cases.windows(2).find(|pair| pair[0].name == pair[1].name) {
+            return refuse(format!("two cases are called {}", pair[0].name));
+        }
+        Ok(Self { cases, built_in })
+    }
+
+    pub fn names(&self) -> Vec<&'static str> {
+        self.cases.iter().map(|case| case.name).collect()
+    }
+
+    /// What DejaGnu calls each case.
+    pub fn ported_scripts(&self) -> BTreeSet<String> {
+        let cases = self.cases.iter();
+        cases.map(|case| TestId::new(case.name).script()).collect()
+    }
+
+    /// Says so if the checkout has cases that this binary was not built from.
+    pub fn why_stale(&self, suite: &Suite) -> Option<String> {
+        let built_from = self.built_in.case_sources?;
+        let checkout = suite.checkout.as_ref()?;
+        let cases = checkout.join("cases");
+        let is_unknown = |file: &PathBuf| {
+            let name = file.strip_prefix(&cases).ok();
+            let known = name.and_then(|name| built_from.get_file(name));
+            file.extension().is_some_and(|extension| extension == "rs")
+                && known.map(|known| known.contents()) != std::fs::read(file).ok().as_deref()
+        };
+        let file = files::list(&cases).into_iter().find(is_unknown)?;
+        Some(format!(
+            "this binary is older than the checkout, or from another one: it was not built from this \
+             {}; use `cargo run`, or install it again; a new file must be named in cases/mod.rs",
+            file.strip_prefix(checkout).ok()?.display()
+        ))
+    }
+}

@@ -1,0 +1,117 @@
+//! The flags that change no result: how many jobs run at once, and what is shown and written.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::factor;
+use crate::cli::config::{ExtraReports, WorkerCount};
+
+const USUAL_OUT_FOLDER: &str = "rocgdb-tests-out";
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub(in crate::cli) struct OutFlag {
+    /// Where reports and logs go
+    #[arg(
+        long,
+        value_name = "DIR",
+        default_value = USUAL_OUT_FOLDER
+    )]
+    pub out: PathBuf,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub(in crate::cli) struct JobsFlag {
+    /// How many cases or builds run at once [default: one for each CPU]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub jobs: Option<u16>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub(in crate::cli) struct MannerFlags {
+    #[command(flatten)]
+    pub out: OutFlag,
+
+    #[command(flatten)]
+    pub jobs: JobsFlag,
+
+    /// Use this share of the CPUs
+    #[arg(short = 'f', long, visible_alias = "fraction", value_name = "FRACTION", value_parser = factor)]
+    pub jobs_fraction: Option<f64>,
+
+    /// Run one case at a time
+    #[arg(long, conflicts_with_all = ["parallel", "jobs_fraction"])]
+    pub one_by_one: bool,
+
+    /// Run cases in parallel, which is the default
+    #[arg(long)]
+    pub parallel: bool,
+
+    /// Hand over the live debugger at the first failed check
+    #[arg(long)]
+    pub interactive: bool,
+
+    /// Exit with 125 when nothing could be tested, which `git bisect run` takes as a skip
+    #[arg(long)]
+    pub bisect: bool,
+
+    /// Print nothing for a case that passes
+    #[arg(long, short)]
+    pub quiet: bool,
+
+    /// List the cases by their time, and write the list to a file
+    #[arg(long)]
+    pub timing: bool,
+
+    /// That file [default: rocgdb_timing.log in the output folder]
+    #[arg(long, value_name = "FILE")]
+    pub timing_log_file: Option<PathBuf>,
+
+    /// Write the entries that would excuse this run's failures; - prints them
+    #[arg(long, value_name = "FILE")]
+    pub output_expectations: Option<PathBuf>,
+
+    /// Write the failed cases as an ignore list
+    #[arg(long, value_name = "FILE")]
+    pub output_ignore_list_file: Option<PathBuf>,
+
+    // test_rocgdb.py's names for what is always so here.
+    #[arg(long, hide = true)]
+    group_results: bool,
+    #[arg(long, hide = true)]
+    skip_failed_test_log: bool,
+}
+
+impl JobsFlag {
+    pub fn count(&self) -> usize {
+        match self.jobs {
+            Some(jobs) => jobs.into(),
+            None => std::thread::available_parallelism().map_or(1, usize::from),
+        }
+    }
+}
+
+impl MannerFlags {
+    pub fn workers(&self) -> WorkerCount {
+        if self.one_by_one || self.interactive {
+            return WorkerCount::Exactly(1);
+        }
+        if self.jobs.jobs.is_some() {
+            return WorkerCount::Exactly(self.jobs.count());
+        }
+        let share = self.jobs.count() as f64 * self.jobs_fraction.unwrap_or(1.0);
+        WorkerCount::AtMost((share as usize).max(1))
+    }
+
+    pub fn extras(&self) -> ExtraReports {
+        ExtraReports {
+            timing: self.timing,
+            timing_file: self.timing_log_file.clone(),
+            expectations: self.output_expectations.clone(),
+            ignore_list: self.output_ignore_list_file.clone(),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The files of GDB's own testsuite as jobs, and the choice between a port and its original.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::catalog::Catalog;
+use super::config::Setup;
+use super::selection::SelectedJobs;
+use crate::dejagnu::exp_file::ExpFile;
+use crate::dejagnu::{Testsuite, check_path, find_runtest, gpus_for};
+use crate::machine::target::Target;
+use crate::results::test_id::TestId;
+use crate::results::toolchain::Toolchain;
+use crate::run::{Job, JobKind};
+use crate::sys::command_error::{CommandResult, refuse};
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+use crate::sys::text::count;
+
+/// As in `test_rocgdb.py`. Some files of `gdb.base` take many minutes.
+const FILE_LIMIT: Duration = Duration::from_secs(3600);
+/// Where `test_rocgdb.py` and its list are, from a ROCm tree's testsuite.
+const IGNORE_LIST: &str = "../../rocgdb_ignore_list.json";
+pub(super) const NO_TESTSUITE: &str =
+    "no ROCm tree with GDB's testsuite was found; name one with --testsuite-dir";
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum TestForm {
+    /// The Rust case
+    #[default]
+    Port,
+    /// The .exp file
+    Original,
+    /// Both; the summary lists where they disagree
+    Both,
+}
+
+#[derive(Default)]
+pub(crate) struct TestsuiteConfig {
+    /// `None` for the ROCm tree's.
+    pub folder: Option<PathBuf>,
+    /// `--use`, if it was given.
+    pub form: Option<TestForm>,
+    pub toolchains: BTreeSet<Toolchain>,
+    pub runtest_flags: Vec<String>,
+    pub file_limit: Option<Duration>,
+}
+
+impl TestsuiteConfig {
+    /// The one that is named, else the ROCm tree's, if there is one.
+    pub fn open(&self, setup: &Setup) -> Result<Option<Testsuite>> {
+        let folder = match &self.folder {
+            Some(folder) => Some(folder.clone()),
+            None => trees_testsuite(setup)?,
+        };
+        folder.as_deref().map(Testsuite::open).transpose()
+    }
+
+    pub fn job(&self, testsuite: &Testsuite, script: &str, toolchain: Toolchain) -> Job {
+        Job {
+            parts: 1,
+            id: TestId::of_script(script, toolchain),
+            gpus: gpus_for(script, &self.runtest_flags),
+            limit: Some(self.file_limit.unwrap_or(FILE_LIMIT)),
+            kind: JobKind::DejaGnu(ExpFile {
+                testsuite: testsuite.root.clone(),
+                path: script.into(),
+                toolchain,
+                flags: self.runtest_flags.clone(),
+                shared_probes: None,
+            }),
+        }
+    }
+
+    /// The list that `test_rocgdb.py` would read, if `jobs` has files of the ROCm tree's testsuite.
+    pub fn trees_ignore_list(&self, setup: &Setup, jobs: &[&TestId]) -> Result<Option<PathBuf>> {
+        if jobs.iter().all(|id| id.is_case()) {
+            return Ok(None);
+        }
+        let Some(testsuite) = trees_testsuite(setup)? else {
+            return Ok(None);
+        };
+        if let Some(named) = &self.folder
+            && !files::is_same(named, &testsuite)
+        {
+            return Ok(None);
+        }
+        Ok(testsuite.join(IGNORE_LIST).canonicalize().ok())
+    }
+}
+
+fn trees_testsuite(setup: &Setup) -> Result<Option<PathBuf>> {
+    setup.backend()?.testsuite(&setup.options)
+}
+
+/// The cases among `wanted`, which holds tests as DejaGnu names them.
+pub(super) fn ports_of(wanted: &BTreeSet<String>, catalog: &Catalog) -> Vec<Job> {
+    let ports = catalog.cases.iter().map(Job::from);
+    ports
+        .filter(|port| wanted.contains(&port.id.script()))
+        .collect()
+}
+
+/// Decides in which form each of `wanted` runs.
+pub(super) fn jobs_for(
+    wanted: &BTreeSet<String>,
+    catalog: &Catalog,
+    testsuite: &Testsuite,
+    config: &TestsuiteConfig,
+) -> CommandResult<SelectedJobs> {
+    let form = config.form.unwrap_or_default();
+    let mut selected = SelectedJobs::default();
+    let mut originals: Vec<&String> = testsuite.scripts.iter().collect();
+    originals.retain(|script| wanted.contains(*script));
+    if form == TestForm::Port {
+        let ported = catalog.ported_scripts();
+        originals.retain(|script| !ported.contains(*script));
+    } else if originals.is_empty() {
+        let root = testsuite.root.display();
+        return refuse(format!("{root} has the original of no selected case"));
+    } else if originals.len() < wanted.len() {
+        let cases = count(wanted.len() - originals.len(), "selected case");
+        selected
+            .warnings
+            .push(format!("the testsuite has no original of {cases}"));
+    }
+    if form != TestForm::Original {
+        selected.jobs = ports_of(wanted, catalog);
+    }
+    for script in originals {
+        for &toolchain in &config.toolchains {
+            selected.jobs.push(config.job(testsuite, script, toolchain));
+        }
+    }
+    Ok(selected)
+}
+
+/// Refuses a run whose files could only fail, or be skipped, for want of a tool.
+pub(super) fn check_tools(jobs: &[Job], target: &Target, out: &Path) -> Result<()> {
+    let toolchains: BTreeSet<Toolchain> =
+        jobs.iter().filter_map(|job| job.id.toolchain()).collect();
+    for toolchain in toolchains {
+        check_path(out)?;
+        find_runtest(&target.environment)?;
+        let compilers = toolchain.compilers();
+        for compiler in [compilers.c, compilers.cxx] {
+            if target.environment.find(compiler).is_none() {
+                return Err(Error::Setup(format!(
+                    "the toolchain {} needs {compiler}; install it, or choose the other with --toolchain",
+                    toolchain.name()
+                )));
+            }
+        }
+    }
+    Ok(())
+}

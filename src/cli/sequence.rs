@@ -1,0 +1,281 @@
+//! A run from beginning to end: selects the jobs, has them run, and writes the reports.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use super::config::{ExtraReports, RunConfig, WorkerCount};
+use super::selection::SelectedJobs;
+use super::{
+    expectations, failed, originals, provenance, replaying, rerun, shard, snapshot_warnings,
+};
+use crate::compile::program::Program;
+use crate::dejagnu::ignore_list;
+use crate::job::Settings;
+use crate::machine::target::TargetInfo;
+use crate::replay::format::Recording;
+use crate::report::{self, Console, ConsoleStyle};
+use crate::results::format::{CaseResult, RunResults, Status, StopCause};
+use crate::run::{OutFolder, Plan, SanityCheck};
+use crate::snapshot::{Baselines, UpdateMode};
+use crate::sys::command_error::{CommandError, CommandResult, fail_if, refuse};
+use crate::sys::console::say;
+use crate::sys::error::Result;
+use crate::sys::text::{count, printable};
+use crate::sys::{files, system};
+use crate::targets;
+
+/// Claims the output folder, unless what it holds must stay as it is.
+pub(crate) fn claim_output(
+    out: &Path,
+    replay: Option<&Path>,
+    only_failed: bool,
+) -> CommandResult<OutFolder> {
+    // With nothing to run again, the last run's reports are still the whole truth.
+    if only_failed
+        && RunResults::read(out).is_ok_and(|last| !last.cases.iter().any(CaseResult::is_red))
+    {
+        return refuse("no case failed last time");
+    }
+    replaying::check_folders(replay, out)?;
+    Ok(OutFolder::claim(out)?)
+}
+
+pub(crate) fn run(config: &RunConfig, out: &OutFolder) -> CommandResult {
+    run_and_report(config, out).inspect_err(|error| {
+        // The run may have been asked for a case that is newer than the binary.
+        if !error.is_reported()
+            && let Some(why) = config.catalog.why_stale(&config.suite)
+        {
+            eprintln!("warning: {}", printable(&why));
+        }
+    })
+}
+
+fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
+    let SelectedJobs {
+        jobs: mut selection,
+        mut warnings,
+    } = config
+        .request
+        .select(config.catalog, &config.testsuite, &config.setup)?;
+    let recording = config.replay.as_ref().map(replaying::open).transpose()?;
+    if let Some(recording) = &recording {
+        warnings.extend(replaying::keep_recorded(config, recording, &mut selection)?);
+    }
+    let mut jobs = shard::own_part(&selection, config.shard)?;
+    let earlier = match config.only_failed {
+        true => Some(failed::keep_failed(config, &mut jobs, out)?),
+        false => None,
+    };
+    let mut settings = checked_settings(config, recording.as_ref())?;
+    let ids: Vec<_> = selection.iter().chain(&jobs).map(|job| &job.id).collect();
+    settings.expectations = expectations::read(config, &ids)?;
+    out.check_room()?;
+
+    originals::check_tools(&jobs, &settings.target, &out.path)?;
+    warnings.extend(doubts_about(config, &settings));
+    let allowed_workers = workers(config, &settings, &mut warnings);
+    let workers = allowed_workers.min(jobs.len());
+    let sanity = sanity(config, &settings, &mut warnings)?;
+    let shard = shard::describe(config, &selection, &settings)?;
+    let target = TargetInfo::of(&settings.target);
+    say!(
+        "Target {target}: {}, {}",
+        count(jobs.len(), "case"),
+        count(workers, "job")
+    );
+    for note in &settings.target.notes {
+        say!("note: {}", printable(note));
+    }
+    let style = ConsoleStyle {
+        is_quiet: config.is_quiet,
+        shows_progress: !config.setup.interactive,
+    };
+    let mut console = Console::new(jobs.len(), style);
+    let plan = Plan {
+        jobs,
+        settings: settings.clone(),
+        out: &out.path,
+        workers,
+        allowed_workers,
+        repeat: config.repeat,
+        retries: config.retries,
+        retry_timeout: config.retry_timeout,
+        retry_ignored: config.retry_ignored,
+        sanity,
+        recording: recording.as_ref(),
+        provenance: provenance::of_run(config, &settings),
+        rerun: &|id| rerun::command(config, settings.target.name(), id),
+    };
+    let baselines = Baselines::read(&settings.suite);
+    let mut results = crate::run::run(plan, &mut |event| console.observe(event))?;
+    drop(console);
+
+    warnings.extend(expectations::warnings(config, &settings, &results));
+    warnings.extend(snapshot_warnings::after_run(
+        config, &settings, &results, &baselines,
+    ));
+    results.warnings.extend(warnings);
+    results.shard = shard;
+    if let Some(mut earlier) = earlier {
+        if let Some(shard) = &mut earlier.shard {
+            shard::note_rerun(shard, config, &settings)?;
+        }
+        failed::keep_earlier_results(&mut results, earlier);
+    }
+    finish(config, &settings, results, out)
+}
+
+fn finish(
+    config: &RunConfig,
+    settings: &Settings,
+    mut results: RunResults,
+    out: &OutFolder,
+) -> CommandResult {
+    let written = write_extras(&config.extras, settings, &results, out).and(out.check_room());
+    if let Err(error) = &written
+        && results.exit_code() == 0
+    {
+        // The reports must be as red as the exit status.
+        results.stop(StopCause::Fault, error.to_string());
+    }
+    out.write_reports(&results)?;
+    report::print_summary(&results, &out.named);
+    if results.stopped_by == Some(StopCause::Signal) {
+        return Err(CommandError::Interrupted);
+    }
+    let has_failures = results.with_status(Status::Failed).next().is_some();
+    match written {
+        // The machine stopped the run, and that says nothing about the commit.
+        Ok(()) if config.is_bisecting && results.stopped.is_some() && !has_failures => {
+            Err(CommandError::NothingTested)
+        }
+        Ok(()) => verdict_of(&results),
+        Err(error) => {
+            eprintln!("error: {error}");
+            // A failure is the more important news.
+            fail_if(has_failures).and(Err(CommandError::NothingTested))
+        }
+    }
+}
+
+/// How a command ends that has reported `results`.
+pub(super) fn verdict_of(results: &RunResults) -> CommandResult {
+    match results.exit_code() {
+        0 => Ok(()),
+        1 => Err(CommandError::Failed),
+        _ => Err(CommandError::NothingTested),
+    }
+}
+
+fn checked_settings(config: &RunConfig, recording: Option<&Recording>) -> CommandResult<Settings> {
+    let (setup, suite) = (&config.setup, config.suite.clone());
+    if setup.update != UpdateMode::Off {
+        suite.require_checkout("--update")?;
+    }
+    if let Some(recording) = recording {
+        return Ok(setup.settings(recording.target(), suite));
+    }
+    let has_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+    if setup.interactive && !has_terminal {
+        return refuse("--interactive needs a terminal");
+    }
+    let settings = setup.settings(setup.open_target()?, suite);
+    if settings.interactive && settings.target.launcher.is_some() {
+        return refuse(
+            "--interactive cannot be used with an emulator, which keeps its job away from the \
+             terminal; use `rocgdb-tests debug` there",
+        );
+    }
+    match system::why_no_tracing() {
+        Some(why) => refuse(why),
+        None => Ok(settings),
+    }
+}
+
+/// What may make a run mean less than its user thinks.
+fn doubts_about(config: &RunConfig, settings: &Settings) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let is_in_ci = std::env::var("CI").is_ok_and(|value| !["", "0", "false"].contains(&&*value));
+    if is_in_ci
+        && settings.target.replay.is_none()
+        && targets::named(&config.setup.options.target).is_none()
+        && settings.backend().is_simulated()
+    {
+        warnings.push(format!(
+            "--target auto found no GPU debugger and fell back to {}, which says nothing about \
+             ROCgdb; in CI, pass --target",
+            settings.target.name()
+        ));
+    }
+    warnings.extend(config.catalog.why_stale(&settings.suite));
+    warnings
+}
+
+/// How many jobs run at once.
+fn workers(config: &RunConfig, settings: &Settings, warnings: &mut Vec<String>) -> usize {
+    match (config.workers, &settings.target.launcher) {
+        (WorkerCount::AtMost(most), Some(launcher)) => most.min(launcher.usual_jobs),
+        (WorkerCount::Exactly(wanted), Some(launcher))
+            if wanted > launcher.room_for_jobs.max(1) =>
+        {
+            warnings.push(format!(
+                "{wanted} emulators may not fit in memory; there is room for {}",
+                launcher.room_for_jobs
+            ));
+            wanted
+        }
+        (WorkerCount::AtMost(wanted) | WorkerCount::Exactly(wanted), _) => wanted,
+    }
+}
+
+fn sanity(
+    config: &RunConfig,
+    settings: &Settings,
+    warnings: &mut Vec<String>,
+) -> CommandResult<Option<SanityCheck>> {
+    let Some(limit) = config.sanity_limit else {
+        return Ok(None);
+    };
+    if settings.target.launcher.is_some() {
+        warnings.push("--sanity-check is ignored: each case has an emulated GPU of its own".into());
+        return Ok(None);
+    }
+    let Some(program) = config.catalog.built_in.sanity_program else {
+        return refuse("this runner names no program for --sanity-check");
+    };
+    // If it does not build, that is not the GPU's fault.
+    settings.builder().build(&Program::new(program))?;
+    Ok(Some(SanityCheck {
+        program: program.into(),
+        limit,
+    }))
+}
+
+fn write_extras(
+    extras: &ExtraReports,
+    settings: &Settings,
+    results: &RunResults,
+    out: &OutFolder,
+) -> Result<()> {
+    if extras.timing || extras.timing_file.is_some() {
+        let timing = report::timing(results);
+        say!("\n{}", timing.trim_end());
+        match &extras.timing_file {
+            Some(named) => files::write_through(named, timing)?,
+            None => out.write_timing(&timing)?,
+        }
+    }
+    if let Some(path) = &extras.expectations {
+        expectations::write_excuses(path, &settings.target, results)?;
+    }
+    if let Some(path) = &extras.ignore_list {
+        let has_failed =
+            |case: &&CaseResult| matches!(case.status, Status::Failed | Status::Ignored);
+        ignore_list::write(
+            path,
+            results.cases.iter().filter(has_failed).map(|case| &case.id),
+        )?;
+    }
+    Ok(())
+}
