@@ -6,23 +6,27 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 
-use super::catalog::Catalog;
-use super::config::Setup;
 use super::flags::{CompileFlags, DialogueFlags, FilterFlag, JobsFlag, MachineFlags, OutFlag};
 use super::flags::{SelectionFlags, SuiteFlag, TestsuiteFlag};
-use super::review::{self, ReviewRequest};
-use super::{build, debug, doctor, hang, list, merge, shard, table};
+use super::list;
 use crate::author;
 use crate::case::Case;
 use crate::compare;
 use crate::compile::program::Program;
+use crate::hang::inspector;
+use crate::report::table;
+use crate::run::catalog::Catalog;
+use crate::run::config::Setup;
+use crate::run::{build, debug, merge, shard};
 use crate::snapshot::Scope;
+use crate::snapshot::review::{self, ReviewRequest};
 use crate::sys::command_error::{CommandResult, fail_if, refuse};
 use crate::sys::console::say;
 use crate::sys::error::IoContext;
 use crate::sys::files;
 use crate::sys::text::decode;
 use crate::targets;
+use crate::targets::doctor;
 
 /// For a command that leaves no snapshot pending.
 const NO_OUT_FOLDER: &str = ".";
@@ -405,7 +409,7 @@ impl HangCommand {
             .dialogue
             .applied_to(self.machine.setup(&CompileFlags::default())?);
         let limits = setup.limits(None);
-        hang::inspect(
+        inspector::inspect(
             &self.pids,
             &setup.options,
             &setup.cache,

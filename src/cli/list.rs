@@ -1,9 +1,9 @@
 //! `list`.
 
-use super::catalog::Catalog;
 use crate::case::Case;
 use crate::dejagnu::Testsuite;
 use crate::results::test_id::GPU_FOLDER;
+use crate::run::catalog::Catalog;
 use crate::snapshot::{self, Baselines, SnapshotFile};
 use crate::suite::Suite;
 use crate::suite::pattern::filter_by_case;

@@ -1,27 +1,8 @@
 //! The command line: flags, and one short function for each command.
 
-mod build;
-mod catalog;
 mod commands;
-mod config;
-mod debug;
-mod doctor;
-mod expectations;
-mod failed;
 mod flags;
-mod hang;
 mod list;
-mod merge;
-mod originals;
-mod provenance;
-mod replaying;
-mod rerun;
-mod review;
-mod selection;
-mod sequence;
-mod shard;
-mod snapshot_warnings;
-mod table;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -31,11 +12,11 @@ use std::process::ExitCode;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches, Parser};
 
-use self::catalog::Catalog;
 use self::commands::Subcommands;
 use self::flags::{RunFlags, long_name, was_typed};
 use crate::case::Case;
-use crate::run::OutFolder;
+use crate::run::catalog::Catalog;
+use crate::run::{OutFolder, sequence};
 use crate::suite::BuiltIn;
 use crate::sys::command_error::{CommandError, CommandResult, refuse};
 use crate::sys::text::printable;

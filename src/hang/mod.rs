@@ -1,5 +1,6 @@
 //! Works out, from one look at each process, where their waves wait and which process is missing.
 
+pub(crate) mod inspector;
 mod meeting;
 #[cfg(test)]
 mod tests;

@@ -4,6 +4,7 @@ mod console;
 mod dejagnu;
 mod html;
 mod junit;
+pub(crate) mod table;
 mod timeline;
 
 pub(crate) use console::{Console, ConsoleStyle, TIMING_HEADING, print_summary, timing};

@@ -1,14 +1,29 @@
 //! Runs jobs, each in processes of its own.
 
 mod attempt;
+pub(crate) mod build;
+pub(crate) mod catalog;
 mod conclude;
+pub(crate) mod config;
+pub(crate) mod debug;
+mod expectations;
+mod failed;
 mod job;
 mod job_folder;
 mod job_times;
+pub(crate) mod merge;
+pub(crate) mod originals;
 mod out_folder;
+mod provenance;
+mod replaying;
+mod rerun;
 mod sanity;
 mod schedule;
 mod scheduler;
+pub(crate) mod selection;
+pub(crate) mod sequence;
+pub(crate) mod shard;
+mod snapshot_warnings;
 mod spread;
 mod supervisor;
 mod work_order;

@@ -10,6 +10,7 @@ mod key;
 pub(crate) mod normalize;
 mod origin;
 mod pending;
+pub(crate) mod review;
 
 pub(crate) use baselines::{Baselines, baselines, keys_of_case};
 pub(crate) use compare::compare;

@@ -2,6 +2,7 @@
 
 mod backend;
 mod cuda;
+pub(crate) mod doctor;
 mod lister;
 mod options;
 mod rocm;

@@ -1,6 +1,6 @@
 //! What `debug` gives a newcomer.
 
-use crate::support::{assert_contains, assert_lacks, expect_exit, rocgdb_tests, with, write};
+use crate::support::{assert_contains, expect_exit, rocgdb_tests, with, write};
 
 #[test]
 fn a_program_outside_a_checkout_finds_the_suites_header() {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use crate::cli::config::Setup;
+use crate::run::config::Setup;
 use crate::sys::limits::ReadMode;
 
 #[derive(Args)]

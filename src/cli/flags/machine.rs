@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::places::CacheFlags;
 use super::{factor, split_words};
-use crate::cli::config::Setup;
+use crate::run::config::Setup;
 use crate::sys::cache::Cache;
 use crate::sys::command_error::CommandResult;
 use crate::sys::error::Result;

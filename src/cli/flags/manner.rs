@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::factor;
-use crate::cli::config::{ExtraReports, WorkerCount};
+use crate::run::config::{ExtraReports, WorkerCount};
 
 const USUAL_OUT_FOLDER: &str = "rocgdb-tests-out";
 

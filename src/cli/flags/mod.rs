@@ -25,8 +25,8 @@ use self::limits::LimitFlags;
 use self::manner::MannerFlags;
 use self::places::PlaceFlags;
 use self::verdict::VerdictFlags;
-use super::catalog::Catalog;
-use super::config::{FlagRole, GivenFlag, ReplayRequest, RunConfig, Setup};
+use crate::run::catalog::Catalog;
+use crate::run::config::{FlagRole, GivenFlag, ReplayRequest, RunConfig, Setup};
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::targets::TargetOptions;
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::cli::catalog::Catalog;
+use crate::run::catalog::Catalog;
 use crate::suite::Suite;
 use crate::sys::cache::Cache;
 use crate::sys::error::Result;

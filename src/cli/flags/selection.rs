@@ -3,11 +3,11 @@
 use clap::Args;
 
 use super::TestsuiteFlag;
-use crate::cli::originals::{TestForm, TestsuiteConfig};
-use crate::cli::selection::TestRequest;
-use crate::cli::shard::Shard;
 use crate::results::test_id::GPU_FOLDER;
 use crate::results::toolchain::Toolchain;
+use crate::run::originals::{TestForm, TestsuiteConfig};
+use crate::run::selection::TestRequest;
+use crate::run::shard::Shard;
 
 #[derive(Args)]
 #[command(next_help_heading = "Choosing tests")]

@@ -3,9 +3,9 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::sequence::verdict_of;
+use super::{JobFolder, OutFolder};
 use crate::report;
 use crate::results::format::{CaseResult, RunResults, ShardInfo, StopCause};
-use crate::run::{JobFolder, OutFolder};
 use crate::snapshot;
 use crate::sys::command_error::{CommandError, CommandResult, refuse};
 use crate::sys::console::say;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::Job;
 use super::catalog::Catalog;
 use super::config::Setup;
 use super::originals::{self, NO_TESTSUITE, TestForm, TestsuiteConfig};
 use crate::dejagnu::Testsuite;
 use crate::results::test_id::{GPU_FOLDER, TestId};
-use crate::run::Job;
 use crate::suite::pattern::TestPattern;
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::text::{count, one_line};

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::config::RunConfig;
 use super::originals::NO_TESTSUITE;
+use super::{Job, OutFolder};
 use crate::results::format::{CaseResult, RunResults};
-use crate::run::{Job, OutFolder};
 use crate::sys::command_error::{CommandError, CommandResult, refuse};
 use crate::sys::text::count;
 

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::Job;
 use super::config::RunConfig;
 use super::rerun;
 use crate::job::Settings;
 use crate::replay::format::Recording;
 use crate::results::format::ShardInfo;
-use crate::run::Job;
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::error::{IoContext, Result};
 use crate::sys::files;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::config::{ExtraReports, RunConfig, WorkerCount};
 use super::selection::SelectedJobs;
+use super::{OutFolder, Plan, SanityCheck};
 use super::{
     expectations, failed, originals, provenance, replaying, rerun, shard, snapshot_warnings,
 };
@@ -15,7 +16,6 @@ use crate::machine::target::TargetInfo;
 use crate::replay::format::Recording;
 use crate::report::{self, Console, ConsoleStyle};
 use crate::results::format::{CaseResult, RunResults, Status, StopCause};
-use crate::run::{OutFolder, Plan, SanityCheck};
 use crate::snapshot::{Baselines, UpdateMode};
 use crate::sys::command_error::{CommandError, CommandResult, fail_if, refuse};
 use crate::sys::console::say;

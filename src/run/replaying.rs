@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use super::Job;
 use super::config::{ReplayRequest, RunConfig};
 use crate::replay::format::{RECORDING_FILE, Recording};
-use crate::run::Job;
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::text::{count, one_line};
 use crate::targets;
