@@ -89,6 +89,9 @@ impl JobContext {
 
     /// Why `need` is unmet here.
     pub fn unmet(&self, need: Need) -> Option<String> {
+        if need == Need::DeviceWatchpoints {
+            self.gpus.reserve_watch_registers();
+        }
         let question = Question::Need(format!("{need:?}"));
         let answer = self
             .replay_log

@@ -5,10 +5,10 @@
 //! read its symbols and set breakpoints while another job has the GPU. It is *taken* before anything
 //! can start a process. Otherwise it is taken at once, since the debugger's environment names them.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
-use crate::machine::lease::{Lease, LockFiles};
+use crate::machine::lease::{Lease, LeaseRequest, LockFiles};
 use crate::machine::need::Gpus;
 use crate::machine::target::{Device, DevicePool};
 use crate::replay::ReplayLog;
@@ -26,6 +26,7 @@ pub(crate) struct GpuAccess {
 struct LeaseSource {
     pool: DevicePool,
     wanted: Gpus,
+    wants_watch_registers: Cell<bool>,
     lock_files: LockFiles,
     log: Rc<Log>,
     replay_log: Rc<ReplayLog>,
@@ -56,6 +57,7 @@ impl GpuAccess {
             latest_devices: RefCell::new(vec![pool.typical()]),
             pool: pool.clone(),
             wanted,
+            wants_watch_registers: Cell::new(false),
             lock_files,
             log,
             replay_log,
@@ -100,6 +102,11 @@ impl GpuAccess {
             // A failure comes again at the next command, where it can be returned.
             let _ = lease.take();
         }
+    }
+
+    /// Makes the leases that the job takes from now on cover the machine's watch registers.
+    pub fn reserve_watch_registers(&self) {
+        self.source.wants_watch_registers.set(true);
     }
 
     pub fn is_leased(&self) -> bool {
@@ -162,8 +169,11 @@ impl LeaseSource {
 
     fn wait_for_locks(&self) -> Result<Lease> {
         self.log.emit_now(&CaseEvent::LeaseAwaited);
-        let lease =
-            system::uncounted(|| Lease::acquire_with(&self.lock_files, &self.pool, self.wanted));
+        let request = LeaseRequest {
+            gpus: self.wanted,
+            watch_registers: self.wants_watch_registers.get(),
+        };
+        let lease = system::uncounted(|| Lease::acquire_with(&self.lock_files, &self.pool, request));
         let devices = lease.iter().flat_map(|lease| &lease.devices);
         self.log.emit_now(&CaseEvent::LeaseAcquired {
             devices: devices.map(|device| device.id.clone()).collect(),

@@ -25,6 +25,7 @@ const LOOK_AGAIN: Duration = Duration::from_millis(3);
 
 const MACHINE_FILE: &str = "machine";
 const GATE_FILE: &str = "gate";
+const WATCH_REGISTERS_FILE: &str = "watch-registers";
 
 /// Whether other cases may debug on this machine meanwhile.
 enum Company {
@@ -32,9 +33,18 @@ enum Company {
     BesideOthers,
 }
 
+/// What a job asks of the machine.
+#[derive(Clone, Copy)]
+pub(crate) struct LeaseRequest {
+    pub gpus: Gpus,
+    /// amd-dbgapi puts a watchpoint on every GPU of the machine, leased or not, and each GPU has
+    /// four registers for all processes together. So one job at a time may set watchpoints.
+    pub watch_registers: bool,
+}
+
 pub(crate) struct Lease {
     pub devices: Vec<Device>,
-    _locks: Vec<Lock>,
+    locks: Vec<Lock>,
 }
 
 /// Unlocks its file when it is dropped, since another process may keep the file open.
@@ -55,7 +65,8 @@ impl LockFiles {
     /// then says why.
     pub fn open_for_child(pool: &DevicePool) -> Self {
         let devices = pool.devices.iter().filter(|_| pool.contended);
-        let names = devices.map(file_of).chain([MACHINE_FILE.into()]);
+        let shared = [MACHINE_FILE, WATCH_REGISTERS_FILE].map(String::from);
+        let names = devices.map(file_of).chain(shared);
         let inheritable = |name: String| {
             let file = open(&pool.lock_folder, &name).ok()?;
             fcntl_setfd(&file, FdFlags::empty()).ok()?;
@@ -127,20 +138,40 @@ impl Lease {
 
     /// Blocks until the devices are free.
     pub fn acquire(pool: &DevicePool, gpus: Gpus) -> Result<Self> {
-        Self::acquire_with(&LockFiles::default(), pool, gpus)
+        let request = LeaseRequest {
+            gpus,
+            watch_registers: false,
+        };
+        Self::acquire_with(&LockFiles::default(), pool, request)
     }
 
     /// Like [`acquire`](Self::acquire), for a process that has a supervisor.
-    pub fn acquire_with(files: &LockFiles, pool: &DevicePool, gpus: Gpus) -> Result<Self> {
-        let wanted = Self::size(pool, gpus)?;
+    pub fn acquire_with(
+        files: &LockFiles,
+        pool: &DevicePool,
+        request: LeaseRequest,
+    ) -> Result<Self> {
+        let wanted = Self::size(pool, request.gpus)?;
         // The kernel debugs a process on every GPU that it can open, whichever of them it uses.
         let must_be_alone = wanted > 0 && pool.serializing_gpu.is_some();
-        let company = if gpus == Gpus::Machine || must_be_alone {
+        let company = if request.gpus == Gpus::Machine || must_be_alone {
             Company::Alone
         } else {
             Company::BesideOthers
         };
-        Self::take(files, pool, wanted, company).cannot_at("take a GPU lease in", &pool.lock_folder)
+        let take_all = || {
+            // The registers come first, so that a job which waits for them keeps no GPU idle.
+            let mut registers = None;
+            if request.watch_registers && pool.contended {
+                let lock = files.get(&pool.lock_folder, WATCH_REGISTERS_FILE)?;
+                lock.0.lock()?;
+                registers = Some(lock);
+            }
+            let mut lease = Self::take(files, pool, wanted, company)?;
+            lease.locks.extend(registers);
+            io::Result::Ok(lease)
+        };
+        take_all().cannot_at("take a GPU lease in", &pool.lock_folder)
     }
 
     fn take(
@@ -164,7 +195,7 @@ impl Lease {
         if !pool.contended {
             return Ok(Self {
                 devices: pool.devices[..wanted].to_vec(),
-                _locks: vec![machine],
+                locks: vec![machine],
             });
         }
 
@@ -189,7 +220,7 @@ impl Lease {
                 locks.push(machine);
                 return Ok(Self {
                     devices,
-                    _locks: locks,
+                    locks,
                 });
             }
             // All or none: runners that see overlapping sets of GPUs cannot deadlock.
@@ -239,5 +270,44 @@ fn open(folder: &Path, name: &str) -> io::Result<File> {
             options.write(false).open(&path)
         }
         opened => opened,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn two_gpus(folder: &Path) -> DevicePool {
+        let mut pool = DevicePool::new("GPUS", Vec::new(), folder.into());
+        let gpu = |name: &str| Device {
+            lock_name: name.into(),
+            ..pool.typical()
+        };
+        pool.devices = vec![gpu("a"), gpu("b")];
+        pool
+    }
+
+    #[test]
+    fn the_watch_registers_are_held_with_the_gpu_and_stop_no_other_job() {
+        let folder = tempfile::tempdir().unwrap();
+        let pool = two_gpus(folder.path());
+        let lease = |watch_registers| {
+            let request = LeaseRequest {
+                gpus: Gpus::Exactly(1),
+                watch_registers,
+            };
+            Lease::acquire_with(&LockFiles::default(), &pool, request).unwrap()
+        };
+        let are_free = || {
+            let file = Lock(open(folder.path(), WATCH_REGISTERS_FILE).unwrap());
+            file.0.try_lock().is_ok()
+        };
+
+        let watching = lease(true);
+        let other = lease(false);
+        assert_ne!(watching.devices, other.devices);
+        assert!(!are_free());
+        drop(watching);
+        assert!(are_free());
     }
 }
