@@ -27,6 +27,8 @@ pub(crate) fn facts() -> Facts {
         device: "Radeon RX 7900 XTX".into(),
         wave_size: 32,
         emulated: false,
+        emulator: None,
+        upstream_gdb: false,
         debugger: "GNU gdb (rocm-rel-7.1-38) 16.3".into(),
         debugger_version: Version::new(16, 3),
         compiler: "a compiler".into(),

@@ -67,7 +67,7 @@ impl Cx {
 
     fn awaits_first_baseline(&self, name: &str) -> bool {
         let settings = &self.context().settings;
-        if settings.update != UpdateMode::Off || settings.backend().snapshot_suffix().is_some() {
+        if settings.update != UpdateMode::Off || settings.snapshot_suffix().is_some() {
             return false;
         }
         let Ok(base) = SnapshotKey::new(&self.0.snapshots.case, name, None, None) else {
@@ -120,7 +120,7 @@ impl Cx {
         }
         let facts = self.facts();
         let wave_size = (varies == Varies::ByWaveSize).then_some(facts.wave_size);
-        let dialect = self.context().settings.backend().snapshot_suffix();
+        let dialect = self.context().settings.snapshot_suffix();
         let base = SnapshotKey::new(&snapshots.case, name, wave_size, dialect)?;
         let suite = &self.context().settings.suite;
         let check = self.0.verdicts.full_name(&check_name(name));

@@ -20,6 +20,7 @@ pub(crate) struct When {
     device: Option<AnyOf<Pattern>>,
     wave_size: Option<AnyOf<u32>>,
     emulated: Option<bool>,
+    upstream: Option<bool>,
     debugger: Option<AnyOf<Tool>>,
     debugger_version: Option<AnyOf<Versions>>,
     compiler: Option<AnyOf<Tool>>,
@@ -42,6 +43,7 @@ impl When {
             && allows(&self.device, |glob| glob.matches(&facts.device))
             && allows(&self.wave_size, |size| *size == facts.wave_size)
             && self.emulated.is_none_or(|wanted| wanted == facts.emulated)
+            && self.upstream.is_none_or(|wanted| wanted == facts.upstream_gdb)
             && allows(&self.debugger, |tool| {
                 tool.matches(&facts.debugger, facts.debugger_version)
             })

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::compile::{Builder, mpi};
 use crate::expectation::Expectations;
 use crate::machine::need::{MachineNeed, Need, NeedSubject};
-use crate::machine::target::{Device, Target};
+use crate::machine::target::{Device, Target, TargetInfo};
 use crate::results::test_id::TestId;
 use crate::snapshot::{SnapshotKey, UpdateMode};
 use crate::suite::Suite;
@@ -78,7 +78,7 @@ impl Settings {
     pub fn could_use(&self, key: &SnapshotKey) -> bool {
         let devices = &self.target.pool.devices;
         let has_size = |size| devices.iter().all(|device| device.wave_size == size);
-        key.dialect.as_deref() == self.backend().snapshot_suffix()
+        key.dialect.as_deref() == self.snapshot_suffix()
             && key.wave_size.is_none_or(has_size)
     }
 
@@ -106,6 +106,15 @@ impl Settings {
             MachineNeed::Attach => system::why_no_attaching(),
             MachineNeed::KernelCores => system::why_no_cores(),
             MachineNeed::Mpi => Some(mpi::wrapper(&target.compiler).err()?.to_string()),
+        }
+    }
+
+    /// What sets this debugger's baselines apart from ROCgdb's. Upstream GDB has its own, so that
+    /// ROCgdb is never held to its wording.
+    pub fn snapshot_suffix(&self) -> Option<&'static str> {
+        match TargetInfo::of(&self.target).upstream_gdb {
+            true => Some("upstream"),
+            false => self.backend().snapshot_suffix(),
         }
     }
 

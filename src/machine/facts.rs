@@ -23,6 +23,10 @@ pub struct Facts {
     pub wave_size: u32,
     /// Whether the GPU is an emulator's.
     pub emulated: bool,
+    /// What that emulator calls itself, if it is known.
+    pub(crate) emulator: Option<String>,
+    /// Whether the debugger is upstream GDB with amd-dbgapi.
+    pub(crate) upstream_gdb: bool,
     /// The line in which the debugger gives its version.
     pub debugger: String,
     /// The version in that line.
@@ -38,13 +42,16 @@ impl Facts {
         let mut compiler_lines = target.compiler.identity.lines();
         let compiler = compiler_lines.find(|line| Version::in_line(line).is_some());
         let compiler = compiler.unwrap_or_default();
+        let info = TargetInfo::of(target);
         Self {
             target: target.name().into(),
             architecture: device.architecture.clone(),
             features: device.features.clone(),
             device: device.name.clone(),
             wave_size: device.wave_size,
-            emulated: TargetInfo::of(target).emulator.is_some(),
+            emulated: info.emulator.is_some(),
+            emulator: info.emulated_by,
+            upstream_gdb: info.upstream_gdb,
             debugger: target.debugger.version.clone(),
             debugger_version: Version::in_line(&target.debugger.version).unwrap_or_default(),
             compiler: compiler.into(),

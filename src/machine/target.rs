@@ -12,6 +12,9 @@ use crate::sys::environment::Environment;
 /// Stands for the device and its architecture where there is none, in snapshots' headers too.
 pub(crate) const NO_GPU: &str = "no GPU";
 
+/// The names of the command of AMD's emulator, with which its `--version` begins too.
+pub(crate) const AMD_EMULATORS: [&str; 2] = ["mirage", "rocjitsu"];
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Target {
     pub compiler: Compiler,
@@ -87,6 +90,8 @@ pub(crate) struct DebuggerTool {
     pub commands: Vec<String>,
     /// Variables that are for the programs alone. Its arguments pass them on.
     pub withheld_variables: Vec<String>,
+    /// Whether it is upstream GDB with amd-dbgapi, which has waves but no lanes.
+    pub is_upstream: bool,
 }
 
 impl DebuggerTool {
@@ -122,6 +127,8 @@ pub(crate) struct DevicePool {
     pub has_peer_access: bool,
     /// Whether the debugger said that it cannot report these devices' memory faults precisely.
     pub refuses_precise_memory: bool,
+    /// What the emulator calls itself, if the devices are an emulator's.
+    pub emulator: Option<String>,
     /// Where leases are kept.
     pub lock_folder: PathBuf,
 }
@@ -138,6 +145,7 @@ impl DevicePool {
             serializing_gpu: None,
             has_peer_access: false,
             refuses_precise_memory: false,
+            emulator: None,
             lock_folder,
         }
     }
@@ -224,7 +232,14 @@ pub(crate) struct TargetInfo {
     /// Empty on a machine with no usable GPU.
     pub architecture: String,
     pub wave_size: u32,
+    /// What is emulated: the emulator's profile, or else the architecture.
     pub emulator: Option<String>,
+    /// What the emulator calls itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub emulated_by: Option<String>,
+    /// Whether the debugger is upstream GDB with amd-dbgapi.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub upstream_gdb: bool,
     /// The recording, if the results come from one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay_of: Option<String>,
@@ -246,15 +261,20 @@ impl TargetInfo {
             .collect();
         architectures.sort_unstable();
         architectures.dedup();
+        let architecture = architectures.join(",");
+        let emulated_by = target.pool.emulator.clone();
+        let emulator = match &target.launcher {
+            Some(launcher) => Some(launcher.device.clone()),
+            None => emulated_by.as_ref().map(|_| architecture.clone()),
+        };
         Self {
             name: target.name().into(),
             debugger: target.debugger.version.clone(),
-            architecture: architectures.join(","),
+            architecture,
             wave_size: target.pool.typical().wave_size,
-            emulator: target
-                .launcher
-                .as_ref()
-                .map(|launcher| launcher.device.clone()),
+            emulator,
+            emulated_by,
+            upstream_gdb: target.debugger.is_upstream,
             replay_of: None,
         }
     }
@@ -262,11 +282,16 @@ impl TargetInfo {
 
 impl std::fmt::Display for TargetInfo {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let emulated = self
-            .emulator
-            .as_ref()
-            .map(|profile| format!(", emulated {profile}"))
-            .unwrap_or_default();
+        let mut emulated = String::new();
+        if let Some(what) = &self.emulator {
+            emulated += ", emulated";
+            if *what != self.architecture {
+                emulated += &format!(" {what}");
+            }
+        }
+        if let Some(emulator) = &self.emulated_by {
+            emulated += &format!(" by {emulator}");
+        }
         let gpu = match self.architecture.as_str() {
             "" => NO_GPU.into(),
             names => format!("{names}, wave size {}", self.wave_size),

@@ -69,6 +69,8 @@ struct Info<'a> {
     device: String,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     emulated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    emulator: Option<String>,
     rules: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     held: Option<&'static str>,
@@ -154,6 +156,7 @@ impl SnapshotFile {
                 architecture: text("architecture"),
                 device: text("device"),
                 emulated: field("emulated").map_or(Some(false), Content::as_bool)?,
+                emulator: field("emulator").map(|_| text("emulator")),
             },
             rules,
             hold: field("held").map(|_| Hold::of_reason(&text("held"))),
@@ -180,6 +183,7 @@ impl SnapshotFile {
                 architecture: one_line(&self.origin.architecture),
                 device: one_line(&self.origin.device),
                 emulated: self.origin.emulated,
+                emulator: self.origin.emulator.as_deref().map(one_line),
                 rules: self.rules.0,
                 held: self.hold.map(Hold::reason),
             },

@@ -164,7 +164,7 @@ impl FromStr for SnapshotKey {
                 Ok(key)
             }
             _ => Err(Error::Setup(format!(
-                "{} is not named CASE/NAME[@waveN][@cuda][@ARCHITECTURE][@gdbMAJOR.MINOR].snap",
+                "{} is not named CASE/NAME[@waveN][@cuda|@upstream][@ARCHITECTURE][@gdbMAJOR.MINOR].snap",
                 one_line(text)
             ))),
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::machine::facts::{Facts, Version};
-use crate::machine::target::NO_GPU;
+use crate::machine::target::{AMD_EMULATORS, NO_GPU};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Origin {
@@ -12,6 +12,8 @@ pub(crate) struct Origin {
     pub architecture: String,
     pub device: String,
     pub emulated: bool,
+    /// What the emulator calls itself. Files of 0.1.0 name none, and mean AMD's.
+    pub emulator: Option<String>,
 }
 
 /// A baseline is replaced freely only by an equal or a higher authority.
@@ -21,7 +23,9 @@ pub(crate) enum Authority {
     Simulator,
     /// The debugger is real, and has met no GPU.
     Debugger,
-    /// The debugger is real, and the GPU is not.
+    /// The debugger is real, and the GPU is a model that its maker did not write.
+    OtherEmulator,
+    /// The debugger is real, and the GPU is AMD's model of one.
     Emulator,
     Hardware,
 }
@@ -34,14 +38,17 @@ impl Origin {
             architecture: facts.architecture.clone(),
             device: facts.device.clone(),
             emulated: facts.emulated,
+            emulator: facts.emulator.clone(),
         }
     }
 
     /// A file that names no target has no authority.
     pub fn authority(&self) -> Authority {
+        let is_amds = |name: &String| AMD_EMULATORS.iter().any(|amds| name.starts_with(amds));
         match self.target.as_str() {
             "sim" | "" => Authority::Simulator,
             _ if self.device == NO_GPU => Authority::Debugger,
+            _ if !self.emulator.as_ref().is_none_or(is_amds) => Authority::OtherEmulator,
             _ if self.emulated => Authority::Emulator,
             _ => Authority::Hardware,
         }
@@ -62,10 +69,11 @@ impl fmt::Display for Origin {
             return write!(f, "{} ({NO_GPU}; {})", self.target, self.debugger);
         }
         let emulated = if self.emulated { "emulated " } else { "" };
+        let device = self.emulator.as_ref().unwrap_or(&self.device);
         write!(
             f,
-            "{} ({emulated}{}, {}; {})",
-            self.target, self.architecture, self.device, self.debugger
+            "{} ({emulated}{}, {device}; {})",
+            self.target, self.architecture, self.debugger
         )
     }
 }
@@ -75,6 +83,7 @@ impl fmt::Display for Authority {
         f.write_str(match self {
             Self::Simulator => "sim",
             Self::Debugger => "a debugger with no GPU",
+            Self::OtherEmulator => "an emulator that is not AMD's",
             Self::Emulator => "the emulator",
             Self::Hardware => "hardware",
         })

@@ -92,8 +92,7 @@ pub(super) fn debugger(
         arguments = vec!["-data-directory".into(), data.to_string_lossy().into()];
     }
     let ask = || question(&program, &arguments, beginnings, environment, options);
-    // A launcher script stays the same while the debugger behind it is rebuilt.
-    if is_script(&program) {
+    if is_launcher_script(&program) {
         return ask();
     }
     let circumstances = format!("{arguments:?}{beginnings:?}{}", surroundings(environment));
@@ -110,7 +109,8 @@ pub(super) fn surroundings(environment: &Environment) -> String {
     format!("{libraries:?}{}", environment.settings())
 }
 
-fn is_script(program: &Path) -> bool {
+/// A script stays the same while the debugger behind it is rebuilt, so its answers are not kept.
+pub(super) fn is_launcher_script(program: &Path) -> bool {
     let mut start = [0; 2];
     let read = std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut start));
     read.is_ok() && &start == b"#!"
@@ -160,6 +160,7 @@ fn question(
         version: version.ok_or_else(is_no_gdb)?.into(),
         has_python: answers.lines().any(|line| line == "has Python"),
         withheld_variables: Vec::new(),
+        is_upstream: false,
         commands: answers
             .lines()
             .filter(is_completion)

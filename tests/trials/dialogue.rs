@@ -76,7 +76,7 @@ fn a_crashing_debugger_fails_its_case_alone() {
             "internal-error: planted",
         ),
         (
-            r"echo warning: amd-dbgapi: unable to enable GPU debugging\n",
+            r"echo warning: amd-dbgapi: could not attach to process\n",
             "cannot debug the GPU",
             "amd-dbgapi",
         ),

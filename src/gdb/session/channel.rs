@@ -234,8 +234,17 @@ impl Channel {
         {
             return Err(self.lose("hit an internal error"));
         }
-        let disables_gpu = |line| self.dialect.disables_gpu_debugging(line);
-        if self.expects_gpu && contains(text, "warning: ") && text.lines().any(disables_gpu) {
+        if !self.expects_gpu || !contains(text, "warning: ") {
+            return Ok(());
+        }
+        let is_refusal = |line: &&str| self.dialect.machine_refuses_debugging(line);
+        if let Some(warning) = text.lines().find(is_refusal) {
+            self.state = State::Broken(Breakage::Abandoned);
+            return Err(Error::Setup(format!(
+                "this machine does not let its GPU be debugged ({warning})"
+            )));
+        }
+        if text.lines().any(|line| self.dialect.disables_gpu_debugging(line)) {
             return Err(self.lose("cannot debug the GPU"));
         }
         Ok(())

@@ -19,6 +19,11 @@ pub(crate) trait Dialect {
     /// Whether this line means that the program runs on with no GPU debugging.
     fn disables_gpu_debugging(&self, line: &str) -> bool;
 
+    /// The same where the cause is the driver, the runtime or another process, not the debugger.
+    fn machine_refuses_debugging(&self, _line: &str) -> bool {
+        false
+    }
+
     /// A breakpoint condition that holds in one wave of one work-group.
     fn wave_condition(&self, group: Dim3, index: u32) -> String;
 

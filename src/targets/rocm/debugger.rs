@@ -4,9 +4,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::RocmFlags;
 use super::dialect::Rocgdb;
+use super::emulator;
 use super::installation::{Installation, Origin};
+use super::refusals::{self, GpuRefusal, KfdNode};
 use crate::gdb::session::Dialect;
 use crate::machine::facts::Version;
 use crate::machine::lease::Lease;
@@ -49,9 +50,15 @@ pub(super) fn find(
         return Err(missing(installation));
     };
     let asked = [LANES, HIP_LANGUAGE, PRECISE_MEMORY, ARCHITECTURES];
-    let ask = |environment| tools::debugger(program.clone(), &asked, environment, options, cache);
+    let ask = |environment| {
+        let found = tools::debugger(program.clone(), &asked, environment, options, cache)?;
+        Ok(DebuggerTool {
+            is_upstream: !found.knows(LANES),
+            ..found
+        })
+    };
     // The emulator works by a preload of its own, which must reach the debugger.
-    let is_emulated = options.own::<RocmFlags>().emulate.is_some();
+    let is_emulated = emulator::is_used(options);
     let is_passed = options.pass_env.iter().any(|name| name == PRELOAD);
     let Some(preload) = environment
         .get(PRELOAD)
@@ -105,22 +112,36 @@ pub(super) fn omits_architecture(debugger: &DebuggerTool, processor: &str) -> bo
 
 /// What the debugger says once it meets this machine's GPUs.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Encounter {
-    unsupported_architectures: Vec<String>,
+pub(super) struct GpuSupport {
+    /// The warning with which it refuses all of them.
+    refusal_of_all: Option<String>,
+    refusals: Vec<GpuRefusal>,
     pub refuses_precise_memory: bool,
 }
 
-impl Encounter {
-    pub fn objection(&self, device: &Device) -> Option<String> {
-        let refused = &self.unsupported_architectures;
-        refused
-            .contains(&device.architecture)
-            .then(|| UNSUPPORTED.into())
+impl GpuSupport {
+    fn in_warnings(warnings: &str) -> Self {
+        let mut lines = warnings.lines();
+        Self {
+            refusals: lines.clone().filter_map(GpuRefusal::in_line).collect(),
+            refusal_of_all: lines
+                .find(|line| refusals::refuses_every_gpu(line))
+                .map(String::from),
+            refuses_precise_memory: warnings.contains("warning: AMDGPU precise memory access reporting could not"),
+        }
+    }
+
+    pub fn objection(&self, device: &Device, nodes: &[KfdNode]) -> Option<String> {
+        if let Some(warning) = &self.refusal_of_all {
+            return Some(format!("amd-dbgapi refuses this machine ({warning})"));
+        }
+        let mut refusals = self.refusals.iter();
+        refusals.find_map(|refusal| refusal.objection(device, nodes))
     }
 }
 
-/// Runs the lister under the debugger, once for each start of the machine and each of its
-/// [`tools::surroundings`].
+/// Runs the lister under the debugger. An answer with no refusal in it is kept until the machine
+/// starts again, or the debugger or its [`tools::surroundings`] change.
 pub(super) fn meet_gpus(
     debugger: &DebuggerTool,
     lister: &Path,
@@ -128,42 +149,61 @@ pub(super) fn meet_gpus(
     environment: &Environment,
     options: &TargetOptions,
     cache: &Cache,
-) -> Result<Encounter> {
+) -> Result<GpuSupport> {
+    let ask = || run_lister(debugger, lister, pool, environment, options);
+    if tools::is_launcher_script(&debugger.program) {
+        return ask();
+    }
     let boot = files::read_text("/proc/sys/kernel/random/boot_id".as_ref()).unwrap_or_default();
     let surroundings = tools::surroundings(environment);
     let circumstances = format!("{debugger:?}{:?}{surroundings}{boot}", pool.devices);
-    cache.probe(&debugger.program, &circumstances, || {
-        // It launches no kernel, so it is in the way only where one process can be debugged.
-        let gpus = match pool.serializing_gpu {
-            Some(_) => Gpus::Machine,
-            None => Gpus::None,
-        };
-        let _lease = Lease::acquire(pool, gpus)?;
-        let mut command = debugger.command(environment);
-        command
-            .env(&pool.variable, Device::selection(&pool.devices))
-            .args(["-nx", "-batch"])
-            .args(&debugger.arguments)
-            .args(["-ex", &format!("{PRECISE_MEMORY} on"), "-ex", "run"])
-            .args(["--args", "/usr/bin/env"])
-            .arg(lister);
-        let output = timed_command::run(&mut command, options.probe_limit())?;
-        let warnings = String::from_utf8_lossy(&output.stderr);
-        let is_blind = warnings
-            .lines()
-            .any(|line| Rocgdb.disables_gpu_debugging(line));
-        if is_blind || !output.status.success() {
-            let printed = timed_command::excerpt(&[], &output.stderr);
-            let status = output.status;
-            return Err(Error::Setup(format!(
-                "it could not debug a HIP program ({status}){printed}"
-            )));
+    // A refusal can end while all of those stay the same: another process lets go of the GPU, or a
+    // library on the debugger's own `RUNPATH` is rebuilt.
+    let mut refusing = None;
+    let kept = cache.probe(&debugger.program, &circumstances, || {
+        let support = ask()?;
+        if support.refusal_of_all.is_none() && support.refusals.is_empty() {
+            return Ok(support);
         }
-        let unsupported = re!(r"architecture (gfx\w+) not supported").captures_iter(&warnings);
-        Ok(Encounter {
-            unsupported_architectures: unsupported.map(|found| found[1].into()).collect(),
-            refuses_precise_memory: warnings
-                .contains("precise memory access reporting could not be enabled"),
-        })
-    })
+        refusing = Some(support);
+        Err(Error::Setup("a GPU was refused".into()))
+    });
+    refusing.map_or(kept, Ok)
+}
+
+fn run_lister(
+    debugger: &DebuggerTool,
+    lister: &Path,
+    pool: &DevicePool,
+    environment: &Environment,
+    options: &TargetOptions,
+) -> Result<GpuSupport> {
+    // The lister launches no kernel, so it is in the way only where one process can be debugged.
+    let gpus = match pool.serializing_gpu {
+        Some(_) => Gpus::Machine,
+        None => Gpus::None,
+    };
+    let _lease = Lease::acquire(pool, gpus)?;
+    let mut command = debugger.command(environment);
+    command
+        .env(&pool.variable, Device::selection(&pool.devices))
+        .args(["-nx", "-batch"])
+        .args(&debugger.arguments)
+        .args(["-ex", &format!("{PRECISE_MEMORY} on"), "-ex", "run"])
+        .args(["--args", "/usr/bin/env"])
+        .arg(lister);
+    let output = timed_command::run(&mut command, options.probe_limit())?;
+    let warnings = String::from_utf8_lossy(&output.stderr);
+    let support = GpuSupport::in_warnings(&warnings);
+    let is_blind = warnings
+        .lines()
+        .any(|line| Rocgdb.disables_gpu_debugging(line));
+    if support.refusal_of_all.is_none() && (is_blind || !output.status.success()) {
+        let printed = timed_command::excerpt(&[], &output.stderr);
+        let status = output.status;
+        return Err(Error::Setup(format!(
+            "it could not debug a HIP program ({status}){printed}"
+        )));
+    }
+    Ok(support)
 }

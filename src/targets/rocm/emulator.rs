@@ -1,12 +1,15 @@
-//! AMD's emulator, through `mirage`.
+//! AMD's emulator, through its command `mirage`, which later releases call `rocjitsu`.
 
+use std::process::Command;
 use std::time::Duration;
 
-use super::installation::Installation;
-use crate::machine::target::Launcher;
+use super::RocmFlags;
+use super::installation::{Installation, variable};
+use crate::machine::target::{AMD_EMULATORS, Launcher};
 use crate::sys::environment::Environment;
 use crate::sys::error::{Error, Result};
-use crate::sys::files;
+use crate::sys::{files, timed_command};
+use crate::targets::TargetOptions;
 
 const MOST_EMULATORS: usize = 16;
 const PROFILES: [(&str, &str); 3] = [
@@ -15,42 +18,69 @@ const PROFILES: [(&str, &str); 3] = [
     ("mi450x", "gfx1250"),
 ];
 
-/// The profile and the architecture that `--emulate` means.
-pub(super) fn profile(name: &str) -> Result<(&'static str, &'static str)> {
+/// The profile and the architecture that `--emulate` means, if we know them without asking.
+pub(super) fn usual_profile(name: &str) -> Option<(&'static str, &'static str)> {
     let wanted = name.to_lowercase();
-    let found = PROFILES.into_iter().find(|&(profile, architecture)| {
+    PROFILES.into_iter().find(|&(profile, architecture)| {
         [profile, profile.trim_end_matches('x'), architecture].contains(&wanted.as_str())
-    });
-    found.ok_or_else(|| {
-        let known = PROFILES.map(|(profile, architecture)| format!("{profile} ({architecture})"));
-        Error::Setup(format!(
-            "--emulate {name} is unknown; the emulator has {}",
-            known.join(", ")
-        ))
     })
+}
+
+/// Whether the GPUs are an emulator's, which we start or inside which we were started.
+pub(super) fn is_used(options: &TargetOptions) -> bool {
+    options.own::<RocmFlags>().emulate.is_some() || around_this_process().is_some()
+}
+
+/// The name of the emulator inside which we were started. Its GPUs look like hardware to us.
+pub(super) fn around_this_process() -> Option<String> {
+    let is_in_session = |name: &&str| variable(&format!("{}_SESSION", name.to_uppercase())).is_some();
+    let amds = AMD_EMULATORS.into_iter().find(is_in_session);
+    variable("GDBCASES_EMULATOR").or(amds.map(String::from))
+}
+
+/// What the emulator calls itself. Another program may stand in for `mirage` under that file name.
+pub(super) fn name(launcher: &Launcher, environment: &Environment, options: &TargetOptions) -> String {
+    let mut command = environment.command(&launcher.program);
+    let answer = timed_command::answer(command.arg("--version"), options.probe_limit());
+    let answer = answer.unwrap_or_default();
+    let first_line = answer.lines().find(|line| !line.trim().is_empty());
+    first_line.unwrap_or("an unnamed emulator").trim().into()
 }
 
 pub(super) fn find(
     name: &str,
     installation: &Installation,
     environment: &Environment,
+    options: &TargetOptions,
 ) -> Result<Launcher> {
-    let (profile, architecture) = profile(name)?;
-    let targets = built_for(installation).unwrap_or_default();
-    if !targets.is_empty() && !targets.iter().any(|target| target == architecture) {
-        return Err(Error::Setup(format!(
-            "this ROCm was built for {}, so it cannot emulate {architecture}",
-            targets.join(", ")
-        )));
-    }
-    let missing = || {
-        Error::Setup("--emulate needs mirage, which is neither in the ROCm tree nor on PATH".into())
+    let mut commands = AMD_EMULATORS.into_iter();
+    let Some(program) = commands.find_map(|command| environment.find(command)) else {
+        return Err(Error::Setup(
+            "--emulate needs mirage or rocjitsu, which is neither in the ROCm tree nor on PATH"
+                .into(),
+        ));
     };
-    let room_for_jobs = room_for_emulators();
+    let profile = match usual_profile(name) {
+        Some((profile, architecture)) => {
+            refuse_if_not_built_for(installation, architecture)?;
+            profile
+        }
+        None => {
+            refuse_if_unlisted(name, environment.command(&program), options)?;
+            name
+        }
+    };
+    let mut run_arguments: Vec<String> = ["run", "--profile", profile].map(String::from).into();
+    let gpus = options.own::<RocmFlags>().emulated_gpus;
+    if let Some(gpus) = gpus {
+        run_arguments.extend(["--gpus-per-node".into(), gpus.to_string()]);
+    }
+    run_arguments.push("--".into());
+    let room_for_jobs = (room_for_gpus() / usize::from(gpus.unwrap_or(1))).max(1);
     Ok(Launcher {
         device: profile.into(),
-        program: environment.find("mirage").ok_or_else(missing)?,
-        run_arguments: ["run", "--profile", profile, "--"].map(String::from).into(),
+        program,
+        run_arguments,
         clean_up_arguments: vec!["cleanup".into()],
         grace: Duration::from_secs(10),
         reply_limit: Duration::from_secs(600),
@@ -58,6 +88,31 @@ pub(super) fn find(
         usual_jobs: room_for_jobs.min(MOST_EMULATORS),
         room_for_jobs,
     })
+}
+
+fn refuse_if_not_built_for(installation: &Installation, architecture: &str) -> Result<()> {
+    let targets = built_for(installation).unwrap_or_default();
+    if targets.is_empty() || targets.iter().any(|target| target == architecture) {
+        return Ok(());
+    }
+    Err(Error::Setup(format!(
+        "this ROCm was built for {}, so it cannot emulate {architecture}",
+        targets.join(", ")
+    )))
+}
+
+fn refuse_if_unlisted(profile: &str, mut emulator: Command, options: &TargetOptions) -> Result<()> {
+    let question = emulator.args(["--json", "profile", "list"]);
+    let answer = timed_command::answer(question, options.probe_limit()).unwrap_or_default();
+    let usual = PROFILES.map(|(profile, _)| profile.to_owned());
+    let listed: Vec<String> = serde_json::from_str(&answer).unwrap_or(usual.into());
+    if listed.iter().any(|name| name == profile) {
+        return Ok(());
+    }
+    Err(Error::Setup(format!(
+        "--emulate {profile} is unknown; the emulator has {}",
+        listed.join(", ")
+    )))
 }
 
 /// The architectures that the tree's description lists, if it has one that can be read.
@@ -77,7 +132,7 @@ fn built_for(installation: &Installation) -> Option<Vec<String>> {
 }
 
 /// An emulated GPU takes about 1 GB, and 8 GB are left to the rest of the machine.
-fn room_for_emulators() -> usize {
+fn room_for_gpus() -> usize {
     let memory = files::read_text("/proc/meminfo".as_ref()).unwrap_or_default();
     let kilobytes: Option<usize> = memory.lines().find_map(|line| {
         line.strip_prefix("MemAvailable:")?
@@ -87,5 +142,5 @@ fn room_for_emulators() -> usize {
             .ok()
     });
     let gigabytes = kilobytes.unwrap_or(0) >> 20;
-    gigabytes.saturating_sub(8).max(1)
+    gigabytes.saturating_sub(8)
 }

@@ -5,14 +5,17 @@ use std::path::Path;
 use super::architecture;
 use crate::machine::target::{Device, DevicePool, Launcher};
 use crate::sys::environment::Environment;
-use crate::sys::error::Result;
+use crate::sys::error::{Error, Result};
 use crate::targets::lister::{self, Listed};
 use crate::targets::{TargetOptions, tools};
 
 /// Read by the HSA runtime. Leases set it.
 pub(super) const LEASE_VARIABLE: &str = "ROCR_VISIBLE_DEVICES";
 /// Read by HIP, which takes the first that is set, and chooses among what the HSA runtime offers.
-pub(super) const HIP_VARIABLES: [&str; 2] = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
+const HIP_VARIABLES: [&str; 2] = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
+/// AMD's manual says that HIP reads it too, and Slurm sets it. Only the runtime's answer counts.
+const ORDINAL_VARIABLE: &str = "GPU_DEVICE_ORDINAL";
+const NARROWING_VARIABLES: [&str; 3] = [HIP_VARIABLES[0], HIP_VARIABLES[1], ORDINAL_VARIABLE];
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -54,6 +57,9 @@ impl Survey {
         let list = |environment: &Environment, selection| {
             lister::list(&mut environment.command(lister), selection, options)
         };
+        if let Some((variable, "")) = hip_selection(environment) {
+            return Err(Error::Setup(format!("no usable GPU: {variable} is set, and names none")));
+        }
         let selection = environment.get(LEASE_VARIABLE);
         let offered = list(&without_hip_variables(environment), selection)?;
         // A GPU may be hidden because it breaks the runtime, so this list may not be had.
@@ -68,6 +74,8 @@ impl Survey {
                 // They look alike, or the runtime ignored the variable. Its positions still hold.
                 _ => tools::narrow(usable, variable, value)?,
             };
+        } else if environment.get(ORDINAL_VARIABLE).is_some() {
+            usable = recognize(&list(environment, None)?, &offered).unwrap_or(usable);
         }
         for gpu in &mut usable {
             gpu.device.lock_name = lock_name(gpu, all);
@@ -121,7 +129,7 @@ impl Survey {
             others.all(|other| gpu.peers.contains(&other.id))
         };
         Ok(DevicePool {
-            obeyed_variables: HIP_VARIABLES.map(String::from).into(),
+            obeyed_variables: NARROWING_VARIABLES.map(String::from).into(),
             why_empty: self.why_none(),
             serializing_gpu: self.serializing_gpu.clone(),
             has_peer_access: devices.len() > 1 && self.usable.iter().all(reaches_all),
@@ -133,7 +141,7 @@ impl Survey {
 /// A lease chooses among the GPUs that these have left.
 pub(super) fn without_hip_variables(environment: &Environment) -> Environment {
     let mut environment = environment.clone();
-    for name in HIP_VARIABLES {
+    for name in NARROWING_VARIABLES {
         environment.remove(name);
     }
     environment
@@ -146,10 +154,8 @@ pub(super) fn without_selection(environment: &Environment) -> Environment {
 }
 
 fn hip_selection(environment: &Environment) -> Option<(&'static str, &str)> {
-    HIP_VARIABLES.into_iter().find_map(|name| {
-        let value = environment.get(name).filter(|value| !value.is_empty())?;
-        Some((name, value))
-    })
+    let mut names = HIP_VARIABLES.into_iter();
+    names.find_map(|name| Some((name, environment.get(name)?)))
 }
 
 /// Those of `gpus` that cannot be told from `gpu`, such as the partitions of one card.

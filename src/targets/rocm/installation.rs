@@ -13,20 +13,34 @@ const USUAL_ROOT: &str = "/opt/rocm";
 /// The build under test comes before a value that may be set for the whole machine.
 const ROOT_VARIABLES: [&str; 2] = ["OUTPUT_ARTIFACTS_DIR", "ROCM_PATH"];
 const OTHER_VARIABLES: [&str; 2] = ["HIP_COMPILER_FOR_TARGET", "HCC_AMDGPU_TARGET"];
-const BUILDING_VARIABLES: &[&str] = &["HIP_*", "HSA_PATH", "ROCSHMEM_ROOT"];
-/// Those that configure the runtime, the emulator, a sanitized build or a relocated Python. Those
-/// that only make the runtime talk are left out.
+const BUILDING_VARIABLES: &[&str] = &["HIP_*", "HIPCC_*", "HSA_PATH", "ROCSHMEM_ROOT"];
+/// Those that configure the runtimes, the emulator, a sanitized build or a relocated Python. `AMD_*`
+/// as a whole would also take a CI machine's tokens, and write them into the output folder.
 const RUNNING_VARIABLES: &[&str] = &[
-    "ROCR_VISIBLE_DEVICES",
     "CUDA_VISIBLE_DEVICES",
-    "HSA_*",
     "HIP_*",
-    "GPU_MAX_*",
+    "GPU_*",
+    "ROC_*",
+    "DEBUG_CLR_*",
+    "DEBUG_HIP_*",
+    "AMD_LOG_*",
+    "AMD_SERIALIZE_*",
+    "AMD_DIRECT_DISPATCH",
+    "AMD_OPT_FLUSH",
+    "AMD_CPU_AFFINITY",
+    "AMD_OCL_*",
+    "AMD_COMGR_*",
+    "ROCR_*",
+    "HSA_*",
+    "HSAKMT_*",
     "ROCSHMEM_*",
     "ROCM_HOME",
     "MIRAGE_*",
-    "XDG_RUNTIME_DIR",
+    "ROCJITSU_*",
+    "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",
+    "XDG_RUNTIME_DIR",
+    "XDG_STATE_HOME",
     "LD_PRELOAD",
     "PYTHONHOME",
     "PYTHONPATH",

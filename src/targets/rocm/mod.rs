@@ -8,12 +8,14 @@ mod emulator;
 mod gpus;
 mod installation;
 mod needs;
+mod refusals;
 
 use std::path::PathBuf;
 
-use self::debugger::Encounter;
+use self::debugger::GpuSupport;
 use self::gpus::Survey;
 use self::installation::{Installation, variable};
+use self::refusals::KfdNode;
 use super::{Backend, Claim, TargetOptions, lister};
 use crate::gdb::session::Dialect;
 use crate::machine::need::TargetNeed;
@@ -33,9 +35,13 @@ struct RocmFlags {
     #[arg(long, value_name = "DIR")]
     rocm_path: Option<PathBuf>,
 
-    /// Run each case on AMD's emulator: mi300x, mi350x, mi450x, or the gfx name
+    /// Run each case on AMD's emulator: mi300x, mi350x, mi450x, their gfx names, or another of its profiles
     #[arg(long, value_name = "GPU")]
     emulate: Option<String>,
+
+    /// Give each emulated machine this many GPUs, for the cases that need several
+    #[arg(long, value_name = "N", requires = "emulate", value_parser = clap::value_parser!(u8).range(1..=64))]
+    emulated_gpus: Option<u8>,
 }
 
 impl Backend for Rocm {
@@ -64,6 +70,9 @@ impl Backend for Rocm {
         let installation = Installation::find(options)?;
         let compiler = compiler::find(&installation, options, cache)?;
         let mut architectures = named_architectures(options)?;
+        if architectures.is_empty() && options.own::<RocmFlags>().emulate.is_some() {
+            return Ok(self.open(options, cache)?.compiler);
+        }
         if architectures.is_empty() {
             let lister = build_lister(&compiler, &[], options, cache)?;
             let environment = installation.running_environment(options);
@@ -102,7 +111,7 @@ impl Backend for Rocm {
                 // mirage loads the emulator through the search path.
                 installation.offer_libraries(&mut environment);
                 environment = gpus::without_selection(&environment);
-                Some(emulator::find(&name, &installation, &environment)?)
+                Some(emulator::find(&name, &installation, &environment, options)?)
             }
             None => None,
         };
@@ -113,27 +122,38 @@ impl Backend for Rocm {
         };
         let environment = gpus::without_hip_variables(&environment);
         survey.leave_out(|device| objection(device, &named, &debugger));
+        // The driver describes this machine's own GPUs, and not those of a launcher.
+        let nodes = match launcher {
+            Some(_) => Vec::new(),
+            None => KfdNode::all(),
+        };
+        survey.leave_out(|device| nodes.iter().find_map(|node| node.objection(device)));
+        let emulator_name = match &launcher {
+            Some(launcher) => Some(emulator::name(launcher, &environment, options)),
+            None => emulator::around_this_process(),
+        };
 
         let mut notes = installation.notes;
-        let mut encounter = Encounter::default();
+        let mut support = GpuSupport::default();
         if launcher.is_none() && survey.why_none().is_none() {
             let pool = survey.pool(options)?;
             match debugger::meet_gpus(&debugger, &lister, &pool, &environment, options, cache) {
-                Ok(found) => encounter = found,
+                Ok(found) => support = found,
                 // A debugger that is this broken is for the cases to fail.
                 Err(error) => notes.push(format!(
                     "The debugger did not say which GPUs it supports: {error}"
                 )),
             }
         }
-        survey.leave_out(|device| encounter.objection(device));
+        survey.leave_out(|device| support.objection(device, &nodes));
         let pool = DevicePool {
             contended: launcher.is_none(),
-            refuses_precise_memory: encounter.refuses_precise_memory,
+            refuses_precise_memory: support.refuses_precise_memory,
+            emulator: emulator_name,
             ..survey.pool(options)?
         };
         notes.extend(notes_on(&pool, &survey));
-        if !debugger.knows(debugger::LANES) {
+        if debugger.is_upstream {
             notes
                 .push("This GDB has waves but no lanes, so checks of lanes are UNSUPPORTED".into());
         }
@@ -223,8 +243,9 @@ fn notes_on(pool: &DevicePool, survey: &Survey) -> Vec<String> {
 
 fn named_architectures(options: &TargetOptions) -> Result<Vec<String>> {
     let mut names = options.offload_arch.clone();
-    if let Some(emulated) = options.own::<RocmFlags>().emulate {
-        let (_, processor) = emulator::profile(&emulated)?;
+    if let Some(emulated) = options.own::<RocmFlags>().emulate
+        && let Some((_, processor)) = emulator::usual_profile(&emulated)
+    {
         if names.is_empty() {
             names.push(processor.into());
         } else if !names

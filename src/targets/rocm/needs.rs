@@ -59,8 +59,8 @@ pub(super) fn lacks(target: &Target, need: TargetNeed) -> Option<String> {
         TargetNeed::CooperativeLaunch => because(
             pool.devices
                 .iter()
-                .any(|device| device.architecture.starts_with("gfx11")),
-            "on gfx11, KFD gives no grid-wide barrier to a process that is being debugged",
+                .any(|device| !super::architecture::debugs_cooperative_kernels(&device.architecture)),
+            "on gfx110x, KFD gives no grid-wide barrier to a process that is being debugged",
         ),
         TargetNeed::SharedDevice => {
             let processor = pool.serializing_gpu.as_ref()?;

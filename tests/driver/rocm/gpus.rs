@@ -52,7 +52,7 @@ fn the_runtime_reads_the_users_variables() {
             ("CUDA_VISIBLE_DEVICES", "0"),
         ][..],
         &[("HIP_VISIBLE_DEVICES", "1,-1")],
-        &[("HIP_VISIBLE_DEVICES", ""), ("CUDA_VISIBLE_DEVICES", "1,")],
+        &[("CUDA_VISIBLE_DEVICES", "1,")],
     ] {
         let text = tree.doctor(variables);
         assert_contains(&text, "GPU-000000000000000b: Second card");
@@ -71,6 +71,35 @@ fn the_runtime_reads_the_users_variables() {
         tree.device_locks(),
         ["gpu-0000:4b:00-GPU-000000000000000b.0"]
     );
+}
+
+#[test]
+fn an_empty_selection_leaves_no_gpu() {
+    let tree = Tree::new();
+    for variable in ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"] {
+        let mut run = tree.command("--rocm-path rocm --tests deep-stack");
+        let text = expect_exit(run.env(variable, ""), 2);
+        assert_contains(&text, &format!("{variable} is set, and names none"));
+    }
+}
+
+#[test]
+fn a_refusal_of_amd_dbgapi_is_the_machines_fault() {
+    let tree = Tree::new();
+    let warning = "warning: At least one agent is busy";
+    let warn_at = |event: &str| {
+        let write_it = format!("gdb.write('{warning}\\n', gdb.STDERR)");
+        let script = format!("gdb.events.{event}.connect(lambda _: {write_it})");
+        write(tree.path("extra.py"), &script);
+        tree.command("--rocm-path rocm --tests deep-stack")
+    };
+    assert_contains(&expect_exit(warn_at("new_thread"), 2), warning);
+
+    // The questions at start-up set no breakpoint, so only the case meets this one.
+    assert_contains(&expect_exit(warn_at("breakpoint_modified"), 1), warning);
+    let sum = crate::support::read(tree.path("out/gdb.sum"));
+    assert_contains(&sum, "\nUNRESOLVED: gdb.rocm/deep-stack.exp");
+    assert_lacks(&sum, "\nFAIL: ");
 }
 
 #[test]
@@ -116,9 +145,8 @@ fn gpus_that_cannot_run_a_case_are_left_out_and_named() {
     assert_contains(&text, &unsupported);
     assert_lacks(&text, "0: Integrated");
 
-    // A new library may know the GPU, although the debugger's own file is the same.
+    // The build behind the launcher script has come to know the GPU.
     write(tree.path("extra.py"), "");
-    write(tree.path("rocm/lib/librocm-dbgapi.so"), "");
     assert_lacks(&tree.doctor(&[]), &unsupported);
 }
 

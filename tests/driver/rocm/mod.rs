@@ -24,7 +24,8 @@ fn a_case_is_built_and_launched_as_todays_driver_does() {
         command
             .env("ROCR_VISIBLE_DEVICES", "GPU-abc,7")
             .env("LD_PRELOAD", "libm.so.6")
-            .env("AMD_LOG_LEVEL", "4")
+            .env("AMD_SERIALIZE_KERNEL", "3")
+            .env("AMD_TOKEN", "secret")
             .env("ASAN_OPTIONS", "detect_leaks=1"),
         0,
     );
@@ -48,6 +49,7 @@ fn a_case_is_built_and_launched_as_todays_driver_does() {
         "\nPATH=/rocm/bin:/rocm/llvm/bin:/rocm/lib/llvm/bin:",
         "LD_LIBRARY_PATH=/rocm/lib:/rocm/llvm/lib:",
         "TERM=dumb",
+        "AMD_SERIALIZE_KERNEL=3\n",
         "LC_ALL=C\n",
         "ROCR_VISIBLE_DEVICES=GPU-abc\n",
         "detect_leaks=0:detect_leaks=1:log_path=sanitizer:log_path=\"/",
@@ -55,7 +57,7 @@ fn a_case_is_built_and_launched_as_todays_driver_does() {
     expected
         .iter()
         .for_each(|setting| assert_contains(&environment, setting));
-    assert_lacks(&environment, "AMD_LOG_LEVEL");
+    assert_lacks(&environment, "AMD_TOKEN");
     assert_lacks(&environment, "LD_PRELOAD");
 }
 
@@ -195,6 +197,40 @@ fn the_emulator_takes_over_from_sim_and_not_from_hardware() {
 }
 
 #[test]
+fn another_emulator_is_named_and_is_held_to_amds() {
+    let tree = Tree::new();
+    copy_from_checkout(&["programs", "snapshots"], &tree.path(""));
+    let baseline = tree.path("snapshots/deep-stack/backtrace.snap");
+    let update = "--suite . --rocm-path rocm --filter deep-stack --update";
+    let inside_another = |code| {
+        let mut run = tree.command(update);
+        expect_exit(run.env("GDBCASES_EMULATOR", "our model 1.0"), code)
+    };
+    assert_contains(&inside_another(0), "emulated by our model 1.0;");
+    assert_contains(&read(&baseline), "emulator: our model 1.0");
+
+    expect_exit(tree.command(&format!("{update} --emulate own --emulated-gpus 2")), 0);
+    assert_contains(&tree.calls(), "run --profile own --gpus-per-node 2 --");
+    assert_contains(&read(&baseline), "emulator: mirage 0.1.0");
+    write(&baseline, &read(&baseline).replace("#12", "#13"));
+    assert_contains(&inside_another(1), "so an emulator that is not AMD's is held to it");
+}
+
+#[test]
+fn upstream_gdb_records_baselines_of_its_own() {
+    let tree = Tree::new();
+    copy_from_checkout(&["programs", "snapshots"], &tree.path(""));
+    tree.debugger_answers("GNU gdb (GDB) 18.1\nset amdgpu precise-memory");
+    let folder = tree.path("snapshots/breakpoint-after-exit");
+    let _ = std::fs::remove_file(folder.join("break@upstream.snap"));
+    let shared = read(folder.join("break.snap"));
+    let update = "--suite . --rocm-path rocm --filter breakpoint-after-exit --update";
+    expect_exit(tree.command(update), 0);
+    assert_contains(&read(folder.join("break@upstream.snap")), "GNU gdb (GDB) 18.1");
+    assert_eq!(read(folder.join("break.snap")), shared);
+}
+
+#[test]
 fn hardware_takes_over_a_baseline_from_sim() {
     let tree = Tree::new();
     copy_from_checkout(&["programs", "snapshots"], &tree.path(""));
@@ -222,7 +258,7 @@ fn hardware_takes_over_a_baseline_from_sim() {
 fn each_emulated_case_has_its_own_mirage_run() {
     let tree = Tree::new();
     let text = expect_exit(tree.command("--rocm-path rocm --emulate MI300 --tests deep-stack breakpoint-after-exit --sanity-check -j 2"), 0);
-    assert_contains(&text, "emulated mi300x");
+    assert_contains(&text, "emulated mi300x by mirage 0.1.0");
     assert_matches(
         &text,
         "(?s)mirage cleanup failed.*--sanity-check is ignored",

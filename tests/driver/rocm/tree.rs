@@ -55,9 +55,18 @@ impl Tree {
             "device\t0000:4a:00\tgfx90a:sramecc+:xnack-\t64\t1\tMI210\ndevice\t0000:09:00\tgfx942\t64\t1\tMI300\n",
         );
         let mirage = format!(
-            "{}\n[ $1 = run ] || exit 1\nshift 4\nEMULATED_GPU=yes exec \"$@\"",
+            r#"case $1 in
+              --version) cat {root}/emulator-name; exit;;
+              --json) echo '["mi300x", "own"]'; exit;;
+            esac
+            {}
+            [ $1 = run ] || exit 1
+            until [ $1 = -- ]; do shift; done
+            shift
+            EMULATED_GPU=yes exec "$@""#,
             note("mirage")
         );
+        write(tree.path("emulator-name"), "mirage 0.1.0\n");
         write_script(tree.path("rocm/bin/mirage"), &mirage);
         tree
     }

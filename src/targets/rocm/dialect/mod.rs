@@ -37,14 +37,15 @@ impl Dialect for Rocgdb {
 
     fn disables_gpu_debugging(&self, line: &str) -> bool {
         let starts = [
-            "warning: amd-dbgapi: unable to enable GPU debugging",
             "warning: amd-dbgapi: could not attach to process",
             "warning: amd-dbgapi: could not retrieve process",
             "warning: The amd-dbgapi target requires the target beneath",
-            "warning: AMD GPU driver's version",
-            "warning: At least one agent is busy",
         ];
         starts.iter().any(|start| line.starts_with(start))
+    }
+
+    fn machine_refuses_debugging(&self, line: &str) -> bool {
+        super::refusals::refuses_every_gpu(line)
     }
 
     fn gpu_architecture_in_mi(&self) -> Option<&'static str> {

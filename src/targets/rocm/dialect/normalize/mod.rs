@@ -17,10 +17,10 @@ pub(super) const RULES: &Rules = &[
     Rule::drop_line("runtime threads", || re!(r" at .*/(?:rocr-runtime|rocr|clr)/"))
         .in_lines(host_thread_row).since(2),
     Rule::drop_line("machine warnings", || re!(
-        r"^(?:warning: AMDGPU precise memory access reporting could not be enabled|warning: Probes-based dynamic linker interface failed|Reverting to original interface\.)"
+        r"^(?:warning: AMDGPU precise memory access reporting could not|warning: Probes-based dynamic linker interface failed|Reverting to original interface\.)"
     )),
     // About a GPU that the debugger leaves alone, such as one built into the CPU.
-    Rule::drop_line("machine warnings", || re!(r"^(?:amd-dbgapi: |warning: )+os_agent_id \d+.* not supported"))
+    Rule::drop_line("machine warnings", || re!(r"^(?:amd-dbgapi: |warning: )+(?:os_agent_id|AMD GPU gpu_id) \d+.* not supported"))
         .since(2),
     Rule::drop_line("machine warnings", || re!(r"^(?:amd-dbgapi: |warning: )+Cannot locate the amdgpu\.ids file"))
         .since(2),
