@@ -75,7 +75,10 @@ def note_line(wave: Wave, own: Own) -> None:
 def _gate_of_line(frame: gdb.Frame) -> int | None:
     """None in code without gates, and once the function has given up its frame."""
     line, caller = frame.find_sal(), frame.older()
-    if line.symtab is None or caller is None:
+    # An inlined frame lives in its caller's, and that caller's line has no address of its own.
+    while caller is not None and frame.type() == gdb.INLINE_FRAME:
+        frame, caller = caller, caller.older()
+    if line.symtab is None or not line.pc or caller is None:
         return None
     if int(caller.read_register("rsp")) != int(frame.read_register("rbp")) + 2 * process.WORD:
         return None

@@ -12,8 +12,10 @@
 #include "../hip/hip_runtime_api.h"
 
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
+#ifndef HIP_TEMPLATE_KERNEL_LAUNCH
 #define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...)                               \
   (kernel)<<<(grid), (block), (shared), (stream)>>>(__VA_ARGS__)
+#endif
 
 namespace hipsim {
 
@@ -121,3 +123,14 @@ template <class... Rest> hipError_t enqueue_packed(Grid, const char *, const voi
 }
 
 } // namespace hipsim
+
+#ifdef HIP_TEMPLATE_KERNEL_LAUNCH
+// As in HIP it is then a function, so a kernel's name may hold commas. The name itself is lost.
+template <class... A, class Kernel = void (*)(A...)>
+void hipLaunchKernelGGL(Kernel kernel, const dim3 &grid, const dim3 &block, unsigned shared_bytes,
+                        hipStream_t stream, A... arguments)
+{
+  auto call = [kernel](hipsim::LaunchTag, A... values) { kernel(values...); };
+  hipsim::Deducing<decltype(call)>{"kernel", {grid, block, shared_bytes, stream}, call}(arguments...);
+}
+#endif
