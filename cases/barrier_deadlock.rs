@@ -84,6 +84,8 @@ fn diagnose_and_release(cx: &Cx, mut job: Process, mut look: Look) -> Result<()>
     // Every rank maps the board, so any of them serves.
     let gdb = &mut look.gdb;
     gdb.select_main_thread()?;
+    // After a wave's line was shown, gdb finds a host global only from a frame of the program's.
+    gdb.quietly("select-frame function run_rank")?;
     let mut arrived = [1; RANKS as usize];
     arrived[skipper as usize] = 0;
     cx.check_eq(
@@ -91,13 +93,10 @@ fn diagnose_and_release(cx: &Cx, mut job: Process, mut look: Look) -> Result<()>
         gdb.print("board_on_host->arrived")?.ints()?,
         arrived,
     );
-    gdb.snapshot(
-        &format!("rank {skipper} skips"),
-        [
-            "print board_on_host->arrived",
-            "print board_on_host->released",
-        ],
-    )?;
+    let arrivals = gdb.last_transcript();
+    let released = gdb.print("board_on_host->released")?.ints()?;
+    cx.check_eq("no rank is released", released, [0; RANKS as usize]);
+    cx.snapshot(&format!("rank {skipper} skips"), &(arrivals + &gdb.last_transcript()));
     gdb.print(&format!("board_on_host->arrived[{skipper}] = 1"))?;
     gdb.detach()?;
 

@@ -61,7 +61,11 @@ fn one_word(cx: &Cx) -> Result<()> {
     cx.check_lanes("one lane has the word", &stop, [37 % cx.wave_size()]);
     cx.check_eq("its work-group", gdb.selected_group()?, [1, 0, 0]);
     gdb.check_int("the field is bits 8 to 15", "field", 0xa5)?;
-    gdb.snapshot("one word", ["frame", "print/x word", "print/x field"])?;
+    let mut dialogue = gdb.transcript(&["frame"])?;
+    gdb.check_int("the word is read", "/x word", 0xb_a505)?;
+    dialogue += &gdb.last_transcript();
+    dialogue += &gdb.transcript(&["print/x field"])?;
+    cx.snapshot("one word", &dialogue);
 
     gdb.print("field = 0")?;
     let end = gdb.resume("continue")?;

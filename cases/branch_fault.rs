@@ -45,8 +45,9 @@ fn run(cx: &Cx) -> Result<()> {
     }
     if cx.supports(Need::Lanes, "snapshot: at the fault") {
         cx.keep("addresses")?;
-        let at_the_fault = gdb.transcript(&[&print_pc, "print landings"])?;
-        cx.snapshot_once_recorded("at the fault", &at_the_fault);
+        let pc = gdb.transcript(&[&print_pc])?;
+        gdb.check_int("only the good call has landed", "landings", 1)?;
+        cx.snapshot_once_recorded("at the fault", &(pc + &gdb.last_transcript()));
     }
     Ok(())
 }

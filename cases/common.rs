@@ -75,6 +75,13 @@ pub fn report_of(stop: &Stop) -> String {
     report
 }
 
+/// Checks which inferior is selected, and returns that dialogue and the frame for a snapshot.
+#[track_caller]
+pub fn inferior_and_frame(gdb: &mut Debugger, inferior: u32) -> Result<String> {
+    gdb.check_int(format!("$_inferior is {inferior}"), "$_inferior", inferior)?;
+    Ok(gdb.last_transcript() + &gdb.transcript(&["frame"])?)
+}
+
 /// Checks what the debugger says of the session while a wave is selected.
 pub fn check_session(cx: &Cx, gdb: &mut Debugger, hits: usize) -> Result<()> {
     // Upstream GDB, which has no lanes, has no table of agents either.
@@ -107,6 +114,6 @@ pub fn check_architecture(gdb: &mut Debugger) -> Result<()> {
     gdb.given(Need::AmdIsa).check(
         "the architecture is the GPU's",
         "show architecture",
-        r#"currently "amdgcn:gfx\w+""#,
+        r#"currently "amdgcn:gfx[^"]+""#,
     )
 }

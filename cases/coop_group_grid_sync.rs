@@ -63,8 +63,10 @@ fn check_waves(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         let index = wave.index.required("an index")?;
         let name = format!("wave {index} of group {group}");
         gdb.select_thread(thread.id)?;
-        // It may still be inside a barrier.
-        gdb.quietly("select-frame function swap_letters")?;
+        // It may still be inside a barrier. That is inlined into the kernel, so `select-frame
+        // function` would choose the barrier's frame.
+        let kernel = gdb.backtrace()?.len() - 1;
+        gdb.select_frame(kernel as u32)?;
         let own_wave = format!("item / {}", cx.wave_size());
         let place = group * GROUP_SIZE / cx.wave_size() + index;
         gdb.check_int(format!("{name} has its items"), &own_wave, place)?;

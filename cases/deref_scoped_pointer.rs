@@ -29,7 +29,8 @@ fn run(cx: &Cx) -> Result<()> {
         check_space(cx, &mut gdb, "$pointer = &own", "private_lane")?;
         check_each_lane(&mut gdb, "$pointer")
     })?;
-    let second_lane = gdb.transcript(&["print own", "print *$pointer"])?;
+    gdb.check_int("the second lane has its own", "own", 71)?;
+    let second_lane = gdb.last_transcript() + &gdb.transcript(&["print *$pointer"])?;
     cx.snapshot_once_recorded("in the second lane", &second_lane);
 
     gdb.continue_to_exit()?;
@@ -46,6 +47,8 @@ fn has_global_scratch(architecture: &str) -> bool {
     let Some(number) = architecture.strip_prefix("gfx") else {
         return false;
     };
+    // A variant such as `gfx1250-strict` is the same hardware.
+    let number = number.split('-').next().unwrap_or(number);
     number.parse::<u32>().is_ok_and(|number| number >= 1250)
 }
 

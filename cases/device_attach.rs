@@ -5,7 +5,7 @@
 use gdbcases::{Case, Cx, Debugger, Exit, Need, Result};
 
 use super::common::{self, check_architecture};
-use super::spinning::{IS_SPINNING, kernel_name, release, the_wave};
+use super::spinning::{IS_SPINNING, kernel_name, read_flags, release, the_wave};
 
 pub const CASE: Case = Case::new("device-attach", run)
     .summary("attach, --pid and detach with a live wave")
@@ -47,11 +47,12 @@ fn inspect(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     cx.check_eq("it is in the kernel", kernel_name(gdb)?, "spin");
     gdb.given(Need::Lanes)
         .check("its first lane is selected", "thread", r", lane 0\b")?;
-    // The wave may stand on any line of its loop, so no frame is printed.
-    let commands = ["select-frame function spin", "print *flags"];
-    gdb.given(Need::Lanes)
-        .and(Need::Unoptimized)
-        .snapshot("argument of the kernel", commands)?;
+    let name = "snapshot: argument of the kernel";
+    if cx.supports(Need::Lanes, name) && cx.supports(Need::Unoptimized, name) {
+        // The wave may stand on any line of its loop, so no frame is printed.
+        let dialogue = gdb.transcript(&["select-frame function spin"])? + &read_flags(cx, gdb)?;
+        cx.snapshot("argument of the kernel", &dialogue);
+    }
     check_architecture(gdb)
 }
 

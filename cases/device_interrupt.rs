@@ -7,7 +7,7 @@ use std::time::Duration;
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_function, gpu_marker};
 
 use super::common::{self, signal};
-use super::spinning::{IS_SPINNING, kernel_name, release};
+use super::spinning::{IS_SPINNING, kernel_name, read_flags, release};
 
 pub const CASE: Case = Case::new("device-interrupt", run)
     .summary("Ctrl-C and interrupt on a spinning kernel")
@@ -48,10 +48,11 @@ fn with_the_host(cx: &Cx, way: Way) -> Result<()> {
     );
     // Which thread takes the signal varies, and so does the line on which the wave stops.
     gdb.run_to(gpu_marker("spinning"))?;
-    let commands = ["backtrace", "print *flags"];
-    gdb.given(Need::Lanes)
-        .and(Need::Unoptimized)
-        .snapshot("after the interrupt", commands)?;
+    let name = "snapshot: after the interrupt";
+    if cx.supports(Need::Lanes, name) && cx.supports(Need::Unoptimized, name) {
+        let dialogue = gdb.transcript(&["backtrace"])? + &read_flags(cx, &mut gdb)?;
+        cx.snapshot("after the interrupt", &dialogue);
+    }
     release(&mut gdb)?;
     gdb.continue_to_exit()
 }

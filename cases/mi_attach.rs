@@ -5,7 +5,7 @@
 use gdbcases::{Case, Cx, MiDebugger, Need, Required, Result};
 
 use super::common;
-use super::spinning::IS_SPINNING;
+use super::spinning::{FLAGS_WHILE_SPINNING, IS_SPINNING};
 
 pub const CASE: Case = Case::new("mi-attach", run)
     .summary("-target-attach with a live wave")
@@ -42,6 +42,7 @@ fn run(cx: &Cx) -> Result<()> {
     let command = "-data-evaluate-expression *flags_on_host";
     let reply = gdb.query(command)?;
     let flags = reply["value"].text().required("a value")?;
+    cx.check_eq("the kernel's flags are read", flags, FLAGS_WHILE_SPINNING);
     cx.snapshot("flags of the kernel", &format!("(gdb) {command}\n{flags}"));
 
     let detach = gdb.command("-target-detach")?;

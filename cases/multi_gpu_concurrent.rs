@@ -40,7 +40,7 @@ fn run(cx: &Cx) -> Result<()> {
 
     gdb.delete_breakpoints()?;
     gdb.select_main_thread()?;
-    gdb.print("*all_may_end = 1")?;
+    gdb.print("*'multi-gpu-concurrent.cpp'::all_may_end = 1")?;
     gdb.continue_to_exit()
 }
 

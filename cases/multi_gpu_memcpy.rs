@@ -17,6 +17,8 @@ pub const CASE: Case = Case::new("multi-gpu-memcpy", run)
         Need::Unoptimized,
     ]);
 
+/// From a wave, gdb finds a host global only with its file's name.
+const FILE: &str = "'multi-gpu-memcpy.cpp'";
 const ZEROS: [i128; 4] = [0; 4];
 
 /// The copies from one device to the next.
@@ -79,7 +81,7 @@ impl<'a> Copies<'a> {
         check_device(cx, self.gdb, "the wave before the copy", to)?;
         self.gdb.select_main_thread()?;
 
-        let point = self.gdb.watch("-location *copied_later")?.number;
+        let point = self.gdb.watch(&format!("-location *{FILE}::copied_later"))?.number;
         self.gdb.break_once(marker("after the queued copy"))?;
         let mut stop = self.gdb.resume("continue")?;
         let is_reported = matches!(stop.reason, StopReason::Watchpoint { .. });
@@ -111,15 +113,18 @@ impl<'a> Copies<'a> {
         self.check_row("the 3D copy", "row_of_cube", self.source_row(3 * 4 + 1))?;
         if self.from == 0 {
             self.gdb.select_thread(self.waves[0])?;
-            self.gdb.snapshot(
-                "read from the source",
-                [
-                    "print *copied@4",
-                    "print *copied_later@4",
-                    "print *row_of_square@4",
-                    "print *row_of_cube@4",
-                ],
-            )?;
+            let mut dialogue = String::new();
+            for (pointer, expected) in [
+                ("copied", [100, 101, 102, 103]),
+                ("copied_later", [1100, 101, 102, 103]),
+                ("row_of_square", [108, 109, 110, 111]),
+                ("row_of_cube", [152, 153, 154, 155]),
+            ] {
+                let row = self.gdb.print(&format!("*{FILE}::{pointer}@4"))?.ints()?;
+                self.cx.check_eq(format!("{pointer} at the end"), row, expected);
+                dialogue += &self.gdb.last_transcript();
+            }
+            self.cx.snapshot("read from the source", &dialogue);
         }
         Ok(())
     }
@@ -135,7 +140,7 @@ impl<'a> Copies<'a> {
         let mut rows = Vec::new();
         for wave in self.waves {
             self.gdb.select_thread(wave)?;
-            rows.push(self.gdb.print(&format!("*{pointer}@4"))?.ints()?);
+            rows.push(self.gdb.print(&format!("*{FILE}::{pointer}@4"))?.ints()?);
         }
         self.cx.check_eq(name, rows, [expected; 2]);
         self.gdb.select_main_thread()?;

@@ -20,6 +20,9 @@ pub const CASE: Case = Case::new("multi-gpu-peer", run)
         Need::Unoptimized,
     ]);
 
+/// From a wave, gdb finds a host global only with its file's name.
+const WORD: &str = "*'multi-gpu-peer.cpp'::word";
+
 #[derive(Clone, Copy, PartialEq)]
 enum Watched {
     FromHost,
@@ -52,7 +55,7 @@ fn two_writes(cx: &Cx, gdb: &mut Debugger, owner: usize, watched: Watched) -> Re
         gdb.run_to(gpu_marker("the first write"))?;
     }
     let value = first_value(owner);
-    let point = gdb.watch("-location *word")?;
+    let point = gdb.watch(&format!("-location {WORD}"))?;
     let stop = gdb.resume("continue")?;
     if !check_change(cx, &stop, &point, value, value + 10) {
         return Ok(false);
@@ -60,7 +63,7 @@ fn two_writes(cx: &Cx, gdb: &mut Debugger, owner: usize, watched: Watched) -> Re
 
     let writer = stop.thread.required("a banner that names its wave")?;
     check_device(cx, gdb, "the writer", device_after(cx, owner))?;
-    gdb.check_int("the writer reads the word", "*word", value + 10)?;
+    gdb.check_int("the writer reads the word", WORD, value + 10)?;
     inspect_owner(cx, gdb, owner)?;
     gdb.select_thread(writer)?;
     cx.check_eq("the writer's kernel", kernel_name(gdb)?, "write_twice");
@@ -68,8 +71,10 @@ fn two_writes(cx: &Cx, gdb: &mut Debugger, owner: usize, watched: Watched) -> Re
     let stop = gdb.resume("continue")?;
     check_change(cx, &stop, &point, value + 10, value + 30);
     if owner == 0 && watched == Watched::FromKernel {
-        let afterwards = gdb.transcript(&["info watchpoints", "print *word"])?;
-        cx.snapshot("two writes", &(report_of(&stop) + &afterwards));
+        let table = gdb.transcript(&["info watchpoints"])?;
+        gdb.check_int("the second write is read", WORD, value + 30)?;
+        let dialogue = report_of(&stop) + &table + &gdb.last_transcript();
+        cx.snapshot("two writes", &dialogue);
     }
     gdb.delete_breakpoints()?;
     Ok(true)
@@ -78,7 +83,7 @@ fn two_writes(cx: &Cx, gdb: &mut Debugger, owner: usize, watched: Watched) -> Re
 fn inspect_owner(cx: &Cx, gdb: &mut Debugger, owner: usize) -> Result<()> {
     select_live_wave(gdb, "ON_OWNER")?;
     check_device(cx, gdb, "the owner's wave", owner)?;
-    gdb.check_int("it reads the word", "*word", first_value(owner) + 10)?;
+    gdb.check_int("it reads the word", WORD, first_value(owner) + 10)?;
     cx.check_eq("its kernel", kernel_name(gdb)?, "stay_alive");
     let pc = gdb.print_int("/x $pc")?;
     gdb.check(

@@ -5,7 +5,7 @@
 
 use gdbcases::{Case, Cx, Location, Need, Result, gpu_marker, marker};
 
-use super::common::{check_exit, check_hit};
+use super::common::{check_exit, check_hit, inferior_and_frame};
 
 pub const CASE: Case = Case::new("multi-inferior-fork", run)
     .summary("A forking program is run twice, and both children are followed to their ends")
@@ -52,8 +52,8 @@ fn run_twice(cx: &Cx, place: Location, function: &str) -> Result<()> {
     let mut dialogue = String::new();
     for thread in stopped.into_iter().rev() {
         gdb.select_thread(thread)?;
-        dialogue += &gdb.transcript(&["print $_inferior", "frame"])?;
         let child = thread.inferior();
+        dialogue += &inferior_and_frame(&mut gdb, child)?;
         let end = gdb.resume("continue")?;
         check_exit(cx, format!("inferior {child} exits normally"), end, child);
     }

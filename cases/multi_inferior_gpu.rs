@@ -8,7 +8,7 @@ use gdbcases::{
     marker,
 };
 
-use super::common::{EXITED, check_exit};
+use super::common::{EXITED, check_exit, inferior_and_frame};
 
 pub const CASE: Case = Case::new("multi-inferior-gpu", |cx| a_few(cx, 3))
     .summary("Several inferiors are stopped in kernels at once")
@@ -99,7 +99,7 @@ fn snapshot_waves(cx: &Cx, gdb: &mut Debugger, name: &str, waves: &[ThreadId]) -
     let mut dialogue = String::new();
     for &wave in waves {
         gdb.select_thread(wave)?;
-        dialogue += &gdb.transcript(&["print $_inferior", "frame"])?;
+        dialogue += &inferior_and_frame(gdb, wave.inferior())?;
     }
     cx.given(Need::Lanes)
         .and(Need::Unoptimized)

@@ -1,17 +1,24 @@
 //! `run`, `start` and `quit` while the program is stopped in device code.
 //!
-//! It leaves out no check of ROCgdb's test.
+//! It has 6 waves, where ROCgdb's test has 16.
 
 use std::time::Duration;
 
-use gdbcases::{Case, Cx, Debugger, Exit, Need, Result, gpu_function};
+use gdbcases::{Case, Cx, Debugger, Exit, Need, Program, Result, gpu_function, gpu_marker, marker};
 
-use super::common::{self, WAVES, signal};
+use super::common::{WAVES, signal};
 
 pub const CASE: Case = Case::new("program-execution", run)
     .summary("run, start and quit from device code, in three modes")
-    .programs(common::many_waves)
-    .independent_variants(3);
+    .programs(|| vec![Program::new("many-waves.cpp"), second_launch()])
+    .independent_variants(4);
+
+fn second_launch() -> Program {
+    Program::new("second-launch.cpp")
+}
+
+/// How long the debugger must report nothing. A wave starts within milliseconds of its launch.
+const SILENCE: Duration = Duration::from_secs(1);
 
 fn run(cx: &Cx) -> Result<()> {
     cx.in_both_stop_modes(|non_stop| {
@@ -33,11 +40,12 @@ fn run(cx: &Cx) -> Result<()> {
         gdb.break_at(gpu_function("compute"))?;
         reach_kernel(cx, &mut gdb, "the first run", "run", 1)?;
         gdb.quietly("set scheduler-locking on")?;
-        new_waves_are_held(cx, &mut gdb, "run")?;
+        interrupt_locked(cx, &mut gdb, "run")?;
         start(cx, &mut gdb)?;
-        new_waves_are_held(cx, &mut gdb, "continue")?;
+        interrupt_locked(cx, &mut gdb, "continue")?;
         quit(cx, gdb)
     });
+    cx.variant("a launch with the scheduler locked", || new_wave_is_held(cx));
     Ok(())
 }
 
@@ -78,26 +86,54 @@ fn decline_restart(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 fn start(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    cx.check_stop("start stops in main", &gdb.resume("start")?, "main");
+    let stop = gdb.resume("start")?;
+    if cx.has(Need::Unoptimized) {
+        cx.check_stop("start stops in main", &stop, "main");
+    } else {
+        // Optimised, `main` begins with a function that is inlined into it.
+        let outermost = gdb.function_names()?.pop().unwrap_or_default();
+        cx.check_eq("start stops in main", outermost, "main");
+    }
     Ok(())
 }
 
-fn new_waves_are_held(cx: &Cx, gdb: &mut Debugger, command: &str) -> Result<()> {
-    let name = format!("{command} starts no wave");
+/// With only the main thread running, AMD's runtime waits for its other threads as it starts up.
+fn interrupt_locked(cx: &Cx, gdb: &mut Debugger, command: &str) -> Result<()> {
+    let name = format!("Ctrl-C ends {command}");
     if cx.supports(Need::AmdRuntime, &name) {
         gdb.in_foreground(command)?;
-        // As long as ROCgdb's own test waits: the runtime must have had time to launch the kernel.
-        let stop = gdb.stop_within(Duration::from_secs(5))?;
-        if cx.check_eq(&name, stop, None) {
+        let mut stop = gdb.stop_within(SILENCE)?;
+        if stop.is_none() {
             gdb.press_ctrl_c()?;
-            cx.check_eq(
-                format!("Ctrl-C ends {command}"),
-                gdb.wait_for_stop()?.reason,
-                signal("SIGINT"),
-            );
+            stop = Some(gdb.wait_for_stop()?);
         }
+        cx.check_eq(name, stop.map(|stop| stop.reason), Some(signal("SIGINT")));
     }
     Ok(())
+}
+
+fn new_wave_is_held(cx: &Cx) -> Result<()> {
+    cx.require(Need::AmdRuntime)?;
+    cx.require(Need::Unoptimized)?;
+    let mut gdb = cx.launch(&cx.build(&second_launch())?).debug()?;
+    gdb.run_to(marker("before the second launch"))?;
+    gdb.break_at(gpu_marker("counting"))?;
+    gdb.quietly("set scheduler-locking on")?;
+    gdb.run_to(marker("after the second launch"))?;
+
+    gdb.in_foreground("continue")?;
+    if !cx.check_eq("no wave starts", gdb.stop_within(SILENCE)?, None) {
+        return Ok(());
+    }
+    gdb.press_ctrl_c()?;
+    gdb.wait_for_stop()?;
+    gdb.check_int("the kernel has run once", "*'second-launch.cpp'::rounds", 1)?;
+
+    // The host launches nothing more, so this wave was waiting all along.
+    gdb.quietly("set scheduler-locking off")?;
+    let stop = gdb.resume("continue")?;
+    gdb.check_at("the wave starts once it may", &stop, "counting")?;
+    gdb.continue_to_exit()
 }
 
 fn quit(cx: &Cx, gdb: Debugger) -> Result<()> {

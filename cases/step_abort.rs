@@ -37,15 +37,28 @@ fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to(gpu_function("give_up"))?;
     let abort = step_to_abort(cx, &mut gdb)?;
-    let kernel = kernel_name(&mut gdb)?;
-    cx.check_eq("it is still in its kernel", kernel, "give_up");
-    let mut dialogue = report_of(&abort);
+    if cx.supports(Need::Unoptimized, "the frame at the abort") {
+        check_frame(cx, &mut gdb, &abort)?;
+    }
+    gdb.given(Need::AmdIsa).check(
+        "it is just past the kernel's trap",
+        "x/i $pc - 4",
+        r"<\S*give_up\S*\+\d+>:\s+s_trap 2$",
+    )?;
+    pass_it_on(cx, &mut gdb)
+}
+
+/// In optimised code the trap is the kernel's last instruction, so the pc is then in no function.
+fn check_frame(cx: &Cx, gdb: &mut Debugger, abort: &Stop) -> Result<()> {
+    cx.check_eq("it is still in its kernel", kernel_name(gdb)?, "give_up");
     if cx.supports(Need::Lanes, "snapshot: at the abort") {
         // Whether the trap has a frame of its own depends on the toolkit.
-        dialogue += &gdb.transcript(&["select-frame function give_up", "print has_begun"])?;
+        let selection = gdb.transcript(&["select-frame function give_up"])?;
+        gdb.check_int("the write before it is done", "has_begun", 1)?;
+        let dialogue = report_of(abort) + &selection + &gdb.last_transcript();
         cx.snapshot("at the abort", &dialogue);
     }
-    pass_it_on(cx, &mut gdb)
+    Ok(())
 }
 
 fn step_to_abort(cx: &Cx, gdb: &mut Debugger) -> Result<Stop> {

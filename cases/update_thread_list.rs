@@ -35,6 +35,8 @@ fn run(cx: &Cx) -> Result<()> {
 
     gdb.run_to(marker("both have ended"))?;
     cx.check_eq("no wave is left", gdb.waves()?, []);
+    // The runtime's own threads may be anywhere, even in code that has debug information.
+    cx.mask(r"^ +\d+ +Thread .*\n", "")?;
     cx.given(Need::Unoptimized)
         .snapshot("at the end", &gdb.last_transcript());
     gdb.continue_to_exit()

@@ -11,6 +11,9 @@ pub const CASE: Case = Case::new("watchpoint-at-end-of-shader", run)
     .summary("A write in a kernel's last statement is reported, with and without precise memory")
     .needs(&[Need::DeviceWatchpoints]);
 
+/// After a wave's line was shown, gdb finds a host global only with its file's name.
+const WORD: &str = "*'watchpoint-at-end-of-shader.cpp'::word";
+
 fn run(cx: &Cx) -> Result<()> {
     cx.variant("precise-memory=off", || {
         let mut gdb = before_second_kernel(cx)?;
@@ -28,19 +31,22 @@ fn run(cx: &Cx) -> Result<()> {
 fn before_second_kernel(cx: &Cx) -> Result<Debugger> {
     let mut gdb = cx.debug()?;
     gdb.run_to(marker("before the second kernel"))?;
-    gdb.check_int("the first kernel has written", "*word", 11)?;
+    gdb.check_int("the first kernel has written", WORD, 11)?;
     Ok(gdb)
 }
 
 fn last_write(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let point = gdb.watch("-location *word")?;
+    let point = gdb.watch(&format!("-location {WORD}"))?;
     let stop = gdb.resume("continue")?;
     if !check_change(cx, &stop, &point, 11, 22) {
         // The program has run to its end.
         return Ok(());
     }
     cx.check("a wave made it", gdb.is_on_wave()?);
-    let afterwards = gdb.transcript(&["info watchpoints", "print *word"])?;
-    cx.snapshot("after the write", &(report_of(&stop) + &afterwards));
+    cx.check_match("the switch to it is announced", &stop.text, r"^\[Switching to ");
+    let table = gdb.transcript(&["info watchpoints"])?;
+    gdb.check_int("the new value is read", WORD, 22)?;
+    let dialogue = report_of(&stop) + &table + &gdb.last_transcript();
+    cx.snapshot("after the write", &dialogue);
     gdb.continue_to_exit()
 }

@@ -54,13 +54,17 @@ fn set_before_kernel(cx: &Cx) -> Result<()> {
 fn set_in_kernel(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to(gpu_function("count"))?;
-    let right = gdb.watch("-location *right")?;
+    // From a wave, gdb finds a host global only with its file's name.
+    let place = "*'watchpoint-basic.cpp'::right";
+    let right = gdb.watch(&format!("-location {place}"))?;
     let mut dialogue = String::new();
     for round in 1..=ROUNDS {
         let stop = check_round(cx, &mut gdb, &right, RIGHT, round)?;
         dialogue += &report_of(&stop);
     }
-    dialogue += &gdb.transcript(&["info watchpoints", "print *right"])?;
+    dialogue += &gdb.transcript(&["info watchpoints"])?;
+    gdb.check_int("the last value is read", place, RIGHT[ROUNDS])?;
+    dialogue += &gdb.last_transcript();
     cx.snapshot("through two dispatches", &dialogue);
     gdb.continue_to_exit()
 }
