@@ -58,6 +58,19 @@ fn launches_grids_templates_printf_and_several_sources() {
 }
 
 #[test]
+fn a_launch_through_hips_template() {
+    prints("tests/programs/launch-template.cpp", "product 42\n");
+}
+
+#[test]
+fn a_wave_that_waits_in_an_inlined_function_is_listed() {
+    let commands = "-ex 'break arrive_late' -ex run -ex 'info threads'";
+    let arguments = format!("tests/programs/inlined-wait.cpp -- -batch {commands}");
+    let text = expect_exit(debug(&arguments), 0);
+    assert_matches(&text, r#"(AMDGPU Wave .* "two_groups" .*\n.*){2}"#);
+}
+
+#[test]
 fn the_everyday_calls_give_the_right_values() {
     for side in ["host", "device"] {
         let source = format!("tests/programs/everyday-{side}.cpp");
