@@ -96,7 +96,10 @@ fn diagnose_and_release(cx: &Cx, mut job: Process, mut look: Look) -> Result<()>
     let arrivals = gdb.last_transcript();
     let released = gdb.print("board_on_host->released")?.ints()?;
     cx.check_eq("no rank is released", released, [0; RANKS as usize]);
-    cx.snapshot(&format!("rank {skipper} skips"), &(arrivals + &gdb.last_transcript()));
+    cx.snapshot(
+        &format!("rank {skipper} skips"),
+        &(arrivals + &gdb.last_transcript()),
+    );
     gdb.print(&format!("board_on_host->arrived[{skipper}] = 1"))?;
     gdb.detach()?;
 

@@ -21,7 +21,9 @@ pub fn agents_of_devices(cx: &Cx, gdb: &mut Debugger) -> Result<Option<Vec<u32>>
     let agents = gdb.agents()?;
     let mut ids = Vec::new();
     for device in 0..cx.gpu_count() {
-        let location = gdb.print(&format!("'multi-gpu.h'::pci_locations[{device}]"))?.string()?;
+        let location = gdb
+            .print(&format!("'multi-gpu.h'::pci_locations[{device}]"))?
+            .string()?;
         let mut there = agents.clone();
         there.retain(|agent| agent.debuggable && is_at(&agent.location, &location));
         match there[..] {

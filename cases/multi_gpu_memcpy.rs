@@ -81,7 +81,10 @@ impl<'a> Copies<'a> {
         check_device(cx, self.gdb, "the wave before the copy", to)?;
         self.gdb.select_main_thread()?;
 
-        let point = self.gdb.watch(&format!("-location *{FILE}::copied_later"))?.number;
+        let point = self
+            .gdb
+            .watch(&format!("-location *{FILE}::copied_later"))?
+            .number;
         self.gdb.break_once(marker("after the queued copy"))?;
         let mut stop = self.gdb.resume("continue")?;
         let is_reported = matches!(stop.reason, StopReason::Watchpoint { .. });
@@ -121,7 +124,8 @@ impl<'a> Copies<'a> {
                 ("row_of_cube", [152, 153, 154, 155]),
             ] {
                 let row = self.gdb.print(&format!("*{FILE}::{pointer}@4"))?.ints()?;
-                self.cx.check_eq(format!("{pointer} at the end"), row, expected);
+                self.cx
+                    .check_eq(format!("{pointer} at the end"), row, expected);
                 dialogue += &self.gdb.last_transcript();
             }
             self.cx.snapshot("read from the source", &dialogue);

@@ -45,7 +45,9 @@ fn run(cx: &Cx) -> Result<()> {
         interrupt_locked(cx, &mut gdb, "continue")?;
         quit(cx, gdb)
     });
-    cx.variant("a launch with the scheduler locked", || new_wave_is_held(cx));
+    cx.variant("a launch with the scheduler locked", || {
+        new_wave_is_held(cx)
+    });
     Ok(())
 }
 

@@ -30,6 +30,10 @@ pub fn release(gdb: &mut Debugger) -> Result<()> {
 #[track_caller]
 pub fn read_flags(cx: &Cx, gdb: &mut Debugger) -> Result<String> {
     let flags = gdb.print("*flags")?;
-    cx.check_eq("the kernel's argument is read", flags.text(), FLAGS_WHILE_SPINNING);
+    cx.check_eq(
+        "the kernel's argument is read",
+        flags.text(),
+        FLAGS_WHILE_SPINNING,
+    );
     Ok(gdb.last_transcript())
 }

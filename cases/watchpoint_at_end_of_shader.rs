@@ -43,7 +43,11 @@ fn last_write(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         return Ok(());
     }
     cx.check("a wave made it", gdb.is_on_wave()?);
-    cx.check_match("the switch to it is announced", &stop.text, r"^\[Switching to ");
+    cx.check_match(
+        "the switch to it is announced",
+        &stop.text,
+        r"^\[Switching to ",
+    );
     let table = gdb.transcript(&["info watchpoints"])?;
     gdb.check_int("the new value is read", WORD, 22)?;
     let dialogue = report_of(&stop) + &table + &gdb.last_transcript();

@@ -43,7 +43,9 @@ impl When {
             && allows(&self.device, |glob| glob.matches(&facts.device))
             && allows(&self.wave_size, |size| *size == facts.wave_size)
             && self.emulated.is_none_or(|wanted| wanted == facts.emulated)
-            && self.upstream.is_none_or(|wanted| wanted == facts.upstream_gdb)
+            && self
+                .upstream
+                .is_none_or(|wanted| wanted == facts.upstream_gdb)
             && allows(&self.debugger, |tool| {
                 tool.matches(&facts.debugger, facts.debugger_version)
             })

@@ -173,7 +173,8 @@ impl LeaseSource {
             gpus: self.wanted,
             watch_registers: self.wants_watch_registers.get(),
         };
-        let lease = system::uncounted(|| Lease::acquire_with(&self.lock_files, &self.pool, request));
+        let lease =
+            system::uncounted(|| Lease::acquire_with(&self.lock_files, &self.pool, request));
         let devices = lease.iter().flat_map(|lease| &lease.devices);
         self.log.emit_now(&CaseEvent::LeaseAcquired {
             devices: devices.map(|device| device.id.clone()).collect(),

@@ -78,8 +78,7 @@ impl Settings {
     pub fn could_use(&self, key: &SnapshotKey) -> bool {
         let devices = &self.target.pool.devices;
         let has_size = |size| devices.iter().all(|device| device.wave_size == size);
-        key.dialect.as_deref() == self.snapshot_suffix()
-            && key.wave_size.is_none_or(has_size)
+        key.dialect.as_deref() == self.snapshot_suffix() && key.wave_size.is_none_or(has_size)
     }
 
     /// Why `need` is unmet here.

@@ -218,10 +218,7 @@ impl Lease {
             }
             if devices.len() == wanted {
                 locks.push(machine);
-                return Ok(Self {
-                    devices,
-                    locks,
-                });
+                return Ok(Self { devices, locks });
             }
             // All or none: runners that see overlapping sets of GPUs cannot deadlock.
             drop(locks);

@@ -23,7 +23,12 @@ use crate::sys::system;
 
 pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
     system::adopt_orphans()?;
-    process::set_parent_process_death_signal(Some(Signal::KILL)).cannot("follow the supervisor")?;
+    // Linux sends this signal when the parent's *thread* ends, and an emulator may start us from a
+    // short-lived one. The supervisor kills what an emulator leaves.
+    if order.settings.target.launcher.is_none() {
+        process::set_parent_process_death_signal(Some(Signal::KILL))
+            .cannot("follow the supervisor")?;
+    }
     system::restore_default_signals();
     system::forbid_cores();
     system::confine_signals();

@@ -244,7 +244,10 @@ impl Channel {
                 "this machine does not let its GPU be debugged ({warning})"
             )));
         }
-        if text.lines().any(|line| self.dialect.disables_gpu_debugging(line)) {
+        if text
+            .lines()
+            .any(|line| self.dialect.disables_gpu_debugging(line))
+        {
             return Err(self.lose("cannot debug the GPU"));
         }
         Ok(())

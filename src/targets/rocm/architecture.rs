@@ -59,7 +59,14 @@ mod tests {
 
     #[test]
     fn the_kernels_rule_on_debugged_processes() {
-        for processor in ["gfx900", "gfx908", "gfx90c", "gfx1010", "gfx1036", "gfx1036-strict"] {
+        for processor in [
+            "gfx900",
+            "gfx908",
+            "gfx90c",
+            "gfx1010",
+            "gfx1036",
+            "gfx1036-strict",
+        ] {
             assert!(debugs_one_process(processor), "{processor}");
         }
         for processor in ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1250"] {

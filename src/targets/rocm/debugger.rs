@@ -127,7 +127,8 @@ impl GpuSupport {
             refusal_of_all: lines
                 .find(|line| refusals::refuses_every_gpu(line))
                 .map(String::from),
-            refuses_precise_memory: warnings.contains("warning: AMDGPU precise memory access reporting could not"),
+            refuses_precise_memory: warnings
+                .contains("warning: AMDGPU precise memory access reporting could not"),
         }
     }
 

@@ -33,13 +33,18 @@ pub(super) fn is_used(options: &TargetOptions) -> bool {
 
 /// The name of the emulator inside which we were started. Its GPUs look like hardware to us.
 pub(super) fn around_this_process() -> Option<String> {
-    let is_in_session = |name: &&str| variable(&format!("{}_SESSION", name.to_uppercase())).is_some();
+    let is_in_session =
+        |name: &&str| variable(&format!("{}_SESSION", name.to_uppercase())).is_some();
     let amds = AMD_EMULATORS.into_iter().find(is_in_session);
     variable("GDBCASES_EMULATOR").or(amds.map(String::from))
 }
 
 /// What the emulator calls itself. Another program may stand in for `mirage` under that file name.
-pub(super) fn name(launcher: &Launcher, environment: &Environment, options: &TargetOptions) -> String {
+pub(super) fn name(
+    launcher: &Launcher,
+    environment: &Environment,
+    options: &TargetOptions,
+) -> String {
     let mut command = environment.command(&launcher.program);
     let answer = timed_command::answer(command.arg("--version"), options.probe_limit());
     let answer = answer.unwrap_or_default();

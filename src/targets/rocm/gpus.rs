@@ -58,7 +58,9 @@ impl Survey {
             lister::list(&mut environment.command(lister), selection, options)
         };
         if let Some((variable, "")) = hip_selection(environment) {
-            return Err(Error::Setup(format!("no usable GPU: {variable} is set, and names none")));
+            return Err(Error::Setup(format!(
+                "no usable GPU: {variable} is set, and names none"
+            )));
         }
         let selection = environment.get(LEASE_VARIABLE);
         let offered = list(&without_hip_variables(environment), selection)?;

@@ -57,9 +57,9 @@ pub(super) fn lacks(target: &Target, need: TargetNeed) -> Option<String> {
             "needs several GPUs that can reach each other's memory",
         ),
         TargetNeed::CooperativeLaunch => because(
-            pool.devices
-                .iter()
-                .any(|device| !super::architecture::debugs_cooperative_kernels(&device.architecture)),
+            pool.devices.iter().any(|device| {
+                !super::architecture::debugs_cooperative_kernels(&device.architecture)
+            }),
             "on gfx110x, KFD gives no grid-wide barrier to a process that is being debugged",
         ),
         TargetNeed::SharedDevice => {

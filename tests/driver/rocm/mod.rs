@@ -209,11 +209,17 @@ fn another_emulator_is_named_and_is_held_to_amds() {
     assert_contains(&inside_another(0), "emulated by our model 1.0;");
     assert_contains(&read(&baseline), "emulator: our model 1.0");
 
-    expect_exit(tree.command(&format!("{update} --emulate own --emulated-gpus 2")), 0);
+    expect_exit(
+        tree.command(&format!("{update} --emulate own --emulated-gpus 2")),
+        0,
+    );
     assert_contains(&tree.calls(), "run --profile own --gpus-per-node 2 --");
     assert_contains(&read(&baseline), "emulator: mirage 0.1.0");
     write(&baseline, &read(&baseline).replace("#12", "#13"));
-    assert_contains(&inside_another(1), "so an emulator that is not AMD's is held to it");
+    assert_contains(
+        &inside_another(1),
+        "so an emulator that is not AMD's is held to it",
+    );
 }
 
 #[test]
@@ -226,7 +232,10 @@ fn upstream_gdb_records_baselines_of_its_own() {
     let shared = read(folder.join("break.snap"));
     let update = "--suite . --rocm-path rocm --filter breakpoint-after-exit --update";
     expect_exit(tree.command(update), 0);
-    assert_contains(&read(folder.join("break@upstream.snap")), "GNU gdb (GDB) 18.1");
+    assert_contains(
+        &read(folder.join("break@upstream.snap")),
+        "GNU gdb (GDB) 18.1",
+    );
     assert_eq!(read(folder.join("break.snap")), shared);
 }
 
@@ -293,4 +302,20 @@ fn each_emulated_case_has_its_own_mirage_run() {
         &expect_exit(tree.command("--rocm-path rocm --emulate mi100"), 2),
         "the emulator has mi300x",
     );
+}
+
+#[test]
+fn a_job_outlives_the_part_of_the_emulator_that_started_it() {
+    let tree = Tree::new();
+    let calls = tree.path("calls");
+    let mirage = format!(
+        r#"[ $1 = run ] || exit 0
+        shift 4
+        case $1 in *list-devices) exec "$@";; esac
+        ("$@" & until grep -q deep-stack {}; do sleep 0.05; done) | cat"#,
+        calls.display()
+    );
+    write_script(tree.path("rocm/bin/mirage"), &mirage);
+    let run = tree.command("--rocm-path rocm --emulate mi300x --tests deep-stack");
+    assert_contains(&expect_exit(run, 0), "by an unnamed emulator");
 }

@@ -390,7 +390,10 @@ fn the_other_replies_are_read() {
     );
     let disabled: Vec<u32> = transcripts
         .iter()
-        .filter(|(_, text)| text.lines().any(|line| Rocgdb.machine_refuses_debugging(line)))
+        .filter(|(_, text)| {
+            text.lines()
+                .any(|line| Rocgdb.machine_refuses_debugging(line))
+        })
         .map(|(n, _)| *n)
         .collect();
     assert_eq!(disabled, [26]);
