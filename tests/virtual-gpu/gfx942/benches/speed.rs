@@ -1,10 +1,15 @@
-//! How many wave instructions run in a second, over all of `functions.c`.
+//! How many wave instructions run in a CPU second, over all of `functions.c`.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
 
-use std::time::Instant;
 use support::machine::Machine;
+
+fn cpu_seconds() -> f64 {
+    let statistics = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap();
+    let nanoseconds: f64 = statistics.split(' ').next().unwrap().parse().unwrap();
+    nanoseconds / 1e9
+}
 
 fn main() {
     let arguments = std::array::from_fn(|_| [(); 3].map(|()| fastrand::u64(..)));
@@ -18,15 +23,15 @@ fn main() {
             .collect();
         let names: Vec<_> = names.iter().filter(|name| !name.contains('.')).collect();
         for (lanes, exec) in [("all lanes", u64::MAX), ("one lane", 1)] {
-            let (started, before) = (Instant::now(), machine.executed);
+            let (started, before) = (cpu_seconds(), machine.executed);
             while machine.executed - before < 10_000_000 {
                 for name in &names {
                     machine.call(name, &arguments, exec).unwrap();
                 }
             }
-            let rate = (machine.executed - before) as f64 / started.elapsed().as_secs_f64();
+            let rate = (machine.executed - before) as f64 / (cpu_seconds() - started);
             println!(
-                "{level}, {lanes}: {:.1} million instructions a second",
+                "{level}, {lanes}: {:.1} million instructions a CPU second",
                 rate / 1e6
             );
         }

@@ -86,13 +86,15 @@ impl CodeCache {
 
     #[cold]
     fn add(&mut self, pc: u64, bus: &mut dyn Bus) -> Result<u32, DecodeError> {
-        let first = bus.fetch(pc).map_err(|_| DecodeError::Truncated)?;
-        let second = bus.fetch(pc + 4).ok();
-        let instruction = decode(first, second).map_err(|error| match error {
-            DecodeError::Unknown(what) => DecodeError::Unknown(format!(
-                "{what} (in {first:08X} {:08X})",
-                second.unwrap_or(0)
-            )),
+        let mut fetch = |address| bus.fetch(address).map_err(|_| DecodeError::Truncated);
+        let first = fetch(pc)?;
+        // The next word is fetched only if it is needed, since memory may end here.
+        let decoded = match decode(first, None) {
+            Err(DecodeError::Truncated) => decode(first, Some(fetch(pc + 4)?)),
+            decoded => decoded,
+        };
+        let instruction = decoded.map_err(|error| match error {
+            DecodeError::Unknown(what) => DecodeError::Unknown(format!("{what} (in {first:08X})")),
             other => other,
         })?;
         self.instructions.push(CachedInstruction::new(instruction));

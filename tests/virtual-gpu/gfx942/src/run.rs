@@ -115,7 +115,10 @@ impl Core<'_> {
                 return Ok(Some(Event::Trap(0)));
             }
             Err(DecodeError::Unknown(what)) => return unsupported(what),
-            Err(DecodeError::Truncated) => return unsupported("code in unmapped memory".into()),
+            Err(DecodeError::Truncated) => {
+                self.wave.trapsts |= trapsts::MEM_VIOL | trapsts::XNACK_ERROR;
+                return Ok(Some(Event::Trap(0)));
+            }
         };
         let instruction = &cached.instruction;
         if !self.has_registers_for(cached) {

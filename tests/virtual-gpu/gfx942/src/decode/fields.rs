@@ -71,11 +71,13 @@ impl Fields {
         ))
     }
 
-    pub fn finish(self, instruction: Instruction) -> Decoded {
-        let is_long = self.taken >> 32 != 0 || instruction.opcode.family == Family::Mubuf;
+    /// Gives a decoder's result its size, if the decoder has had every bit and read all that are set.
+    pub fn finish(self, decoded: Decoded) -> Decoded {
+        let is_long = self.taken >> 32 != 0;
         if is_long && !self.has_second_word {
             return Err(DecodeError::Truncated);
         }
+        let instruction = decoded?;
         let own_bits = if is_long { u64::MAX } else { u32::MAX.into() };
         match self.bits & own_bits & !self.taken {
             0 => Ok(Instruction {

@@ -102,5 +102,6 @@ pub(super) fn mubuf(fields: &mut Fields) -> Decoded {
         sc1: fields.flag(15),
         nt: false,
     };
+    fields.refuse(32, 32, "of a buffer")?;
     Ok(instruction)
 }

@@ -51,8 +51,8 @@ pub fn decode(first: u32, second: Option<u32>) -> Result<Instruction, DecodeErro
     };
     let mut fields = Fields::new(first, second);
     fields.take(32 - width, width);
-    let instruction = decoder(&mut fields)?;
-    fields.finish(instruction)
+    let decoded = decoder(&mut fields);
+    fields.finish(decoded)
 }
 
 fn unknown<T>(what: impl Into<String>) -> Decoded<T> {

@@ -24,6 +24,7 @@ const CONTROL: &[Opcode] = table! {
     Sop1 28 s_getpc_b64() -> U64 => save_pc;
     Sop1 29 s_setpc_b64(U64) => |core, i| jump(core, core.wave.scalar(&i.sources[0]));
     Sop1 30 s_swappc_b64(U64) -> U64 => call;
+    Sopk 21 s_call_b64() -> U64 => |core, i| save_pc(core, i).and_then(|()| branch_if(true, core, i));
 
     Sopp 1 s_endpgm() => |_, _| Err(Event::End);
     Sopp 10 s_barrier() => |_, _| Err(Event::Barrier);

@@ -217,7 +217,7 @@ fn changed_code_runs_once_the_cache_is_cleared() {
 #[test]
 fn what_is_not_modelled_is_named() {
     for (instruction, name) in [
-        ("v_sin_f32 v0, v0", "the Valu opcode 0x169 (in 7E005300"),
+        ("v_sin_f32 v0, v0", "the Valu opcode 0x169 (in 7E005300)"),
         ("v_add_u32_e64 v0, v0, v0 clamp", "the modifier clamp"),
         ("v_mov_b32_dpp v0, v0 row_shl:1", "v_mov_b32 with DPP"),
         ("s_mov_b32 s0, src_scc", "the operand 253"),
@@ -244,4 +244,23 @@ fn what_is_not_modelled_is_named() {
         assert!(error.to_string().contains(name), "{error}");
         assert_eq!(error.pc, machine.symbols["start"]);
     }
+}
+
+#[test]
+fn a_jump_out_of_memory_faults_at_its_target() {
+    let mut machine = machine("s_setpc_b64 s[0:1]");
+    machine.wave.set_pair(0, 1 << 40);
+    assert_eq!(machine.run(9), Ok(Pause::Halted));
+    assert_eq!(machine.wave.pc, 1 << 40);
+    assert_eq!(
+        machine.wave.trapsts,
+        trapsts::MEM_VIOL | trapsts::XNACK_ERROR
+    );
+}
+
+#[test]
+fn a_relative_call_saves_the_next_address() {
+    let mut machine = machine("s_call_b64 s[2:3], callee\n next: s_trap 2\n callee:");
+    assert_pauses(&mut machine, 1, Pause::Budget, "callee");
+    assert_eq!(machine.wave.pair(2), machine.symbols["next"]);
 }

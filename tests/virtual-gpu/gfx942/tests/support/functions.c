@@ -111,6 +111,11 @@ WIDE (maximum, x > y ? x : y)
 WIDE (choose, z & 8 ? x : y)
 WIDE (constants, (x + 1234) * 300 - 0x12345678 + (y ^ 0x3f800000) + (z & 0x80000000) - 16)
 WIDE (against_constants, (x == 300) + 2 * (y != 511) + 4 * (z > 1023) + 8 * (x < 257) + 16 * (y > -2000) + 32 * (z < 40000))
+TYPED (less_constant, u32, (x - 40) * (y - 1000))
+TYPED (add_constant, i32, (x * y + 1000) * (z * x - 2000))
+TYPED (test_bits, u32, (x & 0x400 ? y : z) * (y & 0x20000 ? 77 : x))
+TYPED (test_constant, i32, (x >> 22) != 511 ? y : z)
+TYPED (chain, u16, (u16) ((u16) (x * y) >> 3) / (u16) 7 + (u16) ((u16) (x + z) >> 1) + (u16) ((u16) (y - z) >> 2))
 TYPED (absolute, i32, x < 0 ? -x : x)
 TYPED (rotate, u32, __builtin_rotateright32 (x, y))
 TYPED (reverse, u32, __builtin_bitreverse32 (x))
@@ -160,6 +165,8 @@ FLOAT (truncate_f32, bits32 (__builtin_truncf (f32 (a))))
 FLOAT (add_f64, bits64 (f64 (a) - f64 (b) + 0.5 + 1024.0))
 FLOAT (multiply_f64, bits64 (f64 (a) * f64 (b)))
 FLOAT (fused_f64, bits64 (__builtin_fma (f64 (a), f64 (b), f64 (c))))
+FLOAT (fused_signs_f64, bits64 (__builtin_fma (-f64 (a), __builtin_fabs (f64 (b)), -f64 (c))))
+FLOAT (fused_constant_f32, bits32 (__builtin_fmaf (f32 (a), f32 (b), 10.0f)))
 FLOAT (to_f32, bits32 ((i32) a) + (u64) bits32 ((u32) b) * 3 + (u64) bits32 (f64 (c)) * 5)
 FLOAT (to_f64, bits64 ((i32) a) + bits64 ((u32) b) * 3 + bits64 (f32 (c)) * 5)
 FLOAT (from_floats, (i32) ((i32) a * 0.3f) + (u64) (u32) ((u32) b * 0.7f) * 3 + (i32) ((i32) c * 0.9) * 5l)
@@ -236,7 +243,7 @@ ACCESSES (flat_global, , hidden ((u8 *) GLOBAL_BYTES))
     BARRIER; \
     sum += words[4] - words[7]; \
     BARRIER; \
-    return sum + pairs[4] - 3 * pairs[7]; \
+    return sum + pairs[4] - 3 * pairs[7] + ((SPACE i8 *) words)[a & 7] + ((SPACE i16 *) words)[b & 3]; \
   }
 
 MERGED (merged_local, LOCAL, LOCAL_BYTES)
@@ -248,6 +255,8 @@ FUNCTION (atomics_32)
   *p = a;
   u64 sum = __atomic_fetch_add (p, b, __ATOMIC_SEQ_CST);
   sum += __atomic_fetch_sub (p, c, __ATOMIC_RELAXED);
+  sum += __atomic_fetch_and (p, b >> 8, __ATOMIC_RELAXED);
+  sum += __atomic_fetch_or (p, c >> 8, __ATOMIC_RELAXED);
   sum += __atomic_exchange_n (p, a, __ATOMIC_RELAXED);
   sum += __sync_val_compare_and_swap (p, b, c);
   return sum * 3 + *p;

@@ -211,7 +211,7 @@ pub fn compiler() -> std::process::Command {
         "-Werror",
     ]);
     // Packed arithmetic is not modelled.
-    clang.arg("-fno-slp-vectorize");
+    clang.args(["-fno-slp-vectorize", "-mllvm", "-disable-vector-combine"]);
     clang.arg(concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/tests/support/functions.c"
