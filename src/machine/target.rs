@@ -180,6 +180,14 @@ pub(crate) struct Device {
 }
 
 impl Device {
+    /// Whether a test can tell them apart only by their ids.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.name == other.name
+            && self.architecture == other.architecture
+            && self.features == other.features
+            && self.wave_size == other.wave_size
+    }
+
     /// The value of the pool's variable that selects `devices`.
     pub fn selection(devices: &[Self]) -> String {
         let ids: Vec<&str> = devices.iter().map(|device| device.id.as_str()).collect();

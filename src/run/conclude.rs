@@ -69,6 +69,13 @@ fn note_bad_names(attempt: &mut Attempt, folders: &[&Path]) {
     }
 }
 
+/// Whether `retry` came to what had failed in `failed`. One that skips it excuses nothing.
+pub(super) fn tries_again(retry: &Attempt, failed: &Attempt) -> bool {
+    let names: HashSet<&str> = failed.failures().map(|check| &*check.name).collect();
+    let skips_a_failure = |check: &Check| !check.verdict.was_tested() && names.contains(&*check.name);
+    retry.has_tested() && !retry.checks.iter().any(skips_a_failure)
+}
+
 /// Settles a job's snapshots, and returns its status and its attempts. `is_whole` is false if the
 /// run stopped before all of them had been made.
 pub(super) fn conclude_job(
@@ -156,6 +163,16 @@ mod tests {
         report.end = AttemptEnd::Finished;
         report.is_retried = is_retried;
         report
+    }
+
+    #[test]
+    fn a_retry_that_skips_the_failure_does_not_count() {
+        let failed = report(Verdict::Fail, true).attempt;
+        let mut skipping = report(Verdict::Unsupported, false).attempt;
+        assert!(!tries_again(&Attempt::default(), &failed));
+        skipping.checks.push(Check::passed("another holds"));
+        assert!(!tries_again(&skipping, &failed));
+        assert!(tries_again(&report(Verdict::Pass, false).attempt, &failed));
     }
 
     #[test]

@@ -10,11 +10,10 @@ pub(super) struct Schedule {
 struct JobTurns {
     retries: u32,
     repeats_left: u32,
-    /// For each retry that is due, how many more may follow it.
-    due: VecDeque<u32>,
+    /// The retries that are due, which have no numbers yet.
+    due: VecDeque<Turn>,
     begun: usize,
     running: usize,
-    has_timed_out: bool,
 }
 
 /// One attempt at one job.
@@ -24,7 +23,9 @@ pub(super) struct Turn {
     pub job: usize,
     /// From 1.
     pub number: usize,
-    /// Whether the job has been retried after a timeout.
+    /// The number of the failed attempt that it retries.
+    pub retry_of: Option<usize>,
+    /// Whether that one, or one which it retried in turn, timed out.
     pub follows_timeout: bool,
     retries_left: u32,
 }
@@ -35,6 +36,8 @@ pub(super) enum TurnEnd {
     Passed,
     Failed,
     TimedOut,
+    /// The debugger crashed or a sanitizer reported an error, which no retry could excuse.
+    Crashed,
 }
 
 impl Schedule {
@@ -46,7 +49,6 @@ impl Schedule {
             due: VecDeque::new(),
             begun: 0,
             running: 0,
-            has_timed_out: false,
         };
         Self {
             jobs: retries.into_iter().map(turns).collect(),
@@ -57,28 +59,34 @@ impl Schedule {
     pub fn start_next(&mut self) -> Option<Turn> {
         let mut jobs = self.jobs.iter_mut().enumerate();
         let (index, job) = jobs.find(|(_, job)| job.running == 0 && job.has_more())?;
-        let retries_left = job.due.pop_front().unwrap_or_else(|| {
+        let turn = job.due.pop_front().unwrap_or_else(|| {
             job.repeats_left -= 1;
-            job.retries
+            Turn {
+                job: index,
+                number: 0,
+                retry_of: None,
+                follows_timeout: false,
+                retries_left: job.retries,
+            }
         });
         job.begun += 1;
         job.running += 1;
-        Some(Turn {
-            job: index,
-            number: job.begun,
-            follows_timeout: job.has_timed_out,
-            retries_left,
-        })
+        let number = job.begun;
+        Some(Turn { number, ..turn })
     }
 
     /// Returns whether a retry takes the place of `turn`.
     pub fn end(&mut self, turn: Turn, end: TurnEnd) -> bool {
         let job = &mut self.jobs[turn.job];
         job.running -= 1;
-        let is_retried = end != TurnEnd::Passed && turn.retries_left > 0;
+        let is_retried = matches!(end, TurnEnd::Failed | TurnEnd::TimedOut) && turn.retries_left > 0;
         if is_retried {
-            job.due.push_back(turn.retries_left - 1);
-            job.has_timed_out |= end == TurnEnd::TimedOut;
+            job.due.push_back(Turn {
+                retry_of: Some(turn.number),
+                follows_timeout: turn.follows_timeout || end == TurnEnd::TimedOut,
+                retries_left: turn.retries_left - 1,
+                ..turn
+            });
         }
         is_retried
     }
@@ -96,7 +104,7 @@ impl JobTurns {
 
 #[cfg(test)]
 mod tests {
-    use super::TurnEnd::{Failed, Passed, TimedOut};
+    use super::TurnEnd::{Crashed, Failed, Passed, TimedOut};
     use super::*;
 
     /// Gives the first job's turns these ends, and says which of them were retried.
@@ -117,6 +125,12 @@ mod tests {
         let expected = [true, false, false, true, true, false];
         assert_eq!(retried(&mut Schedule::new([2], 3), &ends), expected);
         assert_eq!(retried(&mut Schedule::new([0], 1), &[Failed]), [false]);
+    }
+
+    #[test]
+    fn a_crash_is_never_retried() {
+        let mut schedule = Schedule::new([3], 1);
+        assert_eq!(retried(&mut schedule, &[Failed, Crashed]), [true, false]);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Starts each attempt on a thread of its own as the [`Schedule`] says, and takes in what they
 //! report. All that a run decides is decided here, on one thread.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::mpsc::{self, Sender};
@@ -16,6 +16,8 @@ use super::work_order::WorkOrder;
 use super::{Job, JobFolder, conclude};
 use crate::dejagnu;
 use crate::job::{AttemptTerms, Settings};
+use crate::machine::need::Gpus;
+use crate::machine::target::Device;
 use crate::replay::format::Recording;
 use crate::results::check::Cause;
 use crate::results::format::{Attempt, CaseResult, Provenance, RunEvent, RunResults, StopCause};
@@ -61,7 +63,8 @@ struct Dispatcher<'a> {
 #[derive(Default)]
 struct JobProgress {
     folder: Option<JobFolder>,
-    reports: Vec<AttemptReport>,
+    /// By the numbers of their turns.
+    reports: BTreeMap<usize, AttemptReport>,
 }
 
 /// What a worker's thread sends as it ends.
@@ -131,19 +134,23 @@ impl Plan<'_> {
         }
     }
 
-    fn order_of(&self, turn: Turn) -> WorkOrder {
+    /// `retried` is the attempt that failed, if `turn` is a retry.
+    fn order_of(&self, turn: Turn, retried: Option<&Attempt>) -> WorkOrder {
         let mut job = self.jobs[turn.job].clone();
         let mut terms = AttemptTerms::usual(&self.settings, &job.id);
         if turn.follows_timeout {
             terms.reply_limit = terms.reply_limit.max(self.retry_timeout);
         }
+        if let Some(retried) = retried {
+            keep_to_kind_of_gpu(&mut terms.devices, job.gpus, retried);
+            if let Some(file) = job.exp_file() {
+                // A probe's wrong answer may be why it failed.
+                file.shared_probes = None;
+            }
+        }
         let mut folder = self.out.join(job.id.folder());
         if turn.number > 1 {
             folder.push(format!("attempt-{}", turn.number));
-            if let Some(file) = job.exp_file() {
-                // A probe's wrong answer may be why the last attempt failed.
-                file.shared_probes = None;
-            }
         }
         WorkOrder {
             job,
@@ -162,6 +169,8 @@ impl Plan<'_> {
         let mut causes = attempt.failures().map(|check| check.cause);
         if !has_failed {
             TurnEnd::Passed
+        } else if attempt.has_crashed() {
+            TurnEnd::Crashed
         } else if causes.any(|cause| cause == Some(Cause::Timeout)) {
             TurnEnd::TimedOut
         } else {
@@ -238,8 +247,11 @@ impl<'a> Dispatcher<'a> {
             let begun = self.begin_job(turn.job);
             self.stop_on_error(begun)?;
         }
+        let reports = &self.progress[turn.job].as_ref()?.reports;
+        let retried = turn.retry_of.and_then(|number| reports.get(&number));
+        let order = plan.order_of(turn, retried.map(|report| &report.attempt));
         Some(Box::new(move || {
-            let report = attempt::run(&plan.order_of(turn), worker, control)?;
+            let report = attempt::run(&order, worker, control)?;
             Ok(TaskEnd::Attempt(turn, report.into()))
         }))
     }
@@ -259,7 +271,11 @@ impl<'a> Dispatcher<'a> {
             report.is_retried = self.schedule.end(turn, self.plan.end_of(&report));
         }
         let progress = self.progress[turn.job].get_or_insert_default();
-        progress.reports.push(report);
+        if let Some(retried) = turn.retry_of.and_then(|it| progress.reports.get_mut(&it)) {
+            retried.is_retried = conclude::tries_again(&report.attempt, &retried.attempt)
+                || report.end == AttemptEnd::Stopped;
+        }
+        progress.reports.insert(turn.number, report);
         if self.schedule.is_done(turn.job) {
             self.conclude(turn.job, true);
         }
@@ -271,8 +287,9 @@ impl<'a> Dispatcher<'a> {
         };
         let (plan, id) = (self.plan, &self.plan.jobs[job].id);
         let is_ignored = plan.settings.expectations.ignores(id);
+        let reports = progress.reports.into_values().collect();
         let (status, attempts) =
-            conclude::conclude_job(progress.reports, is_whole, is_ignored, &plan.settings);
+            conclude::conclude_job(reports, is_whole, is_ignored, &plan.settings);
         self.stop_on_error(progress.folder.map_or(Ok(()), |folder| folder.close()));
         let used = devices_used_by(&attempts);
         if plan.sanity.is_some() {
@@ -319,7 +336,17 @@ fn start_worker<'scope>(
     });
 }
 
-fn devices_used_by(attempts: &[Attempt]) -> BTreeSet<String> {
-    let leases = attempts.iter().flat_map(|attempt| &attempt.leases);
+/// A pass on another kind of GPU would not show that the failure of `retried` comes and goes.
+fn keep_to_kind_of_gpu(devices: &mut Vec<Device>, gpus: Gpus, retried: &Attempt) {
+    let used = devices_used_by([retried]);
+    let mut kinds = devices.clone();
+    kinds.retain(|device| used.contains(&device.id));
+    if gpus == Gpus::Exactly(1) && !kinds.is_empty() {
+        devices.retain(|device| kinds.iter().any(|kind| device.is_like(kind)));
+    }
+}
+
+fn devices_used_by<'a>(attempts: impl IntoIterator<Item = &'a Attempt>) -> BTreeSet<String> {
+    let leases = attempts.into_iter().flat_map(|attempt| &attempt.leases);
     leases.flat_map(|lease| lease.devices.clone()).collect()
 }
