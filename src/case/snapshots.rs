@@ -17,11 +17,12 @@ pub(super) struct Snapshots {
     normalizer: RefCell<Normalizer>,
 }
 
-/// What a snapshot's text depends on.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Varies {
-    Never,
+enum SnapshotKind {
+    Plain,
     ByWaveSize,
+    /// It has no baseline yet, and that is no failure.
+    AwaitingBaseline,
 }
 
 /// The name of the check that compares the snapshot called `name`.
@@ -43,26 +44,24 @@ impl Cx {
     /// name are held to one text. An empty text is an error, since it could never differ.
     #[track_caller]
     pub fn snapshot(&self, name: &str, text: &str) {
-        self.compare(name, Varies::Never, text);
+        self.compare(name, SnapshotKind::Plain, text);
     }
 
     /// Like [`snapshot`](Self::snapshot), for text that differs with the wave size.
     #[track_caller]
     pub fn snapshot_by_wave_size(&self, name: &str, text: &str) {
-        self.compare(name, Varies::ByWaveSize, text);
+        self.compare(name, SnapshotKind::ByWaveSize, text);
     }
 
-    /// Like [`snapshot`](Self::snapshot), for text that `sim` cannot record. On ROCgdb the check
-    /// is UNSUPPORTED until a run with `--update` has made its first baseline there.
+    /// Like [`snapshot`](Self::snapshot), for text that `sim` cannot record. Until it has a baseline
+    /// on ROCgdb, the check there is UNSUPPORTED, and the text is left pending.
     #[track_caller]
     pub fn snapshot_once_recorded(&self, name: &str, text: &str) {
-        if self.awaits_first_baseline(name) {
-            let reason = "no baseline has been recorded on ROCgdb yet; run there with --update";
-            let name = check_name(name);
-            self.report(Check::new(name, Verdict::Unsupported, Some(reason.into())));
-        } else {
-            self.snapshot(name, text);
-        }
+        let kind = match self.awaits_first_baseline(name) {
+            true => SnapshotKind::AwaitingBaseline,
+            false => SnapshotKind::Plain,
+        };
+        self.compare(name, kind, text);
     }
 
     fn awaits_first_baseline(&self, name: &str) -> bool {
@@ -109,7 +108,7 @@ impl Cx {
     fn compare_with_baseline(
         &self,
         name: &str,
-        varies: Varies,
+        kind: SnapshotKind,
         text: &str,
     ) -> Result<(TakenSnapshot, Option<Failure>)> {
         let snapshots = &self.0.snapshots;
@@ -119,7 +118,7 @@ impl Cx {
             return Err(Error::Setup(why.into()));
         }
         let facts = self.facts();
-        let wave_size = (varies == Varies::ByWaveSize).then_some(facts.wave_size);
+        let wave_size = (kind == SnapshotKind::ByWaveSize).then_some(facts.wave_size);
         let dialect = self.context().settings.snapshot_suffix();
         let base = SnapshotKey::new(&snapshots.case, name, wave_size, dialect)?;
         let suite = &self.context().settings.suite;
@@ -128,11 +127,11 @@ impl Cx {
     }
 
     #[track_caller]
-    fn compare(&self, name: &str, varies: Varies, text: &str) {
+    fn compare(&self, name: &str, kind: SnapshotKind, text: &str) {
         self.note_site();
         let context = self.context();
         let check_name = check_name(name);
-        let (mut taken, failure) = match self.compare_with_baseline(name, varies, text) {
+        let (mut taken, failure) = match self.compare_with_baseline(name, kind, text) {
             Ok(comparison) => comparison,
             Err(error) => return self.unresolved_here(&check_name, &error.to_string()),
         };
@@ -142,6 +141,10 @@ impl Cx {
         self.0.verdicts.expect(declared);
         context.log.emit(&CaseEvent::Snapshot(taken.into()));
         self.report(match failure {
+            Some(_) if kind == SnapshotKind::AwaitingBaseline => {
+                let reason = "no baseline has been recorded on ROCgdb yet; review this run's text";
+                Check::new(check_name, Verdict::Unsupported, Some(reason.into()))
+            }
             Some(failure) => {
                 let Failure { site, command, .. } = context.log.failure("", "");
                 let failure = Failure {

@@ -350,6 +350,9 @@ fn snap(cx: &Cx) -> Result<()> {
     {
         cx.snapshot(name, &given(&format!("text-{name}")));
     }
+    if lab("text-first").exists() {
+        cx.snapshot_once_recorded("first", &given("text-first"));
+    }
     if lab("text-sized").exists() {
         cx.snapshot_by_wave_size(
             "sized",

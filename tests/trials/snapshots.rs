@@ -11,6 +11,7 @@ use crate::support::{
 crate::tests![
     a_mismatch_fails_until_it_is_accepted,
     a_failing_case_keeps_its_snapshots_pending,
+    a_text_that_awaits_its_first_baseline_is_left_pending,
     hardware_is_the_authority,
     a_debugger_with_no_gpu_ranks_between_sim_and_the_emulator,
     baselines_are_read_as_people_save_them,
@@ -73,6 +74,16 @@ fn a_failing_case_keeps_its_snapshots_pending() {
     lab.run("accept --force", 0);
     assert_contains(&lab.read(ONE), "lane 1 is I");
     assert_lacks(&lab.read(ONE), "held");
+}
+
+fn a_text_that_awaits_its_first_baseline_is_left_pending() {
+    let lab = Lab::new();
+    lab.write("text-first", "lane 1 is A");
+    assert_contains(&lab.run("--tests snap-a", 0), "1 snapshot pending");
+    assert_contains(&lab.sum(), "UNSUPPORTED: gdb.rocm/snap-a.exp: snapshot");
+    lab.run("accept --from out", 0);
+    lab.write("text-first", "lane 1 is I");
+    assert_contains(&lab.run("--tests snap-a", 1), "-lane 1 is A");
 }
 
 fn hardware_is_the_authority() {
