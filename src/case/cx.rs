@@ -160,8 +160,8 @@ impl Cx {
         });
     }
 
-    /// Where the case runs. On a machine with unlike GPUs, ask while a debugger or a program is
-    /// running; this may then wait for the lease that tells which GPU it has.
+    /// Where the case runs. From now on, a case of one GPU gets only GPUs of that kind. While a
+    /// debugger is running, this may wait for its lease.
     pub fn facts(&self) -> Facts {
         self.context().gpus.settle();
         self.context().facts()

@@ -80,6 +80,7 @@ impl<'a> RunningFile<'a> {
             .log
             .say(Speaker::Driver, &format!("{}\n", command_line(&command)));
         let complaints = context.folder.join(COMPLAINTS_FILE);
+        system::tie_to_this_thread(&mut command);
         command.stdin(Stdio::null()).stdout(Stdio::null());
         command.stderr(File::create(&complaints).cannot_at("write", &complaints)?);
 

@@ -31,6 +31,8 @@ struct LeaseSource {
     log: Rc<Log>,
     replay_log: Rc<ReplayLog>,
     latest_devices: RefCell<Vec<Device>>,
+    /// Whether the job has been told of `latest_devices`, and so must get one like them from now on.
+    keeps_to_kind: Cell<bool>,
 }
 
 /// The job's lease, for as long as something that uses it lives.
@@ -55,6 +57,7 @@ impl GpuAccess {
     ) -> Self {
         let source = LeaseSource {
             latest_devices: RefCell::new(vec![pool.typical()]),
+            keeps_to_kind: Cell::new(false),
             pool: pool.clone(),
             wanted,
             wants_watch_registers: Cell::new(false),
@@ -95,13 +98,15 @@ impl GpuAccess {
         })
     }
 
-    /// Takes a lease that is only promised, so that [`devices`](Self::devices) are its own.
+    /// Makes what [`devices`](Self::devices) says hold for the rest of the job: takes a lease that is
+    /// only promised, and keeps later leases of one GPU to that kind.
     pub fn settle(&self) {
         let current = self.current.borrow().upgrade();
         if let Some(lease) = current {
             // A failure comes again at the next command, where it can be returned.
             let _ = lease.take();
         }
+        self.source.keeps_to_kind.set(true);
     }
 
     /// Makes the leases that the job takes from now on cover the machine's watch registers.
@@ -168,13 +173,17 @@ impl LeaseSource {
     }
 
     fn wait_for_locks(&self) -> Result<Lease> {
+        let mut pool = self.pool.clone();
+        if self.keeps_to_kind.get() && self.wanted == Gpus::Exactly(1) {
+            let kind = &self.latest_devices.borrow()[0];
+            pool.devices.retain(|device| device.is_like(kind));
+        }
         self.log.emit_now(&CaseEvent::LeaseAwaited);
         let request = LeaseRequest {
             gpus: self.wanted,
             watch_registers: self.wants_watch_registers.get(),
         };
-        let lease =
-            system::uncounted(|| Lease::acquire_with(&self.lock_files, &self.pool, request));
+        let lease = system::uncounted(|| Lease::acquire_with(&self.lock_files, &pool, request));
         let devices = lease.iter().flat_map(|lease| &lease.devices);
         self.log.emit_now(&CaseEvent::LeaseAcquired {
             devices: devices.map(|device| device.id.clone()).collect(),

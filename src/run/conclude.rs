@@ -72,7 +72,8 @@ fn note_bad_names(attempt: &mut Attempt, folders: &[&Path]) {
 /// Whether `retry` came to what had failed in `failed`. One that skips it excuses nothing.
 pub(super) fn tries_again(retry: &Attempt, failed: &Attempt) -> bool {
     let names: HashSet<&str> = failed.failures().map(|check| &*check.name).collect();
-    let skips_a_failure = |check: &Check| !check.verdict.was_tested() && names.contains(&*check.name);
+    let skips_a_failure =
+        |check: &Check| !check.verdict.was_tested() && names.contains(&*check.name);
     retry.has_tested() && !retry.checks.iter().any(skips_a_failure)
 }
 

@@ -1,7 +1,10 @@
 //! The working folder of a job. We remove from it only what an earlier attempt wrote.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::work_order::WORK_ORDER_FILE;
 use crate::replay::format::DIALOGUES_FILE;
@@ -35,8 +38,15 @@ impl JobFolder {
         let ledger = files::read_text(&path.join(LEDGER_FILE)).ok();
         match ledger.and_then(|text| serde_json::from_str(&text).ok()) {
             Some(Ledger::Only(ours)) => foreign.retain(|file| !ours.contains(file)),
-            Some(Ledger::AllBut(theirs)) => foreign.retain(|file| theirs.contains(file)),
-            // The first release kept no ledger. Only the names show what is ours.
+            // The run was killed. What came after the job's processes had ended is the user's.
+            Some(Ledger::AllBut(theirs)) => {
+                let ended = last_change(&path.join(LEDGER_FILE));
+                let is_later = |file: &Path| last_change(&path.join(file)) > ended;
+                foreign.retain(|file| {
+                    theirs.contains(file) || (is_later(file) && !Self::is_a_log(file))
+                });
+            }
+            // The folder was copied without its dotfiles. Only the names show what is ours.
             None if foreign.contains(Path::new(EVENTS_FILE)) => {
                 foreign.retain(|file| !has_a_name_of_ours(file));
             }
@@ -73,6 +83,16 @@ impl JobFolder {
         self.write(&Ledger::AllBut(self.foreign.clone()))
     }
 
+    /// Dates the ledger of the job that works in `folder`, in case the runner does not live to
+    /// [`close`](Self::close) it. Attempts and parts work in folders below the ledger's.
+    pub(super) fn note_end_of_processes(folder: &Path) {
+        let mut ledgers = folder.ancestors().take(3).map(|it| it.join(LEDGER_FILE));
+        if let Some(ledger) = ledgers.find_map(|ledger| File::open(ledger).ok()) {
+            // Without this, the next run only keeps more.
+            let _ = ledger.set_modified(SystemTime::now());
+        }
+    }
+
     /// Notes what the job wrote, so that what the user adds later is kept.
     pub fn close(&self) -> Result<()> {
         self.write(&Ledger::Only(&contents(&self.path) - &self.foreign))
@@ -100,6 +120,12 @@ fn has_a_name_of_ours(file: &Path) -> bool {
     OUR_FILES.contains(&&*name) || re!(r"^gdb\.(?:cmd|in)(?:\.\d+)?$").is_match(&name)
 }
 
+/// Unlike the time of modification, this is new for a file that was moved or copied here.
+fn last_change(file: &Path) -> Option<(i64, i64)> {
+    let metadata = file.symlink_metadata().ok()?;
+    Some((metadata.ctime(), metadata.ctime_nsec()))
+}
+
 fn contents(folder: &Path) -> BTreeSet<PathBuf> {
     let all = files::list_relative(folder).into_iter();
     all.filter(|file| file != Path::new(LEDGER_FILE) && file != Path::new(""))
@@ -111,4 +137,24 @@ pub(super) fn in_the_way(path: &Path) -> Error {
         "{} is in the way, and rocgdb-tests did not write it; move it, or pass another --out",
         path.display()
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_added_after_a_killed_run_is_kept() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path();
+        JobFolder::inspect(folder).unwrap().clear().unwrap();
+        files::replace(&folder.join("attempt-2/core"), "").unwrap();
+        JobFolder::note_end_of_processes(&folder.join("attempt-2"));
+        // The clock of files ticks only every few milliseconds.
+        while last_change(&folder.join("notes")) <= last_change(&folder.join(LEDGER_FILE)) {
+            files::replace(&folder.join("notes"), "").unwrap();
+        }
+        JobFolder::inspect(folder).unwrap().clear().unwrap();
+        assert_eq!(contents(folder), ["notes".into()].into());
+    }
 }

@@ -79,7 +79,8 @@ impl Schedule {
     pub fn end(&mut self, turn: Turn, end: TurnEnd) -> bool {
         let job = &mut self.jobs[turn.job];
         job.running -= 1;
-        let is_retried = matches!(end, TurnEnd::Failed | TurnEnd::TimedOut) && turn.retries_left > 0;
+        let is_retried =
+            matches!(end, TurnEnd::Failed | TurnEnd::TimedOut) && turn.retries_left > 0;
         if is_retried {
             job.due.push_back(Turn {
                 retry_of: Some(turn.number),

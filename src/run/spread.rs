@@ -15,7 +15,6 @@ use crate::results::check::{Check, Verdict};
 use crate::results::event::CaseEvent;
 use crate::results::event_log::read_events;
 use crate::results::format::{Attempt, Build, EVENTS_FILE, Span};
-use crate::snapshot::UpdateMode;
 use crate::sys::error::{IoContext, Result};
 use crate::sys::text::whole_lines;
 use crate::sys::{files, parallel};
@@ -23,12 +22,14 @@ use crate::sys::{files, parallel};
 /// How many parts of `job` run at once, in a run that may have `jobs` at once. At 1, the case is
 /// not spread.
 ///
-/// It is spread only where GPUs would otherwise stand idle. A person can attend to one debugger.
+/// It is spread only where GPUs would otherwise stand idle, and where they are alike, so that all parts
+/// get the same facts and thus the same variants. A person can attend to one debugger.
 pub(super) fn width(job: &Job, settings: &Settings, jobs: usize) -> usize {
     let pool = &settings.target.pool;
     let has_several_gpus =
         pool.contended && pool.devices.len() > 1 && pool.serializing_gpu.is_none();
-    if !has_several_gpus || settings.update != UpdateMode::Off || settings.interactive {
+    let are_alike = pool.devices.windows(2).all(|two| two[0].is_like(&two[1]));
+    if !has_several_gpus || !are_alike || settings.interactive {
         return 1;
     }
     let gpus_each = Lease::size(pool, job.gpus).unwrap_or(1).max(1);

@@ -8,6 +8,7 @@ use std::io::stdin;
 use std::os::fd::AsFd;
 use std::process::{Command, Stdio};
 
+use super::JobFolder;
 use super::work_order::{Role, WorkOrder, command_of_this_program, this_program};
 use crate::machine::lease::LockFiles;
 use crate::sys::error::{IoContext, Result};
@@ -46,6 +47,7 @@ pub(super) fn supervise(order: &WorkOrder) -> Result<u8> {
     let status = worker.try_wait().cannot("wait for a job's process")?;
     let is_all_gone = system::kill_descendants();
     drop(lock_files);
+    JobFolder::note_end_of_processes(&order.folder);
     let exit = status.map_or(Exit::Signal("SIGKILL".into()), system::exit_of);
     let has_failed = exit != Exit::Code(0);
     if has_failed {

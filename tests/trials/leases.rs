@@ -175,7 +175,11 @@ fn spread_variants_leave_pending_what_they_would_in_turn() {
                 .exists()
         })
     };
-    assert_eq!(pending_after("old", "old", "--update", 0), [false, false]);
+    assert_eq!(
+        pending_after("old", "old", "-j2 --update", 0),
+        [false, false]
+    );
+    assert!(lab.path("out/outputs/spread-texts/part-2").exists());
     assert_eq!(pending_after("new", "new", "-j2", 1), [true, false]);
     assert_eq!(pending_after("new", "old", "-j2", 1), [false, true]);
     assert_eq!(pending_after("old", "old", "-j2", 0), [false, false]);

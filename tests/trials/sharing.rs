@@ -17,6 +17,7 @@ crate::tests![
     a_case_without_gpus_does_not_starve_one_that_needs_the_machine,
     a_dead_workers_lease_lasts_until_its_processes_are_gone,
     a_lease_that_is_given_back_is_free_at_once,
+    a_program_dies_with_its_runner_and_its_supervisor,
     parts_are_bounded_by_the_gpus_and_the_jobs,
     a_known_failure_is_judged_on_all_parts_together,
     an_xfail_stays_with_its_variant,
@@ -144,6 +145,7 @@ fn signal_job(pid: &str, signal: i32) {
 fn keeping_a_lease(cx: &Cx) -> Result<()> {
     let mut program = launch(cx, "devices")?.spawn()?;
     program.wait_for_line("sees ")?;
+    std::fs::write(lab("program"), program.pid().to_string())?;
     tell_pids()?;
     program.wait().map(drop)
 }
@@ -166,6 +168,16 @@ fn a_dead_workers_lease_lasts_until_its_processes_are_gone() {
     signal_job(&supervisor, libc::SIGCONT);
     runner.wait_with_output().unwrap();
     assert_eq!((before_the_cleanup, held()), ([true; 2], [false; 2]));
+}
+
+fn a_program_dies_with_its_runner_and_its_supervisor() {
+    let lab = Lab::new();
+    let mut runner = lab.spawn_to_stop("--tests lease-kept --devices 1");
+    let (_, supervisor) = worker_and_supervisor(&lab);
+    signal_job(&runner.id().to_string(), libc::SIGSTOP);
+    signal_job(&supervisor, libc::SIGKILL);
+    runner.kill().and_then(|()| runner.wait()).unwrap();
+    eventually("the program to end", || !is_alive(&lab.read("program")));
 }
 
 fn giving_a_lease_back(cx: &Cx) -> Result<()> {

@@ -50,7 +50,8 @@ impl DebuggerTerminal {
         read_mode: ReadMode,
     ) -> Result<Self> {
         let program = terminals.open()?;
-        let command = command(&program.pty.path);
+        let mut command = command(&program.pty.path);
+        system::tie_to_this_thread(&mut command);
         let action = format!("start {}", command_line(&command));
         let process = OsSession::spawn(command)
             .map_err(io::Error::other)

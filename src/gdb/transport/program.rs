@@ -32,6 +32,7 @@ impl ProgramProcess {
         // A session of its own marks it, and all that it starts, as a user of the lease.
         // SAFETY: setsid is one system call, which is safe between fork and exec.
         unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+        system::tie_to_this_thread(&mut command);
         let action = format!("start {}", command_line(&command));
         let child = command.spawn().cannot(action)?;
         Ok(Self {

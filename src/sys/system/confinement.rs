@@ -1,12 +1,15 @@
-//! Keeps the signals of a test away from processes that are not its own.
+//! Keeps the signals of a test away from processes that are not its own, and ends its own with it.
 //!
 //! Debian 12's `kill` program reads `kill -9 -12345` as "every process", and some of GDB's tests
 //! run that command.
 
 use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 
 use landlock::{Ruleset, RulesetAttr, RulesetStatus, Scope};
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W, seccomp_data, sock_filter};
+use rustix::process::{Signal, set_parent_process_death_signal};
 
 /// From now on, this thread and all that it starts can signal only each other. Before Linux 6.12,
 /// or without Landlock, they only lose the means to signal every process at once.
@@ -19,6 +22,13 @@ pub(crate) fn confine_signals() {
         // A sandbox that refuses this as well has nothing else to offer.
         let _ = refuse_signals_to_everyone();
     }
+}
+
+/// Makes the kernel kill what `command` starts when this thread ends. That is all that is left to
+/// free a GPU if one SIGKILL hits the runner and the supervisors at once.
+pub(crate) fn tie_to_this_thread(command: &mut Command) {
+    // SAFETY: prctl is one system call, which is safe between fork and exec.
+    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
 }
 
 /// Makes `kill(-1, ...)` fail with EPERM. The filter is written out, because the crates that make

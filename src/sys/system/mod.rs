@@ -9,7 +9,7 @@ mod signals;
 mod terminal;
 
 pub(crate) use clock::{never, now, uncounted};
-pub(crate) use confinement::confine_signals;
+pub(crate) use confinement::{confine_signals, tie_to_this_thread};
 pub(crate) use cores::dumped_process;
 pub(crate) use permissions::{
     allow_cores, forbid_cores, ptrace_scope, why_no_attaching, why_no_cores, why_no_tracing,
