@@ -1,6 +1,6 @@
 //! A file of GDB's own testsuite, and how `runtest` is to run it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -17,4 +17,13 @@ pub(crate) struct ExpFile {
     pub flags: Vec<String>,
     /// The run's folder for what the testsuite finds out once, such as whether gdb has Python.
     pub shared_probes: Option<PathBuf>,
+    /// The run's folder for the library's locks and what they guard, such as the next free port.
+    pub shared_locks: Option<PathBuf>,
+}
+
+impl ExpFile {
+    /// `own` is the job's folder.
+    pub(super) fn lock_folder<'a>(&'a self, own: &'a Path) -> &'a Path {
+        self.shared_locks.as_deref().unwrap_or(own)
+    }
 }

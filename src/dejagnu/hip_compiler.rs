@@ -32,7 +32,7 @@ pub(super) fn stand_in(compiler: &Path, requests: &RequestPipes, folder: &Path) 
     format!(
         "set -- {compiler} \"$@\"\n\
          printf '%s\\0' \"$@\" >{call}\n\
-         echo compile $$ >{requests}\n\
+         printf 'compile\\037%s\\n' $$ >{requests}\n\
          read -r answer <{answers}\n\
          [ \"$answer\" = declined ] && exec \"$@\"\n\
          cat {messages} >&2\n\
@@ -114,7 +114,7 @@ struct PromisedObject {
     flags: Vec<String>,
 }
 
-pub(crate) struct HipCompiler<'a> {
+pub(super) struct HipCompiler<'a> {
     builder: Builder<'a>,
     /// The job's working folder.
     folder: &'a Path,

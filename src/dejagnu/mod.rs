@@ -1,6 +1,7 @@
 //! Running one file of GDB's own testsuite with the real `runtest`.
 
 pub(crate) mod exp_file;
+mod growing_file;
 mod hip_compiler;
 pub(crate) mod ignore_list;
 mod requests;
@@ -15,4 +16,5 @@ mod workspace;
 pub(crate) use runtest::{narrow_pool, run_file};
 pub(crate) use shared_folder::share_folder;
 pub(crate) use testsuite::{Testsuite, check_path, gpus_for};
+pub(crate) use transcript::warning_of_failed_builds;
 pub(crate) use workspace::find_runtest;

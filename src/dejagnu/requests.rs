@@ -1,4 +1,5 @@
-//! What `runtest` asks of the process that started it: a line of text, answered by another.
+//! What `runtest` asks of the process that started it, or tells it: a line, answered by another.
+//! Since `runtest` waits for the answer, all that it wrote before can be read by then.
 //!
 //! It opens our two pipes through `/proc`, so the debugger and its programs inherit no stray file.
 
@@ -6,17 +7,70 @@ use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 
 use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::system::Exit;
+
+const BETWEEN_FIELDS: char = '\x1f';
+/// Stands for a newline within a field.
+const NEWLINE: char = '\x1e';
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum RuntestRequest {
+pub(super) enum RuntestRequest {
     /// Answered with the ids of the leased devices.
     Lease,
+    /// Answered with `released`, unless a process may still use the GPU.
     Release,
+    /// For one of the library's locks, by its name.
+    Lock(String),
+    Unlock(String),
     /// From the process, by its id, that stands in for the HIP compiler.
     Compile(u32),
+    Tell(RuntestNews),
 }
 
-pub(crate) struct RequestPipes {
+/// What the summary leaves out.
+#[derive(Debug, PartialEq)]
+pub(super) enum RuntestNews {
+    /// The next result is a failure. Either text may be empty.
+    Failing {
+        command: String,
+        pattern: String,
+    },
+    /// The compiler's messages.
+    FailedBuild(String),
+    FailedHipProbe(String),
+    /// How the debugger ended when the library closed it, unless that was with code 0.
+    DebuggerEnded(Exit),
+}
+
+impl RuntestRequest {
+    fn parse(line: &str) -> Option<Self> {
+        use RuntestNews::{DebuggerEnded, FailedBuild, FailedHipProbe, Failing};
+        let line = line.trim_end_matches('\n').replace(NEWLINE, "\n");
+        let (kind, rest) = line.split_once(BETWEEN_FIELDS).unwrap_or((&line, ""));
+        Some(match (kind, rest.split_once(BETWEEN_FIELDS)) {
+            ("lease", _) => Self::Lease,
+            ("release", _) => Self::Release,
+            ("lock", _) => Self::Lock(rest.into()),
+            ("unlock", _) => Self::Unlock(rest.into()),
+            ("compile", _) => Self::Compile(rest.parse().ok()?),
+            ("failed-build", _) => Self::Tell(FailedBuild(rest.replace('\r', ""))),
+            ("failed-hip-probe", _) => Self::Tell(FailedHipProbe(rest.replace('\r', ""))),
+            ("failing", Some((command, pattern))) => Self::Tell(Failing {
+                command: command.into(),
+                pattern: pattern.into(),
+            }),
+            ("debugger-ended", Some((code, ""))) => {
+                Self::Tell(DebuggerEnded(Exit::Code(code.parse().ok()?)))
+            }
+            ("debugger-ended", Some((_, signal))) => {
+                Self::Tell(DebuggerEnded(Exit::Signal(signal.into())))
+            }
+            _ => return None,
+        })
+    }
+}
+
+pub(super) struct RequestPipes {
     requests: BufReader<PipeReader>,
     their_requests: PipeWriter,
     answers: PipeWriter,
@@ -48,18 +102,12 @@ impl RequestPipes {
     }
 
     pub fn next(&mut self) -> Result<RuntestRequest> {
-        let mut line = String::new();
-        self.requests
-            .read_line(&mut line)
-            .cannot("read runtest's request")?;
-        let line = line.trim_end();
-        let compiler = line.strip_prefix("compile ").map(str::parse);
-        match (line, compiler) {
-            ("lease", _) => Ok(RuntestRequest::Lease),
-            ("release", _) => Ok(RuntestRequest::Release),
-            (_, Some(Ok(process))) => Ok(RuntestRequest::Compile(process)),
-            _ => Err(Error::unexpected("a request from runtest", line)),
-        }
+        let mut line = Vec::new();
+        let read = self.requests.read_until(b'\n', &mut line);
+        read.cannot("read runtest's request")?;
+        let line = String::from_utf8_lossy(&line);
+        RuntestRequest::parse(&line)
+            .ok_or_else(|| Error::unexpected("a request from runtest", line))
     }
 
     pub fn answer(&mut self, answer: &str) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The job that runs one file of GDB's own testsuite. It starts `runtest`, passes on its results
 //! as they come, and meanwhile leases GPUs and builds HIP programs for it.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::os::fd::AsFd;
 use std::process::{Child, Command, Stdio};
@@ -10,20 +11,22 @@ use std::time::Duration;
 use super::exp_file::ExpFile;
 use super::hip_compiler::HipCompiler;
 use super::requests::{RequestPipes, RuntestRequest};
+use super::testsuite::names_hip_board;
 use super::transcript::{FileSubject, RuntestTranscript};
 use super::workspace::{PROBES_LINK, RuntestFolder};
+use crate::gdb::transport::MOST_OUTPUT;
 use crate::job::{JobContext, Settings, SharedLease};
 use crate::machine::need::{Gpus, Need};
 use crate::machine::target::Device;
 use crate::results::check::{Check, Verdict};
-use crate::results::event::{CaseEvent, Speaker};
+use crate::results::event::{CaseEvent, RUNTEST_LOG, Speaker};
 use crate::results::test_id::GPU_FOLDER;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
 use crate::sys::limits::ReadMode;
 use crate::sys::sanitizer::SanitizerReports;
 use crate::sys::system::{self, Watched};
-use crate::sys::text::command_line;
+use crate::sys::text::{command_line, re};
 
 /// How often the files that `runtest` writes are read.
 const LOOK_AGAIN: Duration = Duration::from_millis(200);
@@ -63,16 +66,19 @@ pub(crate) fn run_file(script: &ExpFile, gpus: Gpus, context: &JobContext) {
 }
 
 struct RunningFile<'a> {
+    script: &'a ExpFile,
     context: &'a JobContext,
     process: Child,
     transcript: RuntestTranscript,
     requests: RequestPipes,
     compiler: HipCompiler<'a>,
     lease: Option<Rc<SharedLease>>,
+    /// Those of the library's locks that the file holds, by name.
+    locks: HashMap<String, File>,
 }
 
 impl<'a> RunningFile<'a> {
-    fn start(script: &ExpFile, gpus: Gpus, context: &'a JobContext) -> Result<Self> {
+    fn start(script: &'a ExpFile, gpus: Gpus, context: &'a JobContext) -> Result<Self> {
         let settings = &context.settings;
         let requests = RequestPipes::new()?;
         let mut command = command(script, gpus, context, &requests)?;
@@ -84,8 +90,9 @@ impl<'a> RunningFile<'a> {
         command.stdin(Stdio::null()).stdout(Stdio::null());
         command.stderr(File::create(&complaints).cannot_at("write", &complaints)?);
 
-        // Many host tests do not build for a GPU, so they stay host tests on the board `hip`.
-        let subject = if !script.path.starts_with(&format!("{GPU_FOLDER}/")) {
+        // The board `hip` turns gdb.rocm off on purpose, and many host tests do not build for it.
+        let is_gpu_file = script.path.starts_with(&format!("{GPU_FOLDER}/"));
+        let subject = if !is_gpu_file || names_hip_board(&script.flags) {
             FileSubject::Host
         } else if settings.target.pool.devices.is_empty() {
             FileSubject::AbsentGpu
@@ -98,6 +105,8 @@ impl<'a> RunningFile<'a> {
             HipCompiler::real(settings.builder(), &context.folder)
         };
         Ok(Self {
+            script,
+            locks: HashMap::new(),
             context,
             process: command.spawn().cannot("start runtest")?,
             transcript: RuntestTranscript::new(script, subject, &context.folder),
@@ -113,6 +122,7 @@ impl<'a> RunningFile<'a> {
         loop {
             let files = [watched.as_fd(), self.requests.as_fd()];
             let ready = system::wait_to_read(&files, system::now() + LOOK_AGAIN);
+            self.limit_output()?;
             emit(context, self.transcript.catch_up());
             if ready[0] {
                 break;
@@ -142,11 +152,44 @@ impl<'a> RunningFile<'a> {
         Ok(())
     }
 
+    /// Ends a file that has written more than a case may, and cuts its files back to the limit.
+    fn limit_output(&mut self) -> Result<()> {
+        for name in [RUNTEST_LOG, "gdb.sum", COMPLAINTS_FILE] {
+            let path = self.context.folder.join(name);
+            if path
+                .metadata()
+                .is_ok_and(|file| file.len() > MOST_OUTPUT as u64)
+            {
+                system::kill_descendants();
+                let file = File::options().write(true).open(&path);
+                let cut = file.and_then(|file| file.set_len(MOST_OUTPUT as u64));
+                cut.cannot_at("shorten", &path)?;
+                emit(self.context, self.transcript.catch_up());
+                let limit = format!("at most {} MiB in {name}", MOST_OUTPUT >> 20);
+                return Err(Error::unexpected(limit, "more than that"));
+            }
+        }
+        Ok(())
+    }
+
     fn serve(&mut self) -> Result<()> {
         let answer = match self.requests.next()? {
             RuntestRequest::Lease => self.take_lease()?,
+            RuntestRequest::Release if self.has_started_a_program() => "kept".into(),
             RuntestRequest::Release => {
                 self.lease = None;
+                "released".into()
+            }
+            RuntestRequest::Lock(name) => {
+                self.take_lock(name)?;
+                String::new()
+            }
+            RuntestRequest::Unlock(name) => {
+                self.locks.remove(&name);
+                String::new()
+            }
+            RuntestRequest::Tell(news) => {
+                self.transcript.hear(news);
                 String::new()
             }
             RuntestRequest::Compile(process) => {
@@ -156,6 +199,29 @@ impl<'a> RunningFile<'a> {
             }
         };
         self.requests.answer(&answer)
+    }
+
+    /// Whether anything that could use the GPU is still running, however it was started. DejaGnu
+    /// leaves a shell and a `sleep` behind for each process that it closes.
+    fn has_started_a_program(&self) -> bool {
+        let helpers = re!(r"/(?:sh|dash|bash|sleep|coreutils)$");
+        system::running_descendants().iter().any(|(pid, program)| {
+            *pid != self.process.id() && !helpers.is_match(&program.to_string_lossy())
+        })
+    }
+
+    /// Unlike the library's own lock files, these are freed when their holder is killed.
+    fn take_lock(&mut self, name: String) -> Result<()> {
+        // The lease stands in for the library's lock, which is one for all GPUs.
+        if name.starts_with("gpu") || self.locks.contains_key(&name) {
+            return Ok(());
+        }
+        let folder = self.script.lock_folder(&self.context.folder);
+        let path = folder.join(format!("{name}.flock"));
+        let file = File::create(&path).cannot_at("create", &path)?;
+        file.lock().cannot_at("lock", &path)?;
+        self.locks.insert(name, file);
+        Ok(())
     }
 
     /// Returns the value of the variable that selects the leased devices.
@@ -184,7 +250,6 @@ fn judge_sanitizers(context: &JobContext, mut reports: SanitizerReports) {
 fn emit(context: &JobContext, events: impl IntoIterator<Item = CaseEvent>) {
     for event in events {
         match event {
-            CaseEvent::Dialogue { speaker, text } => context.log.say(speaker, &text),
             CaseEvent::Check(check) => drop(context.report(check, None)),
             event => context.log.emit(&event),
         }
@@ -209,8 +274,12 @@ fn command(
     let settings = &context.settings;
     let target = &settings.target;
     let devices = devices_like_its_own(&target.pool.devices, gpus);
-    let mut workspace =
-        RuntestFolder::new(script, &context.folder, context.environment_on(devices));
+    let mut workspace = RuntestFolder::new(
+        script,
+        &context.folder,
+        context.environment_on(devices),
+        requests,
+    );
     workspace.set_reply_limit(settings.limits.scale(settings.limits.reply));
     workspace.set_compile_flags(&settings.compile_flags);
     workspace.share_probes(&format!("{}-gpus", devices.len()))?;

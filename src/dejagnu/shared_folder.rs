@@ -1,4 +1,4 @@
-//! The folder in which the files of one run share the answers of the testsuite's probes.
+//! The folder in which the files of one run share the library's locks and the answers of its probes.
 
 use std::path::Path;
 
@@ -32,6 +32,9 @@ pub(crate) fn share_folder<'a>(
     }
     let folder = TempDir::with_prefix_in(PREFIX, out).cannot_at("write in", out)?;
     files::replace(&folder.path().join(MARK), "")?;
-    scripts.for_each(|script| script.shared_probes = Some(folder.path().into()));
+    for script in scripts {
+        script.shared_probes = Some(folder.path().into());
+        script.shared_locks = Some(folder.path().into());
+    }
     Ok(Some(folder))
 }

@@ -1,41 +1,45 @@
 //! Tells a GPU test that is skipped because something is broken from one that does not apply.
 
-use std::path::Path;
-
-use crate::sys::files;
 use crate::sys::text::re;
 
-/// Where `hooks.tcl` writes the messages of each failed build, with a NUL after them.
-pub(super) const FAILED_BUILDS_FILE: &str = "failed-builds";
-/// Their `allow_` procs ask about the host and the debugger, as for Python or `fork`.
-const HOST_LIBRARIES: [&str; 2] = ["lib/gdb.exp", "lib/gdbserver-support.exp"];
-
-/// The compiler's messages for each build, other than a probe's, that failed in `folder`.
-pub(super) fn failed_builds(folder: &Path) -> Vec<String> {
-    let text = files::read_text(&folder.join(FAILED_BUILDS_FILE)).unwrap_or_default();
-    text.split_terminator('\0').map(String::from).collect()
-}
-
-/// Whether `result` says that a `require` found no working GPU, compiler or debugger.
-pub(super) fn is_refusal_of_gpu(result: &str, testsuite: &Path) -> bool {
+/// Whether `result` says that a `require` found no working GPU, HIP compiler or debugger. Every
+/// other gate, such as that for Fortran offloading, guards something optional.
+pub(super) fn is_refusal_of_gpu(result: &str) -> bool {
     let Some(requirement) = result.strip_prefix("require failed: ") else {
         return false;
     };
-    if requirement.ends_with("(remote debugging)") {
-        return false;
-    }
-    let probe = requirement.split(' ').next().unwrap_or_default();
-    let names_a_fault = re!(
-        r"(?i) \(.*(failed to (compile|build|link)|no .*compiler|compiler not found|no suitable amdgpu|amd-dbgapi)"
-    );
-    let guards_a_kind_of_test = probe.starts_with("allow_");
-    (guards_a_kind_of_test || names_a_fault.is_match(requirement))
-        && !is_about_the_host(probe, testsuite)
+    let is_hip_gate = re!(r"^allow_hip(cc)?_tests\b").is_match(requirement);
+    let is_meant = re!(r"\((remote debugging|target platform .*)\)$").is_match(requirement);
+    let names_a_fault = re!(r"(?i) \(.*(compile hip|hip compiler|no suitable amdgpu|amd-dbgapi)");
+    (is_hip_gate && !is_meant) || names_a_fault.is_match(requirement)
 }
 
-fn is_about_the_host(probe: &str, testsuite: &Path) -> bool {
-    let definition = format!("proc {probe} ");
-    HOST_LIBRARIES.iter().any(|library| {
-        files::read_text(&testsuite.join(library)).is_ok_and(|text| text.contains(&definition))
-    })
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_broken_gpu_or_hip_compiler_is_a_refusal() {
+        for (requirement, is_refusal) in [
+            ("allow_hip_tests", true),
+            ("allow_hipcc_tests (failed to compile hip program)", true),
+            (
+                "allow_omp_offload_tests (no suitable amdgpu targets found)",
+                true,
+            ),
+            ("allow_hip_tests (remote debugging)", false),
+            ("allow_hipcc_tests (target platform is not Linux)", false),
+            (
+                "allow_omp_offload_fortran_tests (no Fortran compiler)",
+                false,
+            ),
+            (
+                "allow_omp_offload_tests (failed to compile a region)",
+                false,
+            ),
+            ("allow_python_tests", false),
+            ("hip_devices_support_debug_multi_process", false),
+        ] {
+            let result = format!("require failed: {requirement}");
+            assert_eq!(super::is_refusal_of_gpu(&result), is_refusal, "{result}");
+        }
+    }
 }

@@ -179,7 +179,40 @@ pub(crate) fn without_remark(name: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
+
+    /// Lines of a summary, whole or damaged, among any others.
+    fn summary_like_text() -> impl Strategy<Value = String> {
+        let start = "(PASS: |FAIL: |ERROR: |DUPLICATE: |Running |Running target |Using target |# of unexpected core files|\t\t=== gdb (tests|Summary) ===|    )?";
+        let line = (
+            start,
+            "[ab/é(): .0-9\t\r]{0,24}|\\PC{0,12}",
+            "( \\.\\.\\.| \\(timeout\\))?",
+        );
+        let line = line.prop_map(|(start, text, end)| format!("{start}{text}{end}\n"));
+        proptest::collection::vec(line, 0..30).prop_map(|lines| lines.concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_is_read_with_no_result_lost_or_invented(text in summary_like_text()) {
+            let summary = GdbSum::parse(&text);
+            let lines = summary.entries.iter().map(|entry| format!("{}: {}", entry.outcome.label(), entry.text));
+            let is_labelled = |line: &&str| ["PASS: ", "FAIL: ", "ERROR: ", "DUPLICATE: "].iter().any(|label| line.starts_with(label));
+            prop_assert_eq!(lines.collect::<Vec<_>>(), text.lines().filter(is_labelled).collect::<Vec<_>>());
+            for entry in &summary.entries {
+                prop_assert!(summary.variations.contains(&entry.variation));
+                if let Some(name) = without_remark(entry.text) {
+                    prop_assert!(entry.text[name.len()..].starts_with(" ("));
+                }
+            }
+        }
+    }
 
     #[test]
     fn a_remark_is_a_balanced_group_after_a_name() {

@@ -71,7 +71,7 @@ pub(crate) fn check_path(path: &Path) -> Result<()> {
 }
 
 /// Whether `runtest`'s flags name ROCgdb's board `hip`, which runs host tests on a GPU.
-fn names_hip_board(flags: &[String]) -> bool {
+pub(super) fn names_hip_board(flags: &[String]) -> bool {
     let mut words = flags.iter();
     let mut boards = "";
     while let Some(word) = words.next() {

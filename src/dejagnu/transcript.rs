@@ -4,27 +4,43 @@
 //! are passed on as they are, and an UNRESOLVED of ours is added for each way in which they could
 //! look better than the run was.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::exp_file::ExpFile;
+use super::growing_file::GrowingFile;
 use super::hip_compiler::CANNOT_BUILD;
+use super::requests::RuntestNews;
 use super::skips;
 use super::summary::{SummaryLabel, SummaryLine, without_remark};
+use super::workspace::PROBES_LINK;
 use crate::results::check::{Cause, Check, Failure, Verdict, title};
-use crate::results::event::{CaseEvent, Speaker};
+use crate::results::event::{CaseEvent, LONGEST_SPEECH, RUNTEST_LOG};
+use crate::results::format::RunResults;
+use crate::sys::files;
+use crate::sys::recent_output::RecentOutput;
 use crate::sys::sanitizer::SanitizerReports;
 use crate::sys::system::{self, Exit};
-use crate::sys::text::{Decoder, head, re, tail};
+use crate::sys::text::{count, decode, head, one_line, re, tail, whole_lines};
 
 /// How much of the log is shown with a failure.
 const EVIDENCE_BYTES: usize = 1500;
-const LONGEST_PROCESS_NAME: usize = 15;
+/// Why HIP does not compile. It is kept beside the probes' answers, since later files get only those.
+const HIP_PROBE_MESSAGES: &str = "hip-probe-messages";
+const BUILD_CHECK: &str = "the program builds";
+/// The signals of a fault. The library itself ends the debugger with others.
+const FAULTS: [i32; 7] = [
+    libc::SIGILL,
+    libc::SIGTRAP,
+    libc::SIGABRT,
+    libc::SIGBUS,
+    libc::SIGFPE,
+    libc::SIGSEGV,
+    libc::SIGSYS,
+];
 
 /// What a file tests, which decides whether it may be skipped for want of a compiler.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum FileSubject {
+pub(super) enum FileSubject {
     /// Programs that do not build are common: few machines have Ada, Fortran and Rust.
     Host,
     Gpu,
@@ -32,45 +48,8 @@ pub(crate) enum FileSubject {
     AbsentGpu,
 }
 
-/// A file that another process is writing, and may not have made yet.
-struct GrowingFile {
-    path: PathBuf,
-    file: Option<File>,
-    decoder: Decoder,
-    unread: String,
-}
-
-impl GrowingFile {
-    fn new(path: PathBuf) -> Self {
-        Self {
-            path,
-            file: None,
-            decoder: Decoder::default(),
-            unread: String::new(),
-        }
-    }
-
-    fn refresh(&mut self) {
-        if self.file.is_none() {
-            self.file = File::open(&self.path).ok();
-        }
-        let mut bytes = Vec::new();
-        if let Some(file) = &mut self.file {
-            // What cannot be read shows as a summary that is cut off.
-            let _ = file.read_to_end(&mut bytes);
-        }
-        self.unread += &self.decoder.decode(&bytes);
-    }
-
-    fn take_whole_lines(&mut self) -> String {
-        let end = self.unread.rfind('\n').map_or(0, |newline| newline + 1);
-        self.unread.drain(..end).collect()
-    }
-}
-
-pub(crate) struct RuntestTranscript {
+pub(super) struct RuntestTranscript {
     script: String,
-    testsuite: PathBuf,
     subject: FileSubject,
     folder: PathBuf,
     summary: GrowingFile,
@@ -81,10 +60,16 @@ pub(crate) struct RuntestTranscript {
     /// The variation that is running.
     variation: Option<String>,
     results: usize,
-    /// The end of the log since the last result.
-    evidence: String,
+    /// The log since the last result.
+    evidence: RecentOutput,
+    /// The command and the expectation of the next result, if that is a failure.
+    next_failure: Failure,
+    /// The compiler's messages for each build that failed and that no result stands for.
+    failed_builds: Vec<String>,
     /// ERROR lines that no UNRESOLVED has followed.
     open_errors: Vec<String>,
+    /// How each debugger ended that died of a fault when it was closed.
+    faults_at_exit: Vec<Exit>,
     sanitizer_reports: SanitizerReports,
     events: Vec<CaseEvent>,
 }
@@ -93,17 +78,19 @@ impl RuntestTranscript {
     pub fn new(script: &ExpFile, subject: FileSubject, folder: &Path) -> Self {
         Self {
             script: script.path.clone(),
-            testsuite: script.testsuite.clone(),
             subject,
             folder: folder.into(),
             summary: GrowingFile::new(folder.join("gdb.sum")),
-            log: GrowingFile::new(folder.join("gdb.log")),
+            log: GrowingFile::new(folder.join(RUNTEST_LOG)),
             has_ended: false,
             variations: 0,
             variation: None,
             results: 0,
-            evidence: String::new(),
+            evidence: RecentOutput::new(EVIDENCE_BYTES),
+            next_failure: Failure::default(),
+            failed_builds: Vec::new(),
             open_errors: Vec::new(),
+            faults_at_exit: Vec::new(),
             sanitizer_reports: SanitizerReports::default(),
             events: Vec::new(),
         }
@@ -115,19 +102,42 @@ impl RuntestTranscript {
         // each result in it is known, and is not passed on as dialogue.
         self.log.refresh();
         self.summary.refresh();
-        for line in self.summary.take_whole_lines().lines() {
+        let (lines, _) = self.summary.take(whole_lines(self.summary.unread()).len());
+        for line in decode(lines).lines() {
             self.read_line(line);
         }
-        let rest = self.log.take_whole_lines();
-        self.say(rest);
+        self.pass_on(whole_lines(self.log.unread()).len());
         std::mem::take(&mut self.events)
+    }
+
+    /// Takes news that follows all that [`catch_up`](Self::catch_up) has read.
+    pub fn hear(&mut self, news: RuntestNews) {
+        match news {
+            RuntestNews::Failing { command, pattern } => {
+                self.next_failure.command = (!command.is_empty()).then_some(command);
+                if !pattern.is_empty() {
+                    let pattern = one_line(head(&pattern, EVIDENCE_BYTES));
+                    self.next_failure.expected = format!("a match for /{pattern}/");
+                }
+            }
+            RuntestNews::FailedBuild(messages) => {
+                self.failed_builds
+                    .push(head(&messages, EVIDENCE_BYTES).into());
+            }
+            RuntestNews::FailedHipProbe(messages) => {
+                // Without the file, a skip is still red, and only lacks its cause.
+                let _ = files::replace(&self.hip_probe_messages(), head(&messages, EVIDENCE_BYTES));
+            }
+            RuntestNews::DebuggerEnded(exit) => {
+                self.faults_at_exit.extend(is_fault(&exit).then_some(exit));
+            }
+        }
     }
 
     /// The last events. `complaints` is what `runtest` wrote to its standard error.
     pub fn finish(&mut self, exit: &Exit, complaints: &str, debugger: &Path) -> Vec<CaseEvent> {
         self.events = self.catch_up();
-        let last_line = std::mem::take(&mut self.log.unread);
-        self.say(last_line);
+        self.pass_on(self.log.unread().len());
         self.judge_builds();
         if !self.open_errors.is_empty() {
             let errors = self.open_errors.join("\n");
@@ -143,6 +153,15 @@ impl RuntestTranscript {
             let complaints = tail(complaints, EVIDENCE_BYTES);
             let actual = format!("runtest {exit}\n{complaints}");
             self.unresolved("runtest finishes", "a whole gdb.sum", actual, Cause::Error);
+        }
+        if let Some(exit) = self.faults_at_exit.first() {
+            let actual = format!("the debugger {exit} when it was closed");
+            self.unresolved(
+                "the debugger ends cleanly",
+                "no fault",
+                actual,
+                Cause::Crash,
+            );
         }
         self.judge_cores(debugger);
         if self.results == 0 {
@@ -161,19 +180,23 @@ impl RuntestTranscript {
         std::mem::take(&mut self.sanitizer_reports)
     }
 
+    fn hip_probe_messages(&self) -> PathBuf {
+        self.folder.join(PROBES_LINK).join(HIP_PROBE_MESSAGES)
+    }
+
     fn read_line(&mut self, line: &str) {
         match SummaryLine::parse(line) {
             Some(SummaryLine::Scheduled) if self.variation.is_none() => self.variations += 1,
             Some(SummaryLine::Variation(name)) => self.variation = Some(name.into()),
             Some(SummaryLine::End) => self.has_ended = true,
             Some(SummaryLine::Labelled(label, text)) if !self.has_ended => {
-                self.say_up_to(line);
+                self.pass_on_up_to(line);
                 if let SummaryLabel::Result(verdict) = label {
                     return self.read_result(verdict, text);
                 }
                 if label == SummaryLabel::Error {
                     self.open_errors.push(line.into());
-                    self.evidence += &format!("{line}\n");
+                    self.evidence.push(&format!("{line}\n"));
                 }
                 self.events.push(CaseEvent::Note(line.into()));
             }
@@ -189,30 +212,36 @@ impl RuntestTranscript {
             Some(variation) => check_titled(&format!("{variation}: {name}"), verdict),
             None => check_titled(name, verdict),
         };
-        let evidence = std::mem::take(&mut self.evidence);
+        let mut failure = std::mem::take(&mut self.next_failure);
         if verdict.is_unexpected() {
-            check.failure = Some(Failure {
-                expected: format!("what {} asks for", self.script),
-                actual: last_lines(&evidence).into(),
-                ..Failure::default()
-            });
+            failure.actual = reply_in(self.evidence.text(), failure.command.as_deref()).into();
+            check.failure = Some(failure);
             if text.contains("(timeout)") {
                 check.cause = Some(Cause::Timeout);
             } else if text.contains("(GDB internal error)") {
                 check.cause = Some(Cause::Crash);
             }
         }
+        self.evidence.clear();
         if verdict == Verdict::Unresolved {
             if self.has_lost_debugger() {
                 check.cause = Some(Cause::Crash);
             }
             self.open_errors.clear();
         }
+        // A host file that goes on testing after a failed build has not needed that program.
+        if self.subject == FileSubject::Host
+            && let Some(messages) = std::mem::take(&mut self.failed_builds).pop()
+            && !verdict.was_tested()
+        {
+            check = for_failed_build(check, messages);
+        }
         self.record(check);
 
-        if self.subject == FileSubject::Gpu && skips::is_refusal_of_gpu(name, &self.testsuite) {
-            let actual = format!("{}{name}", last_lines(&evidence));
+        if self.subject == FileSubject::Gpu && skips::is_refusal_of_gpu(name) {
+            let messages = files::read_text(&self.hip_probe_messages()).unwrap_or_default();
             let expected = "that it finds the GPU and the compiler, which this target has";
+            let actual = format!("{name}\n{messages}");
             self.unresolved(
                 "the testsuite can use the GPU",
                 expected,
@@ -229,78 +258,73 @@ impl RuntestTranscript {
     }
 
     fn judge_builds(&mut self) {
-        if self.subject == FileSubject::Host {
-            return;
-        }
-        let builds = skips::failed_builds(&self.folder);
+        let builds = &self.failed_builds;
         // A program that the target cannot build must not hide a program that is broken.
         let broken = builds.iter().find(|it| !it.contains(CANNOT_BUILD));
-        let Some(messages) = broken.or(builds.first()) else {
+        let Some(messages) = broken.or(builds.first()).cloned() else {
             return;
         };
-        let name = "the program builds";
-        match messages.split_once(CANNOT_BUILD) {
+        self.record(match messages.split_once(CANNOT_BUILD) {
             Some((_, reason)) => {
                 let reason = reason.lines().next().map(String::from);
-                self.record(Check::new(name, Verdict::Unsupported, reason));
+                Check::new(BUILD_CHECK, Verdict::Unsupported, reason)
             }
-            None => {
-                let messages = head(messages, EVIDENCE_BYTES).into();
-                self.unresolved(name, "no message from the compiler", messages, Cause::Build);
+            None if self.subject == FileSubject::Host => {
+                for_failed_build(Check::new(BUILD_CHECK, Verdict::Untested, None), messages)
             }
-        }
+            None => for_failed_build(Check::new(BUILD_CHECK, Verdict::Unresolved, None), messages),
+        });
     }
 
     /// Tests keep the cores that they want in folders of their own, so as in `make check`, only the
     /// working folder is looked at.
     fn judge_cores(&mut self, debugger: &Path) {
-        let debugger = debugger.file_name().unwrap_or_default().to_string_lossy();
         for entry in self.folder.read_dir().into_iter().flatten().flatten() {
             let Some(dumped) = system::dumped_process(&entry.path()) else {
                 continue;
             };
             let path = entry.path().display().to_string();
-            // The debugger may be a launcher of builds such as `rocgdb-py3.12`.
-            let name = dumped.name;
-            if name == "gdb"
-                || name.starts_with("rocgdb")
-                || name == head(&debugger, LONGEST_PROCESS_NAME)
-            {
+            if !dumped.is_debugger(debugger) {
+                let warning = format!("{} left the core file {path}", dumped.name);
+                self.events.push(CaseEvent::Warning(warning));
+            } else if self.faults_at_exit.pop().is_none() {
                 self.unresolved(
                     "the debugger leaves no core file",
                     "no core file",
                     path,
                     Cause::Crash,
                 );
-            } else {
-                let warning = format!("{name} left the core file {path}");
-                self.events.push(CaseEvent::Warning(warning));
             }
         }
     }
 
     /// Passes on the log as far as `line`, which is left out because an event stands for it.
-    fn say_up_to(&mut self, line: &str) {
-        let before = match self.log.unread.find(&format!("{line}\n")) {
+    fn pass_on_up_to(&mut self, line: &str) {
+        let line = format!("{line}\n");
+        match memchr::memmem::find(self.log.unread(), line.as_bytes()) {
             Some(start) => {
-                let before = self.log.unread[..start].into();
-                self.log.unread.drain(..=start + line.len());
-                before
+                self.pass_on(start);
+                self.log.take(line.len());
             }
-            None => self.log.take_whole_lines(),
-        };
-        self.say(before);
+            None => self.pass_on(whole_lines(self.log.unread()).len()),
+        }
     }
 
-    fn say(&mut self, text: String) {
-        if text.is_empty() {
-            return;
+    /// Passes on the next `bytes` of the log by their place, since the log itself is kept.
+    fn pass_on(&mut self, mut bytes: usize) {
+        while bytes > 0 {
+            let lines = whole_lines(&self.log.unread()[..bytes.min(LONGEST_SPEECH)]);
+            let length = match lines.len() {
+                length if length > 0 && bytes > LONGEST_SPEECH => length,
+                _ => bytes.min(LONGEST_SPEECH),
+            };
+            bytes -= length;
+            let (piece, place) = self.log.take(length);
+            let text = decode(piece);
+            self.sanitizer_reports.read(&text);
+            self.evidence.push(&text);
+            self.events.push(CaseEvent::Logged(place));
         }
-        self.sanitizer_reports.read(&text);
-        self.evidence =
-            tail(&self.evidence, EVIDENCE_BYTES).to_owned() + tail(&text, EVIDENCE_BYTES);
-        let speaker = Speaker::Debugger;
-        self.events.push(CaseEvent::Dialogue { speaker, text });
     }
 
     fn record(&mut self, check: Check) {
@@ -319,13 +343,49 @@ impl RuntestTranscript {
     }
 }
 
-/// The end of `log`, from the start of a line if it has to be cut.
-fn last_lines(log: &str) -> &str {
-    let end = tail(log, EVIDENCE_BYTES);
-    match end.split_once('\n') {
-        Some((_, lines)) if end.len() == EVIDENCE_BYTES && !lines.is_empty() => lines,
-        _ => end,
-    }
+/// A launcher script passes a signal on as an exit code, 128 above its number.
+fn is_fault(exit: &Exit) -> bool {
+    FAULTS.into_iter().any(|signal| match exit {
+        Exit::Code(code) => *code == 128 + signal,
+        Exit::Signal(name) => *name == system::signal_name(signal),
+    })
+}
+
+fn for_failed_build(mut check: Check, messages: String) -> Check {
+    check.failure = Some(Failure {
+        expected: "no message from the compiler".into(),
+        actual: messages,
+        ..Failure::default()
+    });
+    check.caused_by(Cause::Build)
+}
+
+/// Counts the files that were skipped, as `make check` skips them, for a program that does not build.
+pub(crate) fn warning_of_failed_builds(results: &RunResults) -> Option<String> {
+    let is_unbuilt =
+        |check: &Check| check.cause == Some(Cause::Build) && !check.verdict.was_tested();
+    let mut unbuilt = results
+        .cases
+        .iter()
+        .filter(|case| case.checks().iter().any(is_unbuilt));
+    let first = &unbuilt.next()?.id;
+    Some(format!(
+        "a program did not build in {}, such as {first}, so tests were skipped; gdb.log has the compiler's messages",
+        count(1 + unbuilt.count(), ".exp file")
+    ))
+}
+
+/// What follows the last echo of `command` in `log`, or else all of it, without the final prompt.
+fn reply_in<'a>(log: &'a str, command: Option<&str>) -> &'a str {
+    let echo = command.and_then(|command| {
+        let line = format!("{command}\n");
+        let after_prompt = log.rsplit_once(&format!("(gdb) {line}"));
+        after_prompt
+            .map(|(_, reply)| reply)
+            .or_else(|| log.strip_prefix(&line))
+    });
+    let reply = echo.unwrap_or(log);
+    reply.strip_suffix("(gdb) ").unwrap_or(reply)
 }
 
 /// A check that our reports write as exactly `text`, with its remark apart wherever that allows.

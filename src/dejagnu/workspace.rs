@@ -10,7 +10,6 @@ use std::time::Duration;
 use super::exp_file::ExpFile;
 use super::hip_compiler;
 use super::requests::RequestPipes;
-use super::skips::FAILED_BUILDS_FILE;
 use crate::machine::target::{DebuggerTool, Device, Target};
 use crate::sys::cache::Cache;
 use crate::sys::environment::Environment;
@@ -20,7 +19,7 @@ use crate::sys::text::quote;
 
 const HOOKS: &str = include_str!("hooks.tcl");
 /// Where the testsuite keeps the answers of its probes.
-pub(crate) const PROBES_LINK: &str = "cache";
+pub(super) const PROBES_LINK: &str = "cache";
 
 pub(crate) fn find_runtest(environment: &Environment) -> Result<PathBuf> {
     environment.find("runtest").ok_or_else(|| {
@@ -31,7 +30,7 @@ pub(crate) fn find_runtest(environment: &Environment) -> Result<PathBuf> {
     })
 }
 
-pub(crate) struct RuntestFolder<'a> {
+pub(super) struct RuntestFolder<'a> {
     script: &'a ExpFile,
     folder: &'a Path,
     environment: Environment,
@@ -40,7 +39,12 @@ pub(crate) struct RuntestFolder<'a> {
 }
 
 impl<'a> RuntestFolder<'a> {
-    pub fn new(script: &'a ExpFile, folder: &'a Path, environment: Environment) -> Self {
+    pub fn new(
+        script: &'a ExpFile,
+        folder: &'a Path,
+        environment: Environment,
+        requests: &RequestPipes,
+    ) -> Self {
         let mut workspace = Self {
             script,
             folder,
@@ -59,9 +63,14 @@ impl<'a> RuntestFolder<'a> {
         ] {
             workspace.set(name, &triplet);
         }
+        workspace.set("::gdbcases::requests", requests.request_path());
+        workspace.set("::gdbcases::answers", requests.answer_path());
         workspace.set("srcdir", script.testsuite.display());
         // By itself, runtest finds only a folder that is named `testsuite`.
         workspace.set("testsuitedir", script.testsuite.display());
+        // Only a parallel run keeps the answers of probes in files, and shares port numbers.
+        workspace.set("GDB_PARALLEL", "yes");
+        workspace.set("GDB_LOCK_DIR", script.lock_folder(folder).display());
         workspace.set("tool", "gdb");
         workspace.set("enable_libctf", "yes");
         let compilers = script.toolchain.compilers();
@@ -108,20 +117,12 @@ impl<'a> RuntestFolder<'a> {
         files::create_folder(&shared)?;
         let link = self.folder.join(PROBES_LINK);
         symlink(shared, &link).cannot_at("create", &link)?;
-        // Only a parallel run keeps the answers in files. Its locks stay this job's own, so that
-        // none is left behind for the others when it is killed.
-        self.set("GDB_PARALLEL", "yes");
-        self.set("GDB_LOCK_DIR", self.folder.display());
         Ok(())
     }
 
     /// Makes `runtest` ask for the GPU lease, and for each HIP build.
     pub fn ask_for_gpus(&mut self, target: &Target, requests: &RequestPipes) -> Result<()> {
-        self.set("::gdbcases::requests", requests.request_path());
-        self.set("::gdbcases::answers", requests.answer_path());
         self.set("::gdbcases::device_variable", &target.pool.variable);
-        let failed_builds = self.folder.join(FAILED_BUILDS_FILE);
-        self.set("::gdbcases::failed_builds", failed_builds.display());
 
         // ROCgdb's testsuite calls clang itself, and GDB's own still calls hipcc.
         let compiler = &target.compiler.program;

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::check::Check;
 use crate::machine::facts::Facts;
 
-const LONGEST_SPEECH: usize = 64 << 10;
+pub(crate) const LONGEST_SPEECH: usize = 64 << 10;
+/// DejaGnu's own log, in the folder of a `.exp` file's attempt.
+pub(crate) const RUNTEST_LOG: &str = "gdb.log";
 
 /// Who wrote a piece of the dialogue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +79,8 @@ pub(crate) enum CaseEvent {
         speaker: Speaker,
         text: String,
     },
+    /// Dialogue that is these bytes of [`RUNTEST_LOG`], and so is not stored again.
+    Logged(std::ops::Range<u64>),
     /// A letter for each lane of a wave: `A`, `I`, `U` or `R`, `H` for a hit, or `-`.
     Lanes {
         caption: String,

@@ -340,7 +340,7 @@ impl EventReader {
             CaseEvent::Snapshot(taken) => self.report.snapshots.push(*taken),
             CaseEvent::Variants(variants) => self.report.variants = Some(variants),
             CaseEvent::Finished => self.report.end = AttemptEnd::Finished,
-            CaseEvent::Dialogue { .. } | CaseEvent::Lanes { .. } => {}
+            CaseEvent::Dialogue { .. } | CaseEvent::Logged(_) | CaseEvent::Lanes { .. } => {}
         }
     }
 

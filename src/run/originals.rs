@@ -69,6 +69,7 @@ impl TestsuiteConfig {
                 toolchain,
                 flags: self.runtest_flags.clone(),
                 shared_probes: None,
+                shared_locks: None,
             }),
         }
     }

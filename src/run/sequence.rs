@@ -10,7 +10,7 @@ use super::{
     expectations, failed, originals, provenance, replaying, rerun, shard, snapshot_warnings,
 };
 use crate::compile::program::Program;
-use crate::dejagnu::ignore_list;
+use crate::dejagnu::{self, ignore_list};
 use crate::job::Settings;
 use crate::machine::target::TargetInfo;
 use crate::replay::format::Recording;
@@ -115,6 +115,7 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
     warnings.extend(snapshot_warnings::after_run(
         config, &settings, &results, &baselines,
     ));
+    warnings.extend(dejagnu::warning_of_failed_builds(&results));
     results.warnings.extend(warnings);
     results.shard = shard;
     if let Some(mut earlier) = earlier {

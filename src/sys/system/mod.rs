@@ -16,7 +16,7 @@ pub(crate) use permissions::{
 };
 pub(crate) use processes::{
     Watched, adopt_orphans, describe_descendants, kill_descendants, kill_other_sessions, kill_tree,
-    terminate,
+    running_descendants, terminate,
 };
 pub(crate) use signals::{StopRequest, handler_of, restore_default_signals};
 pub(crate) use terminal::{Pty, RawMode, change_modes};

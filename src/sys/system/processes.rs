@@ -117,6 +117,16 @@ fn descendants(root: u32) -> Vec<u32> {
     found.split_off(1)
 }
 
+/// The programs that are running under this process, by their process ids.
+pub(crate) fn running_descendants() -> Vec<(u32, std::path::PathBuf)> {
+    // A process that has ended, and has not been reaped, has no program.
+    let program_of = |pid| Some((pid, fs::read_link(format!("/proc/{pid}/exe")).ok()?));
+    descendants(std::process::id())
+        .into_iter()
+        .filter_map(program_of)
+        .collect()
+}
+
 /// Sends SIGTERM to a child that has not been reaped.
 pub(crate) fn terminate(child: u32) {
     let _ = pid(child).map(|pid| process::kill_process(pid, Signal::TERM));

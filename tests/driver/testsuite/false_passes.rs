@@ -1,10 +1,9 @@
 //! What `runtest` takes for a success, and we do not.
 
 use std::path::Path;
-use std::process::Command;
 
 use super::lab::{BUILD_KERNEL, Lab, labelled_lines};
-use crate::support::{assert_contains, assert_matches, expect_exit, read, report_skip, write};
+use crate::support::{assert_contains, assert_matches, read, report_skip, results};
 
 #[test]
 fn what_runtest_would_let_pass_is_red() {
@@ -98,31 +97,107 @@ fn a_failed_build_of_a_gpu_test_is_red_however_the_file_takes_it() {
 }
 
 #[test]
-fn a_broken_gpu_probe_is_red_whatever_its_name() {
-    let script = "
-        unsupported {require failed: allow_omp_offload_tests}
-        unsupported {require failed: have_kernels (failed to compile a kernel)}
-        unsupported {require failed: allow_hip_tests (remote debugging)}
-        unsupported {require failed: hip_devices_support_debug_multi_process}
-        unsupported {require failed: allow_python_tests}
-    ";
-    let Some(lab) = Lab::new(&[("gdb.rocm/probed.exp", script)]) else {
+fn every_file_that_a_broken_hip_compiler_stops_shows_its_message() {
+    let script = r#"
+        gdb_caching_proc allow_hip_tests {
+            return [gdb_can_simple_compile probe {#error this HIP is broken} object hip]
+        }
+        if {![allow_hip_tests]} { unsupported {require failed: allow_hip_tests} }
+        unsupported {require failed: allow_omp_offload_fortran_tests (no compiler)}
+    "#;
+    let Some(lab) = Lab::new(&[("gdb.rocm/x-a.exp", script), ("gdb.rocm/x-b.exp", script)]) else {
         return;
     };
-    // Debian 12's library is older than the `allow_` procs.
-    let library = lab.path("testsuite/lib");
-    let real = library.canonicalize().unwrap();
-    std::fs::remove_file(&library).unwrap();
-    expect_exit(Command::new("cp").arg("-r").arg(real).arg(&library), 0);
-    let text = read(library.join("gdb.exp")) + "\nproc allow_python_tests {} { return 0 }\n";
-    write(library.join("gdb.exp"), &text);
+    lab.run("-j1 --tests gdb.rocm/x-*.exp", 1);
+    let results = results(&lab.path("out"));
+    for file in 0..2 {
+        let checks = &results["cases"][file]["attempts"][0]["checks"];
+        assert_eq!(checks.as_array().unwrap().len(), 3);
+        assert_eq!(checks[1]["name"], "the testsuite can use the GPU");
+        assert_contains(
+            &checks[1]["failure"]["actual"].to_string(),
+            "this HIP is broken",
+        );
+    }
+}
 
-    lab.run("--tests probed", 1);
+#[test]
+fn host_programs_that_do_not_build_are_counted_in_a_warning() {
+    let build = |rest| format!("standard_testfile bad.c\nset source $srcdir/$subdir/bad.c\n{rest}");
+    let skips = build("build_executable {failed to prepare} $testfile $srcfile");
+    let is_silent = build("pass one\ngdb_compile $source $binfile executable quiet");
+    let goes_on = build("gdb_compile $source $binfile executable quiet\npass one");
+    let files = [
+        ("gdb.demo/bad.c", "this is no C"),
+        ("gdb.demo/skips.exp", &skips),
+        ("gdb.demo/is-silent.exp", &is_silent),
+        ("gdb.demo/goes-on.exp", &goes_on),
+    ];
+    let Some(lab) = Lab::new(&files) else {
+        return;
+    };
+    let console = lab.run("--tests gdb.demo", 0);
+    assert_contains(&console, "a program did not build in 2 .exp files");
+    assert_contains(
+        &lab.summary(),
+        "UNTESTED: gdb.demo/skips.exp: failed to prepare\n",
+    );
+}
+
+#[test]
+fn a_debugger_that_dies_as_it_is_closed_is_red_without_a_core_file() {
+    let start = r#"
+        clean_restart
+        gdb_test_no_output "python import os, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))"
+    "#;
+    // The library sends SIGINT before it closes the terminal.
+    let dies = format!(
+        r#"{start}
+        gdb_test_multiple "python import signal as s; s.pthread_sigmask(s.SIG_BLOCK, {{1, 2}}); print(6 * 7, flush=True); s.sigwait({{1, 2}}); os.abort()" wait {{ -re "42\r\n" {{ pass wait }} }}"#
+    );
+    let is_seen_to_die =
+        format!("{start}\nsend_gdb \"python os.abort()\\n\"\ngdb_expect {{ eof {{ pass dead }} }}");
+    let files = [
+        ("gdb.demo/dies.exp", &*dies),
+        ("gdb.demo/is-seen-to-die.exp", &is_seen_to_die),
+    ];
+    let Some(lab) = Lab::new(&files) else {
+        return;
+    };
+    lab.run("--tests gdb.demo", 1);
     let summary = lab.summary();
-    let red = "\nUNRESOLVED: gdb.rocm/probed.exp: the testsuite can use the GPU";
-    assert_contains(&summary, &format!("allow_omp_offload_tests{red}"));
-    assert_contains(&summary, &format!("a kernel){red}"));
-    assert_eq!(summary.matches(red).count(), 2);
+    let mut red = labelled_lines(&summary);
+    red.retain(|line| !line.starts_with("PASS"));
+    assert_eq!(
+        red,
+        ["UNRESOLVED: gdb.demo/dies.exp: the debugger ends cleanly"]
+    );
+}
+
+#[test]
+fn a_log_has_a_limit_and_is_not_copied_into_the_events() {
+    let script = r#"
+        pass one
+        set megabyte [string repeat "[string repeat x 1023]\n" 1024]
+        while 1 { send_log $megabyte }
+    "#;
+    let Some(lab) = Lab::new(&[("gdb.demo/endless.exp", script)]) else {
+        return;
+    };
+    assert_contains(
+        &lab.run("--tests gdb.demo", 1),
+        "at most 128 MiB in gdb.log",
+    );
+    assert_contains(&lab.summary(), "PASS: gdb.demo/endless.exp: one");
+    let size = |name| {
+        lab.path("out/outputs/gdb.demo/endless.gnu")
+            .join(name)
+            .metadata()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(size("gdb.log"), 128 << 20);
+    assert!(size("events.jsonl") < 1 << 20);
 }
 
 #[test]

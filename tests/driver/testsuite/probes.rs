@@ -36,3 +36,21 @@ fn the_probes_of_a_killed_run_are_removed_by_the_next() {
     assert!(!lab.path("out/.probes-left").exists());
     assert!(lab.path("out/.probes-mine/notes").exists());
 }
+
+#[test]
+fn files_share_the_librarys_locks_and_a_killed_holder_frees_its_own() {
+    let count = r#"
+        set lock [lock_file_acquire $GDB_LOCK_DIR/port.lock]
+        gdb_assert {![file exists $GDB_LOCK_DIR/busy]} alone
+        exec sh -c "echo >$GDB_LOCK_DIR/busy; echo turn >>$GDB_LOCK_DIR/turns; cp $GDB_LOCK_DIR/turns $srcdir/..; rm $GDB_LOCK_DIR/busy"
+    "#;
+    let dies = format!("{count}\nexec kill -9 [pid]");
+    let ends = format!("{count}\nlock_file_release $lock");
+    let Some(lab) = Lab::new(&[("gdb.demo/a.exp", &dies), ("gdb.demo/b.exp", &ends)]) else {
+        return;
+    };
+    // The retry of the first needs the lock that its killed attempt held.
+    lab.run("-j2 --tests gdb.demo --max-failed-retries 1", 1);
+    assert_eq!(read(lab.path("turns")), "turn\n".repeat(3));
+    assert_eq!(lab.summary().matches("FAIL").count(), 0);
+}

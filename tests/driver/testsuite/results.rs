@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::lab::{Lab, labelled_lines};
-use crate::support::{assert_contains, expect_exit, read, write};
+use crate::support::{assert_contains, assert_matches, expect_exit, read, write};
 
 #[test]
 fn result_lines_are_dejagnus_own() {
@@ -24,7 +24,10 @@ fn result_lines_are_dejagnus_own() {
     };
     let before = expect_exit(Command::new("find").arg(lab.path("testsuite")), 0);
     let console = lab.run("--tests gdb.demo", 1);
-    assert_contains(&console, "$2 = 42");
+    assert_matches(
+        &console,
+        r"command: +print 6 \* 7\n +expected: a match for / = 43/\n +got: +\$2 = 42\n",
+    );
     assert_contains(&console, "--tests gdb.demo/mixed.exp");
     let theirs = read(lab.path("out/outputs/gdb.demo/mixed.gnu/gdb.sum"));
     assert_eq!(labelled_lines(&theirs).len(), 9);
