@@ -3,7 +3,7 @@
 //!
 //! It leaves out no check of ROCgdb's test. On `sim` the copy is made by gdb's code for x86-64.
 
-use gdbcases::{Case, Cx, Debugger, Error, Need, Required, Result, Stop, gpu_marker};
+use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Stop, gpu_marker};
 
 use super::common::check_hit;
 
@@ -45,9 +45,7 @@ fn next_with_log(cx: &Cx, gdb: &mut Debugger) -> Result<(Stop, String)> {
     let stop = gdb.resume("next")?;
     gdb.quietly("set debug displaced off")?;
     gdb.command_expecting("set logging enabled off", "^Done logging")?;
-    let log = std::fs::read_to_string(cx.folder().join("displaced.log"));
-    let log = log.map_err(|error| Error::unexpected("gdb's log", error.to_string()))?;
-    Ok((stop, log))
+    Ok((stop, cx.read_file("displaced.log")?))
 }
 
 #[track_caller]

@@ -23,8 +23,10 @@ use crate::job::JobContext;
 use crate::job::{Part, Share};
 use crate::machine::facts::Facts;
 use crate::machine::need::Need;
+use crate::replay::Question;
 use crate::results::check::{Cause, Check, Verdict};
 use crate::sys::error::{Error, Result};
+use crate::sys::files;
 use crate::sys::text::multi_line_regex;
 
 /// A running case.
@@ -121,7 +123,7 @@ impl Cx {
         }
         let had_debugger = self.0.takeover.has_debugger();
         self.0.verdicts.push_prefix(prefix);
-        if self.0.verdicts.has_failed() && self.context().clock.is_out_of_time() {
+        if self.0.verdicts.has_failed() && self.context().is_out_of_time() {
             self.untested("skipped", "the case is out of time");
         } else if self.context().replay_log.divergence().is_some() {
             self.untested("skipped", "the case has left its recording");
@@ -178,7 +180,19 @@ impl Cx {
         self.context().gpus.devices().len()
     }
 
-    /// The case's own folder, in which its debuggers and programs run.
+    /// The text of a file that a debugger or a program wrote in the case's folder. The recording
+    /// keeps it, so that the case can be replayed.
+    #[track_caller]
+    pub fn read_file(&self, name: &str) -> Result<String> {
+        self.note_site();
+        let read = || files::read_text(&self.folder().join(name));
+        self.context()
+            .replay_log
+            .answer(Question::File(name.into()), read)
+    }
+
+    /// The case's own folder, in which its debuggers and programs run. It is empty in a replay, so
+    /// read its files with [`read_file`](Self::read_file).
     pub fn folder(&self) -> &Path {
         &self.context().folder
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod mpi;
 pub(crate) mod program;
+mod sources;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -11,7 +11,7 @@ use std::fmt;
 use crate::case::debugger::Debugger;
 use crate::gdb::model::{Frame, WaveId};
 use crate::gdb::session::Session;
-use crate::replay::format::Question;
+use crate::replay::Question;
 use crate::sys::error::Result;
 use crate::sys::text::{count, one_line, re};
 

@@ -20,8 +20,7 @@ use crate::machine::facts::Facts;
 use crate::machine::lease::LockFiles;
 use crate::machine::need::{Gpus, Need};
 use crate::machine::target::Device;
-use crate::replay::format::{DIALOGUES_FILE, Question};
-use crate::replay::{NeutralPaths, ReplayLog};
+use crate::replay::{DIALOGUES_FILE, PrivateNames, Question, ReplayLog};
 use crate::results::check::{Cause, Check};
 use crate::results::event::{CaseEvent, Speaker};
 use crate::results::log::Log;
@@ -52,7 +51,7 @@ pub(crate) struct JobContext {
 impl JobContext {
     /// Starts the job's clock. `limit` replaces the run's limit for a job.
     pub fn new(
-        settings: Settings,
+        mut settings: Settings,
         folder: PathBuf,
         gpus: Gpus,
         lock_files: LockFiles,
@@ -61,6 +60,7 @@ impl JobContext {
     ) -> Rc<Self> {
         let log = Rc::new(log);
         let replay_log = Rc::new(open_replay_log(&settings, &folder));
+        replay_log.settle_machine(&mut settings.target.pool);
         Rc::new(Self {
             clock: Clock::start(settings.limits, limit),
             gpus: GpuAccess::new(
@@ -99,6 +99,12 @@ impl JobContext {
         answer.unwrap_or_else(|error| Some(error.to_string()))
     }
 
+    pub fn is_out_of_time(&self) -> bool {
+        let ask = || Ok(self.clock.is_out_of_time());
+        self.replay_log.can_answer(&Question::OutOfTime)
+            && matches!(self.replay_log.answer(Question::OutOfTime, ask), Ok(true))
+    }
+
     /// Compiles `program`, or takes it from the cache. Compiling must not hold a GPU.
     pub fn build(&self, program: &Program) -> Result<Executable> {
         if self.gpus.is_leased() {
@@ -107,11 +113,12 @@ impl JobContext {
                 program.name()
             )));
         }
+        let description = program.description();
+        let hash = program.hash_of_sources(&self.settings.suite.programs);
+        self.replay_log.pin_sources(&description, &hash)?;
         let path = self
             .replay_log
-            .answer(Question::Build(program.description()), || {
-                self.compile(program)
-            })?;
+            .answer(Question::Build(description), || self.compile(program))?;
         let sources = program
             .sources
             .iter()
@@ -296,17 +303,17 @@ impl JobContext {
 }
 
 fn open_replay_log(settings: &Settings, folder: &Path) -> ReplayLog {
-    let home = std::env::home_dir().unwrap_or_default();
-    let paths = NeutralPaths::new(&[
+    let suite = &settings.suite;
+    let folders = [
         (folder, "/job"),
-        (&settings.suite.programs, "/suite/programs"),
+        (&suite.programs, "/suite/programs"),
         (settings.cache.folder(), "/cache"),
-        (&home, "/home/user"),
-    ]);
+    ];
+    let names = PrivateNames::here(&folders, &[&suite.programs, &suite.snapshots]);
     let file = folder.join(DIALOGUES_FILE);
     match settings.target.replay {
-        Some(_) => ReplayLog::play(&file, paths),
-        None => ReplayLog::record(&file, paths),
+        Some(_) => ReplayLog::play(&file, &names),
+        None => ReplayLog::record(&file, names),
     }
 }
 

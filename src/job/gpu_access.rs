@@ -12,7 +12,7 @@ use crate::machine::lease::{Lease, LeaseRequest, LockFiles};
 use crate::machine::need::Gpus;
 use crate::machine::target::{Device, DevicePool};
 use crate::replay::ReplayLog;
-use crate::replay::format::{Question, RecordedDevice};
+use crate::replay::{Question, RecordedDevice};
 use crate::results::event::CaseEvent;
 use crate::results::log::Log;
 use crate::sys::error::Result;
@@ -156,6 +156,14 @@ impl LeaseSource {
     }
 
     fn take(&self) -> Result<TakenLease> {
+        // The recorded case failed before it had a lease, which this machine would take sooner.
+        if !self.replay_log.can_answer(&Question::Gpus) {
+            let devices = self.pool.devices.clone();
+            return Ok(TakenLease {
+                devices,
+                locks: None,
+            });
+        }
         let mut locks = None;
         let recorded: Vec<RecordedDevice> = self.replay_log.answer(Question::Gpus, || {
             let devices = &locks.insert(self.wait_for_locks()?).devices;

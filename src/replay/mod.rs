@@ -1,10 +1,18 @@
-//! Everything that one job learns from the world passes through its replay log: the dialogues at their
-//! transports, and the machine's answers to [`Question`]s. A replay log either records those, or plays an
-//! earlier recording back and touches nothing.
+//! Everything that one job learns from the world passes through its [`ReplayLog`]: the dialogues
+//! at their transports, and the machine's answers to [`Question`]s. The log either records those,
+//! or plays an earlier recording back and touches nothing.
 
-pub(crate) mod format;
+mod format;
+mod pack;
 mod playback;
+mod privacy;
 mod recorder;
+mod recording;
+
+pub(crate) use format::{Question, RecordedDevice, RecordedEvent};
+pub(crate) use pack::{SIGNATURE, pack};
+pub(crate) use privacy::PrivateNames;
+pub(crate) use recording::Recording;
 
 use std::path::Path;
 use std::rc::Rc;
@@ -12,65 +20,42 @@ use std::rc::Rc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use self::format::RecordedMachine;
 use self::playback::Playback;
 use self::recorder::Recorder;
 use crate::gdb::transport::Transport;
-use crate::replay::format::Question;
+use crate::machine::target::DevicePool;
 use crate::sys::error::{Error, Result};
+use crate::sys::files;
 
-pub(crate) struct ReplayLog(Mode);
+/// In the output folder.
+pub(crate) const RECORDING_FILE: &str = "recording.jsonl.gz";
+/// The events of one attempt, in its folder.
+pub(crate) const DIALOGUES_FILE: &str = "dialogues.jsonl";
 
-enum Mode {
+pub(crate) enum ReplayLog {
     Recording(Rc<Recorder>),
     Playing(Rc<Playback>),
 }
 
-/// The folders of this machine, each with the name that a recording has for it.
-pub(crate) struct NeutralPaths(Vec<(String, &'static str)>);
-
 /// A result, as a recording keeps it.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Outcome<T> {
+enum RecordedAnswer<T> {
     Ok(T),
     Unsupported(String),
     BuildFailed { program: String, output: String },
     Error(String),
 }
 
-impl NeutralPaths {
-    pub fn new(folders: &[(&Path, &'static str)]) -> Self {
-        // A folder such as `/` or `/tmp` tells nothing, and its name is a part of many others.
-        let telling = folders
-            .iter()
-            .filter(|(folder, _)| folder.components().count() > 2);
-        let mut pairs: Vec<_> = telling
-            .map(|(folder, name)| (folder.to_string_lossy().into_owned(), *name))
-            .collect();
-        // One may lie inside another.
-        pairs.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
-        Self(pairs)
-    }
-
-    fn apply(&self, text: &str) -> String {
-        let mut text = text.to_owned();
-        for (folder, name) in &self.0 {
-            if crate::sys::text::contains(&text, folder) {
-                text = text.replace(folder, name);
-            }
-        }
-        text
-    }
-}
-
 impl ReplayLog {
     /// Records to `file`. A recording that cannot be written fails nothing but its own replay.
-    pub fn record(file: &Path, paths: NeutralPaths) -> Self {
-        Self(Mode::Recording(Rc::new(Recorder::new(file, paths))))
+    pub fn record(file: &Path, names: PrivateNames) -> Self {
+        Self::Recording(Rc::new(Recorder::new(file, names)))
     }
 
-    pub fn play(file: &Path, paths: NeutralPaths) -> Self {
-        Self(Mode::Playing(Rc::new(Playback::new(file, paths))))
+    pub fn play(file: &Path, names: &PrivateNames) -> Self {
+        Self::Playing(Rc::new(Playback::new(file, names)))
     }
 
     /// What `ask` finds out, or found out when it was recorded.
@@ -79,13 +64,50 @@ impl ReplayLog {
         question: Question,
         ask: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        match &self.0 {
-            Mode::Recording(recorder) => {
+        match self {
+            Self::Recording(recorder) => {
                 let result = ask();
-                recorder.note_answer(question, &Outcome::of(&result));
+                recorder.note_answer(question, &RecordedAnswer::of(&result));
                 result
             }
-            Mode::Playing(playback) => playback.answer::<Outcome<T>>(&question)?.into_result(),
+            Self::Playing(playback) => playback
+                .answer::<RecordedAnswer<T>>(&question)?
+                .into_result(),
+        }
+    }
+
+    /// False for a question that a replay cannot answer, since its release did not ask it.
+    pub fn can_answer(&self, question: &Question) -> bool {
+        match self {
+            Self::Recording(_) => true,
+            Self::Playing(playback) => playback.has_answer(question),
+        }
+    }
+
+    /// Notes the job's GPUs, or replaces them with those that it had when it was recorded.
+    pub fn settle_machine(&self, pool: &mut DevicePool) {
+        if self.can_answer(&Question::Machine) {
+            let machine = self.answer(Question::Machine, || Ok(RecordedMachine::of(pool)));
+            if let (Self::Playing(_), Ok(machine)) = (self, machine) {
+                *pool = machine.into_pool();
+            }
+        }
+    }
+
+    /// Notes the hash of a program's text. A replay fails if the text has changed since, because
+    /// the recording says nothing about the new program.
+    pub fn pin_sources(&self, program: &str, hash: &str) -> Result<()> {
+        let question = Question::Sources(program.into());
+        if !self.can_answer(&question) {
+            return Ok(());
+        }
+        let recorded: String = self.answer(question, || Ok(hash.to_owned()))?;
+        match self {
+            Self::Playing(playback) if recorded != hash => Err(playback.diverge(
+                &format!("{program} as it is today"),
+                "that program with another text; run the case live",
+            )),
+            _ => Ok(()),
         }
     }
 
@@ -95,37 +117,44 @@ impl ReplayLog {
         arguments: Vec<String>,
         start: impl FnOnce() -> Result<Box<dyn Transport>>,
     ) -> Result<Box<dyn Transport>> {
-        match &self.0 {
-            Mode::Recording(recorder) => Ok(recorder.listen_to(start()?, &arguments)),
-            Mode::Playing(playback) => playback.next_process(&arguments),
+        match self {
+            Self::Recording(recorder) => Ok(recorder.listen_to(start()?, &arguments)),
+            Self::Playing(playback) => playback.next_process(&arguments),
         }
     }
 
     /// How the job has left its recording. Nothing after that can be played.
     pub fn divergence(&self) -> Option<String> {
-        match &self.0 {
-            Mode::Recording(_) => None,
-            Mode::Playing(playback) => playback.divergence(),
+        match self {
+            Self::Recording(_) => None,
+            Self::Playing(playback) => playback.divergence(),
         }
     }
 
     pub fn flush(&self) {
-        if let Mode::Recording(recorder) = &self.0 {
+        if let Self::Recording(recorder) = self {
             recorder.flush();
         }
     }
 }
 
-impl<T> Outcome<T> {
-    fn of(result: &Result<T>) -> Outcome<&T> {
+/// The events in a job's own file. A job that was killed may have left half a line.
+fn read_events(file: &Path) -> Vec<RecordedEvent> {
+    let text = files::read_text(file).unwrap_or_default();
+    let events = text.lines().map(serde_json::from_str);
+    events.filter_map(std::result::Result::ok).collect()
+}
+
+impl<T> RecordedAnswer<T> {
+    fn of(result: &Result<T>) -> RecordedAnswer<&T> {
         match result {
-            Ok(answer) => Outcome::Ok(answer),
-            Err(Error::Unsupported(reason)) => Outcome::Unsupported(reason.clone()),
-            Err(Error::Build { program, output }) => Outcome::BuildFailed {
+            Ok(answer) => RecordedAnswer::Ok(answer),
+            Err(Error::Unsupported(reason)) => RecordedAnswer::Unsupported(reason.clone()),
+            Err(Error::Build { program, output }) => RecordedAnswer::BuildFailed {
                 program: program.clone(),
                 output: output.clone(),
             },
-            Err(error) => Outcome::Error(error.to_string()),
+            Err(error) => RecordedAnswer::Error(error.to_string()),
         }
     }
 

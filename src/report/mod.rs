@@ -15,8 +15,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use crate::replay::format::{self as recording, DIALOGUES_FILE, RECORDING_FILE};
-use crate::results::format::Status;
+use crate::replay::{self, RECORDING_FILE};
 use crate::sys::error::Result;
 use crate::sys::files;
 
@@ -64,8 +63,8 @@ pub(crate) const REPORTS: [ReportFile; 6] = [
     },
     ReportFile {
         file: RECORDING_FILE,
-        signatures: &[recording::SIGNATURE],
-        write: write_recording,
+        signatures: &[replay::SIGNATURE],
+        write: replay::pack,
     },
 ];
 
@@ -92,26 +91,6 @@ pub(crate) fn start_of(path: &Path) -> String {
         let _ = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start));
     }
     String::from_utf8_lossy(&start).into()
-}
-
-/// Packs the dialogues of the attempts that the cases' statuses rest on.
-fn write_recording(results: &RunResults, out: &Path, file: &mut dyn Write) -> io::Result<()> {
-    let cases = results
-        .cases
-        .iter()
-        .filter(|case| case.id.is_case() && case.status != Status::NotRun);
-    let files = cases.filter_map(|case| {
-        Some((
-            &case.id,
-            out.join(&case.decisive()?.folder).join(DIALOGUES_FILE),
-        ))
-    });
-    let made_by = results
-        .provenances()
-        .pop_first()
-        .cloned()
-        .unwrap_or_default();
-    recording::pack(&results.target, &results.started, &made_by, files, file)
 }
 
 fn write_json(results: &RunResults, _: &Path, file: &mut dyn Write) -> io::Result<()> {

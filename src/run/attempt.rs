@@ -17,7 +17,7 @@ use super::supervisor::LEFT_A_PROCESS;
 use super::work_order::{Role, WorkOrder, command_of_this_program};
 use super::{conclude, spread};
 use crate::machine::target::Target;
-use crate::replay::format::{DIALOGUES_FILE, Recording};
+use crate::replay::{DIALOGUES_FILE, Recording};
 use crate::results::check::Cause;
 use crate::results::event::{CaseEvent, Speaker, TakenSnapshot};
 use crate::results::format::{Attempt, Build, EVENTS_FILE, LeaseSpan, Note, Span};

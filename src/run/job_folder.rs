@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::work_order::WORK_ORDER_FILE;
-use crate::replay::format::DIALOGUES_FILE;
+use crate::replay::DIALOGUES_FILE;
 use crate::results::format::EVENTS_FILE;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Job;
 use super::config::{ReplayRequest, RunConfig};
-use crate::replay::format::{RECORDING_FILE, Recording};
+use crate::replay::{RECORDING_FILE, Recording};
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::text::{count, one_line};
 use crate::targets;

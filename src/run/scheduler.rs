@@ -18,7 +18,7 @@ use crate::dejagnu;
 use crate::job::{AttemptTerms, Settings};
 use crate::machine::need::Gpus;
 use crate::machine::target::Device;
-use crate::replay::format::Recording;
+use crate::replay::Recording;
 use crate::results::check::Cause;
 use crate::results::format::{Attempt, CaseResult, Provenance, RunEvent, RunResults, StopCause};
 use crate::results::test_id::TestId;

@@ -13,7 +13,7 @@ use crate::compile::program::Program;
 use crate::dejagnu::{self, ignore_list};
 use crate::job::Settings;
 use crate::machine::target::TargetInfo;
-use crate::replay::format::Recording;
+use crate::replay::Recording;
 use crate::report::{self, Console, ConsoleStyle};
 use crate::results::format::{CaseResult, RunResults, Status, StopCause};
 use crate::snapshot::{Baselines, UpdateMode};

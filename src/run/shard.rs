@@ -7,7 +7,7 @@ use super::Job;
 use super::config::RunConfig;
 use super::rerun;
 use crate::job::Settings;
-use crate::replay::format::Recording;
+use crate::replay::Recording;
 use crate::results::format::ShardInfo;
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::error::{IoContext, Result};

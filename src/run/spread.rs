@@ -10,7 +10,7 @@ use super::attempt::{self, AttemptEnd, AttemptReport, RunControl};
 use super::work_order::WorkOrder;
 use crate::job::{Part, Settings};
 use crate::machine::lease::Lease;
-use crate::replay::format::{DIALOGUES_FILE, Entry};
+use crate::replay::{DIALOGUES_FILE, RecordedEvent};
 use crate::results::check::{Check, Verdict};
 use crate::results::event::CaseEvent;
 use crate::results::event_log::read_events;
@@ -173,7 +173,8 @@ fn join_dialogues(parts: &[&Path], folder: &Path) -> Result<()> {
     let mut whole = Vec::new();
     for part in parts {
         let entries = std::fs::read(part.join(DIALOGUES_FILE)).unwrap_or_default();
-        serde_json::to_writer(&mut whole, &Entry::Part).cannot("join a case's dialogues")?;
+        serde_json::to_writer(&mut whole, &RecordedEvent::Part)
+            .cannot("join a case's dialogues")?;
         whole.push(b'\n');
         whole.extend(whole_lines(&entries));
     }

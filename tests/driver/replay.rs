@@ -6,7 +6,7 @@ use std::process::Command;
 
 use crate::support::{
     CHECKOUT, assert_contains, assert_lacks, assert_matches, copy_from_checkout, expect_exit, pack,
-    read, rocgdb_tests, with, write,
+    read, rocgdb_tests, with, write, write_script,
 };
 
 /// Between them they use MI, a second process, questions, Ctrl-C and a silence.
@@ -50,6 +50,108 @@ fn unpack(recording: &Path) -> String {
         .read_to_string(&mut text)
         .unwrap();
     text
+}
+
+fn without_lines(text: &str, part: &str) -> String {
+    let lines = text.split_inclusive('\n');
+    lines.filter(|line| !line.contains(part)).collect()
+}
+
+/// Replays `recording`, which must give the exit status `code` and the results of the run in `live`.
+#[track_caller]
+fn assert_replays_as_it_ran(dir: &Path, recording: &str, code: i32) {
+    expect_exit(replay(dir, &format!("--replay {recording}")), code);
+    assert_eq!(
+        results_in(&read(dir.join("out/gdb.sum"))),
+        results_in(&read(dir.join("live/gdb.sum")))
+    );
+}
+
+/// A run of `cases` whose debuggers load `extra.py`.
+fn live_with(dir: &Path, cases: &str) -> Command {
+    let wrapper = format!(
+        "case \"$*\" in *-batch*) exec gdb \"$@\";; esac\nexec gdb -x {}/extra.py \"$@\"",
+        dir.display()
+    );
+    write_script(dir.join("gdb"), &wrapper);
+    let flags = format!("--suite . --out live --gdb ./gdb --tests {cases}");
+    with(rocgdb_tests(dir), &flags)
+}
+
+#[test]
+fn the_whole_suite_replays_as_it_ran() {
+    let dir = recorded("");
+    assert_replays_as_it_ran(dir.path(), "live", 0);
+}
+
+#[test]
+fn a_red_run_replays_as_it_ran() {
+    let dir = tempfile::tempdir().unwrap();
+    let dir = dir.path();
+    copy_from_checkout(&["programs", "snapshots"], dir);
+    for (event, deed) in [
+        ("breakpoint_created", "os._exit(3)"),
+        ("stop", "os.abort()"),
+    ] {
+        let script = format!("import gdb, os\ngdb.events.{event}.connect(lambda _: {deed})");
+        write(dir.join("extra.py"), &script);
+        expect_exit(live_with(dir, "simple multi-gpu-peer watchpoint-basic"), 1);
+        assert_replays_as_it_ran(dir, "live", 1);
+    }
+}
+
+#[test]
+fn the_drivers_own_commands_may_come_and_go() {
+    let dir = recorded("--tests device-attach");
+    let recording = unpack(&dir.path().join("live/recording.jsonl.gz"));
+    let question = r#"\{"housekeeping":\[\d+,"info inferiors\\n"\]\}\n"#;
+    let exchange = regex::Regex::new(&format!(r#"{question}\{{"said":.*\n"#)).unwrap();
+    assert!(exchange.is_match(&recording));
+    let other = recording.replace("info inferiors", "info threads");
+    for changed in [&*exchange.replace_all(&recording, ""), &other] {
+        pack(changed, &dir.path().join("changed.gz"));
+        assert_replays_as_it_ran(dir.path(), "changed.gz", 0);
+    }
+}
+
+#[test]
+fn a_recording_holds_no_name_of_the_machine_whoever_printed_it() {
+    let dir = tempfile::tempdir().unwrap();
+    let dir = dir.path();
+    copy_from_checkout(&["programs", "snapshots"], dir);
+    let home = dir.join("zoë's home");
+    std::fs::create_dir(&home).unwrap();
+    let script = r#"import os; os.system('echo "<$HOME> <$USER> <$(uname -n)>"')"#;
+    write(dir.join("extra.py"), script);
+    let mut live = live_with(dir, "simple");
+    live.env("HOME", &home).env("USER", "zoe-k");
+    expect_exit(live, 0);
+    let recording = unpack(&dir.join("live/recording.jsonl.gz"));
+    assert_contains(&recording, "</home/user> <user> <");
+    assert_lacks(&recording, "zo");
+    assert_replays_as_it_ran(dir, "live", 0);
+}
+
+/// The cases that have changed since then leave the recording, and none may fail in another way.
+#[test]
+fn recordings_of_format_1_still_replay() {
+    for (target, unchanged) in [("cuda", "static-global"), ("rocm", "precise-memory-exec")] {
+        let dir = tempfile::tempdir().unwrap();
+        copy_from_checkout(&["programs", "snapshots", "expectations.toml"], dir.path());
+        let file = format!("{CHECKOUT}/tests/fixtures/recordings-1/{target}.jsonl.gz");
+        replay(dir.path(), "--replay").arg(&file).output().unwrap();
+        let results = crate::support::results(&dir.path().join("out"));
+        for case in results["cases"].as_array().unwrap() {
+            let checks = case["attempts"][0]["checks"].as_array().unwrap();
+            for check in checks.iter().filter(|check| check["verdict"] != "PASS") {
+                assert_ne!(check["verdict"], "FAIL", "{}: {check}", case["name"]);
+                assert_lacks(&check.to_string(), "the question Need");
+            }
+            if case["name"] == unchanged {
+                assert_eq!(case["status"], "passed", "{case}");
+            }
+        }
+    }
 }
 
 /// Real debuggers on real machines. `.ci/record` makes these again when a case's commands change.
@@ -178,11 +280,22 @@ fn todays_checks_and_snapshots_judge_the_recording() {
 }
 
 #[test]
-fn a_case_that_sends_another_command_stops_there() {
+fn a_case_with_another_program_or_command_stops_there() {
     let dir = recorded("--tests simple-check");
     let program = dir.path().join("programs/simple-check.cpp");
     write(&program, &format!("\n{}", read(&program)));
     let text = expect_exit(replay(dir.path(), "--replay live --tests simple-check"), 1);
+    assert_matches(&text, r"now: +simple-check.cpp.* as it is today");
+
+    let recording = unpack(&dir.path().join("live/recording.jsonl.gz"));
+    pack(
+        without_lines(&recording, r#"{"sources":"#),
+        &dir.path().join("old.gz"),
+    );
+    let text = expect_exit(
+        replay(dir.path(), "--replay old.gz --tests simple-check"),
+        1,
+    );
     assert_matches(
         &text,
         r"now: +t?break simple-check.cpp:\d+.*\n +recorded: t?break simple-check.cpp:\d+",
@@ -198,17 +311,6 @@ fn a_case_that_sends_another_command_stops_there() {
         &expect_exit(replay(dir.path(), "--replay live --failed"), 2),
         "holds a live run, which --failed cannot join with a replay",
     );
-}
-
-#[test]
-fn a_first_lease_of_another_wave_size_changes_no_list_of_variants() {
-    let dir = recorded("--tests simple-check");
-    let recording = unpack(&dir.path().join("live/recording.jsonl.gz"));
-    let unlike = recording.replacen(r#""wave_size":64}]"#, r#""wave_size":32}]"#, 1);
-    assert_ne!(unlike, recording);
-    pack(&unlike, &dir.path().join("unlike.gz"));
-    let arguments = "--replay unlike.gz --tests simple-check";
-    assert_contains(&expect_exit(replay(dir.path(), arguments), 0), "1 passed");
 }
 
 #[test]
@@ -235,8 +337,8 @@ fn a_damaged_recording_is_refused() {
     let text = unpack(&original);
     pack(text.replace("\"started\":{", "\"begun\":{"), &damaged);
     assert_matches(&refusal(), r"line \d+: unknown variant `begun`");
-    pack(text.replace("\"format\":1", "\"format\":2"), &damaged);
-    assert_contains(&refusal(), "has format 2, and this release reads up to 1");
+    pack(text.replace("\"format\":2", "\"format\":3"), &damaged);
+    assert_contains(&refusal(), "has format 3, and this release reads up to 2");
     pack(
         text.replace("\"name\":\"sim\"", "\"name\":\"tpu\""),
         &damaged,

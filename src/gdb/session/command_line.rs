@@ -32,6 +32,16 @@ pub(crate) struct Session {
     /// Whether a process was let go, which may print after the program has exited.
     pub(super) has_detached: bool,
     has_several_inferiors: bool,
+    housekeeping: Housekeeping,
+}
+
+/// Whether the commands that are sent are the driver's own.
+#[derive(Clone, Copy, PartialEq)]
+enum Housekeeping {
+    Off,
+    On,
+    /// A replay lacks one of them.
+    Unanswered,
 }
 
 impl Session {
@@ -46,6 +56,7 @@ impl Session {
             latest_exit: None,
             has_detached: false,
             has_several_inferiors: false,
+            housekeeping: Housekeeping::Off,
         }
     }
 
@@ -82,8 +93,11 @@ impl Session {
 
     /// Learns the mode from the debugger, which takes many spellings and may refuse a change.
     pub fn ask_for_stop_mode(&mut self) -> Result<()> {
-        self.channel.send("show non-stop")?;
-        self.is_non_stop = self.read_reply()?.0.contains(" is on.");
+        let question = "show non-stop";
+        if self.channel.transport.announce_housekeeping(question) {
+            self.channel.send(question)?;
+            self.is_non_stop = self.read_reply()?.0.contains(" is on.");
+        }
         Ok(())
     }
 
@@ -155,6 +169,12 @@ impl Session {
 
     /// Sends a command of the case's, which a failure then cites.
     pub fn send_command(&mut self, command: &str) -> Result<()> {
+        if self.housekeeping != Housekeeping::Off
+            && !self.channel.transport.announce_housekeeping(command)
+        {
+            self.housekeeping = Housekeeping::Unanswered;
+            return Err(Error::unexpected("a recorded reply", command));
+        }
         if matches!(self.channel.state, State::Waiting(_)) {
             self.channel.log.set_last_command(Some(command.into()));
         }
@@ -169,7 +189,21 @@ impl Session {
         self.channel.press(CTRL_C)
     }
 
-    /// Runs commands of the driver's own, which neither a transcript nor a failure cites.
+    /// Runs commands by which the driver only makes sure of something. `None` in the replay of a
+    /// release that did not send them, so the caller must be able to go on without.
+    pub(super) fn keep_house<T>(
+        &mut self,
+        commands: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.housekeeping = Housekeeping::On;
+        let result = self.aside(commands);
+        match std::mem::replace(&mut self.housekeeping, Housekeeping::Off) {
+            Housekeeping::Unanswered => Ok(None),
+            _ => result.map(Some),
+        }
+    }
+
+    /// Runs commands that neither a transcript nor a failure cites.
     pub(super) fn aside<T>(&mut self, commands: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let last_command = self.channel.log.last_command();
         let transcript = std::mem::take(&mut self.transcript);
@@ -248,8 +282,8 @@ impl Session {
     /// Attaches to a running process, and returns the reply.
     pub fn attach(&mut self, pid: u32) -> Result<String> {
         let reply = self.command_agreeing(&format!("attach {pid}"))?;
-        let inferiors = self.aside(|session| session.command("info inferiors"))?;
-        if inferiors.contains(&format!("process {pid} ")) {
+        let inferiors = self.keep_house(|session| session.command("info inferiors"))?;
+        if inferiors.is_none_or(|list| list.contains(&format!("process {pid} "))) {
             return Ok(reply);
         }
         Err(Error::unexpected(
@@ -351,7 +385,9 @@ impl Dialogue for Session {
             })?;
         }
         for command in self.dialect().where_all_are() {
-            if !self.is_answered(command)? {
+            if self.channel.transport.announce_housekeeping(command)
+                && !self.is_answered(command)?
+            {
                 return Ok(false);
             }
         }

@@ -231,6 +231,10 @@ impl Dialogue for MiSession {
         self.get_attention()?;
         for command in self.channel.dialect.where_all_are() {
             let command = format!("-interpreter-exec console \"{command}\"");
+            let line = format!("{}{command}", self.commands_sent + 1);
+            if !self.channel.transport.announce_housekeeping(&line) {
+                continue;
+            }
             let Some(reply) = self.reply_by(&command, self.channel.clock.for_evidence())? else {
                 return Ok(false);
             };

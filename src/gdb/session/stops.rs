@@ -50,7 +50,7 @@ impl Session {
     pub fn stop_by(&mut self, deadline: Deadline) -> Result<Option<Stop>> {
         match self.wait_for_stop(deadline)? {
             Waited::Stopped(stop) => Ok(Some(*stop)),
-            Waited::TimedOut if self.channel.clock.is_out_of_time() => {
+            Waited::TimedOut if self.channel.transport.is_out_of_time(&self.channel.clock) => {
                 Err(self.give_up(deadline, "the end of a silence"))
             }
             Waited::TimedOut | Waited::NoProcess(_) => Ok(None),
@@ -97,8 +97,8 @@ impl Session {
         let Some(end) = self.latest_exit.take() else {
             return Ok(None);
         };
-        let inferiors = self.aside(|session| session.command("info inferiors"))?;
-        if parse::lists_a_process(&inferiors) {
+        let inferiors = self.keep_house(|session| session.command("info inferiors"))?;
+        if inferiors.is_none_or(|list| parse::lists_a_process(&list)) {
             return Ok(None);
         }
         Ok(Some(self.latest_exit.get_or_insert(end).clone()))
@@ -206,7 +206,9 @@ impl Session {
             return Ok(true);
         }
         // A debugger with no lanes says the same of a wave as of a host thread.
-        let threads = self.aside(|session| session.dialect().threads(session))?;
+        let Some(threads) = self.keep_house(|session| session.dialect().threads(session))? else {
+            return Ok(true);
+        };
         let stopped = threads.iter().find(|thread| match stop.thread {
             Some(id) => thread.id == id,
             None => thread.current,

@@ -10,7 +10,7 @@ pub(crate) use program::ProgramProcess;
 pub(crate) use terminals::Terminals;
 
 use crate::sys::error::{Error, Result};
-use crate::sys::job_clock::Deadline;
+use crate::sys::job_clock::{Clock, Deadline};
 use crate::sys::system::{Exit, RawMode};
 use crate::sys::text::tail;
 
@@ -39,6 +39,17 @@ pub(crate) trait Transport {
 
     /// Types `keys`. What the process cannot take yet is typed while we wait for it.
     fn send(&mut self, keys: &[u8]) -> Result<()>;
+
+    /// Says that the next line is a command of the driver's own. False if it must not be sent,
+    /// because it is missing from a recording that another release made.
+    fn announce_housekeeping(&mut self, _line: &str) -> bool {
+        true
+    }
+
+    /// Whether the job's own time has run out.
+    fn is_out_of_time(&mut self, clock: &Clock) -> bool {
+        clock.is_out_of_time()
+    }
 
     /// Waits for whatever comes next.
     fn receive(&mut self, deadline: Deadline) -> Result<Arrival>;
