@@ -324,7 +324,7 @@ impl ReviewCommand {
 
 #[derive(Args)]
 pub(super) struct AcceptCommand {
-    /// Also those that are held, as when other checks of their case failed
+    /// Also those that are held, as when other checks of their case failed, or older than their baseline
     #[arg(long)]
     force: bool,
     /// Which runs the new text is for [default: those of the baseline that it was compared with]

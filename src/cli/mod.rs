@@ -16,7 +16,8 @@ use self::commands::Subcommands;
 use self::flags::{RunFlags, long_name, was_typed};
 use crate::case::Case;
 use crate::run::catalog::Catalog;
-use crate::run::{OutFolder, sequence};
+use crate::run::config::RunConfig;
+use crate::run::{OutFolder, failed, sequence};
 use crate::suite::BuiltIn;
 use crate::sys::command_error::{CommandError, CommandResult, refuse};
 use crate::sys::text::printable;
@@ -106,13 +107,33 @@ impl Runner {
 fn run(flags: &RunFlags, catalog: &Catalog, given: &ArgMatches) -> CommandResult {
     let replay = flags.verdict.replay.as_deref();
     let out = sequence::claim_output(&flags.manner.out.out, replay, flags.failed)?;
-    let config = flags.resolve(catalog, given);
+    let config = match flags.failed && replay.is_none() {
+        true => resolve_as_last_time(catalog, given, &out),
+        false => flags.resolve(catalog, given),
+    };
     let outcome = config.and_then(|config| sequence::run(&config, &out));
     outcome.inspect_err(|error| {
         if !error.is_reported() {
             out.note_early_end(&error.to_string());
         }
     })
+}
+
+/// Reads the command line again, after the flags of the run whose failures are to be cleared.
+fn resolve_as_last_time<'a>(
+    catalog: &'a Catalog,
+    given: &ArgMatches,
+    out: &OutFolder,
+) -> CommandResult<RunConfig<'a>> {
+    let earlier = failed::flags_to_take_over(out, &flags::given_flags(given));
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    words.splice(1..1, earlier.into_iter().map(OsString::from));
+    let given = command_line()
+        .try_get_matches_from(words)
+        .map_err(report_usage)?;
+    RunFlags::from_arg_matches(&given)
+        .map_err(report_usage)?
+        .resolve(catalog, &given)
 }
 
 fn command_line() -> clap::Command {

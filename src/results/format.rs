@@ -10,7 +10,8 @@ use crate::machine::facts::Facts;
 use crate::machine::target::{Target, TargetInfo};
 use crate::results::check::{Check, Verdict};
 use crate::results::event::SnapshotState;
-use crate::results::test_id::TestId;
+use crate::results::setup::RunSetup;
+use crate::results::test_id::{TestId, path_inside};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
@@ -27,6 +28,11 @@ pub(crate) struct RunResults {
     pub started: String,
     pub seconds: f64,
     pub shard: Option<ShardInfo>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<RunSetup>,
+    /// A hash of each baseline's text, as the run found it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baselines: Option<BTreeMap<PathBuf, String>>,
     /// Why the run ended early.
     pub stopped: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -116,6 +122,7 @@ impl std::fmt::Display for Provenance {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Attempt {
     /// Relative to the output folder.
+    #[serde(deserialize_with = "path_inside")]
     pub folder: PathBuf,
     pub worker: usize,
     /// Seconds since the run began, as are the times of `leases`.
@@ -262,6 +269,8 @@ impl RunResults {
             started: jiff::Timestamp::now().to_string(),
             seconds: 0.0,
             shard: None,
+            setup: None,
+            baselines: None,
             stopped: None,
             stopped_by: None,
             warnings: Vec::new(),

@@ -6,5 +6,6 @@ pub(crate) mod event_log;
 pub(crate) mod format;
 pub(crate) mod log;
 pub(crate) mod masking;
+pub(crate) mod setup;
 pub(crate) mod test_id;
 pub(crate) mod toolchain;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::results::toolchain::Toolchain;
 
@@ -14,7 +14,19 @@ pub(crate) const GPU_FOLDER: &str = "gdb.rocm";
 /// `gdb.base/break.exp@gnu`, so a port and its original have different ids.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct TestId(String);
+pub(crate) struct TestId(#[serde(deserialize_with = "path_inside")] String);
+
+/// Reads a name that will be joined to an output folder. It may come from another machine.
+pub(super) fn path_inside<'de, D: Deserializer<'de>, T: From<String>>(
+    input: D,
+) -> Result<T, D::Error> {
+    let name = String::deserialize(input)?;
+    if name.starts_with('/') || name.split('/').any(|part| part == "..") {
+        let why = format!("the name {name:?} leads outside the output folder");
+        return Err(serde::de::Error::custom(why));
+    }
+    Ok(name.into())
+}
 
 impl TestId {
     pub fn new(name: impl Into<String>) -> Self {
@@ -95,6 +107,15 @@ impl fmt::Display for TestId {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_stored_name_cannot_lead_outside() {
+        let read = |name: &str| serde_json::from_value::<TestId>(name.into());
+        assert!(read("gdb.base/a..b.exp@gnu").is_ok());
+        for name in ["..", "../../a.exp@gnu", "/tmp/a", "gdb.base/../../a"] {
+            assert!(read(name).is_err(), "{name}");
+        }
+    }
 
     #[test]
     fn a_port_and_its_original_share_only_their_script() {

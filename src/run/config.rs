@@ -46,6 +46,7 @@ pub(crate) struct RunConfig<'a> {
     pub is_quiet: bool,
     pub is_bisecting: bool,
     pub extras: ExtraReports,
+    /// In a replay, without those that the recording has settled.
     pub flags: Vec<GivenFlag>,
 }
 
@@ -82,6 +83,19 @@ pub(crate) struct GivenFlag {
     pub role: FlagRole,
     /// Whether its value differs from one machine to the next, as a path does.
     pub is_local: bool,
+    /// False if it came from a variable.
+    pub was_typed: bool,
+}
+
+impl GivenFlag {
+    /// One for each value, such as `--gdb=build/gdb/gdb`.
+    pub fn words(&self) -> Vec<String> {
+        if self.values.is_empty() {
+            return vec![self.name.clone()];
+        }
+        let word = |value: &OsString| format!("{}={}", self.name, value.display());
+        self.values.iter().map(word).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,13 +1,13 @@
 //! `merge`: joins the output folders of shards.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::sequence::verdict_of;
 use super::{JobFolder, OutFolder};
 use crate::report;
 use crate::results::format::{CaseResult, RunResults, ShardInfo, StopCause};
 use crate::snapshot;
-use crate::sys::command_error::{CommandError, CommandResult, refuse};
+use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::console::say;
 use crate::sys::error::{IoContext, Result};
 use crate::sys::files;
@@ -85,21 +85,10 @@ impl<'a> ShardOutput<'a> {
 
     fn read(folder: &'a Path) -> CommandResult<Self> {
         let mut results = RunResults::read(folder)?;
-        let refusal = |why: &str| CommandError::Refused(format!("{} {why}", folder.display()));
-        let shard = results
-            .shard
-            .take()
-            .ok_or_else(|| refusal("was not run with --shard"))?;
-        let stays_inside = |path: &Path| {
-            path.components()
-                .all(|part| matches!(part, Component::Normal(_)))
+        let Some(shard) = results.shard.take() else {
+            return refuse(format!("{} was not run with --shard", folder.display()));
         };
-        for case in &results.cases {
-            let mut logs = case.attempts.iter().map(|attempt| &attempt.folder);
-            if !stays_inside(&case.id.folder()) || !logs.all(|log| stays_inside(log)) {
-                return Err(refusal("has results that name a log outside that folder"));
-            }
-        }
+        OutFolder::refuse_links(folder, &results)?;
         Ok(Self {
             folder,
             shard,

@@ -7,7 +7,7 @@ mod conclude;
 pub(crate) mod config;
 pub(crate) mod debug;
 mod expectations;
-mod failed;
+pub(crate) mod failed;
 mod job;
 mod job_folder;
 mod job_times;

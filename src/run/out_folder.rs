@@ -11,8 +11,10 @@ use std::path::{Path, PathBuf};
 use super::job_folder::in_the_way;
 use crate::report::{self, REPORTS};
 use crate::results::format::{RESULTS_FILE, RunResults};
+use crate::suite::PENDING_FOLDER;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
+use crate::sys::text::one_line;
 
 pub(crate) struct OutFolder {
     /// As the user named it, for messages.
@@ -89,6 +91,28 @@ impl OutFolder {
     fn has_room(&self, file: &str) -> bool {
         let path = self.path.join(file);
         path.symlink_metadata().is_err() || report::is_note_of_early_end(&path)
+    }
+
+    /// Refuses an output folder, perhaps another machine's, in which a link would lead the logs or
+    /// the pending snapshots of `results` elsewhere.
+    pub fn refuse_links(folder: &Path, results: &RunResults) -> Result<()> {
+        for case in &results.cases {
+            let pending = Path::new(PENDING_FOLDER).join(case.id.as_str());
+            let logs = case.attempts.iter().map(|attempt| attempt.folder.clone());
+            for inside in logs.chain([case.id.folder(), pending]) {
+                let steps = inside.ancestors().filter(|step| *step != Path::new(""));
+                if let Some(link) = steps
+                    .map(|step| folder.join(step))
+                    .find(|it| it.is_symlink())
+                {
+                    let link = one_line(&link.to_string_lossy());
+                    return Err(Error::Setup(format!(
+                        "{link} is a link, which no run writes"
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The results of the last run that got as far as having some.

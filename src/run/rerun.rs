@@ -38,15 +38,8 @@ pub(super) fn portable_flags(config: &RunConfig) -> String {
 }
 
 fn spell(config: &RunConfig, is_wanted: impl Fn(&GivenFlag) -> bool) -> String {
-    // In a replay, the recording has settled the machine.
-    let applies = |flag: &&GivenFlag| config.replay.is_none() || flag.role != FlagRole::Machine;
     let mut words = Vec::new();
-    for flag in config
-        .flags
-        .iter()
-        .filter(applies)
-        .filter(|flag| is_wanted(flag))
-    {
+    for flag in config.flags.iter().filter(|flag| is_wanted(flag)) {
         if flag.values.is_empty() {
             words.push(flag.name.clone());
         }

@@ -16,7 +16,7 @@ use crate::machine::target::TargetInfo;
 use crate::replay::Recording;
 use crate::report::{self, Console, ConsoleStyle};
 use crate::results::format::{CaseResult, RunResults, Status, StopCause};
-use crate::snapshot::{Baselines, UpdateMode};
+use crate::snapshot::{self, Baselines, UpdateMode};
 use crate::sys::command_error::{CommandError, CommandResult, fail_if, refuse};
 use crate::sys::console::say;
 use crate::sys::error::Result;
@@ -63,11 +63,14 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
         warnings.extend(replaying::keep_recorded(config, recording, &mut selection)?);
     }
     let mut jobs = shard::own_part(&selection, config.shard)?;
-    let earlier = match config.only_failed {
+    let mut earlier = match config.only_failed {
         true => Some(failed::keep_failed(config, &mut jobs, out)?),
         false => None,
     };
     let mut settings = checked_settings(config, recording.as_ref())?;
+    if let Some(earlier) = &earlier {
+        failed::check_same_setup(config, earlier, &settings.target, out)?;
+    }
     let ids: Vec<_> = selection.iter().chain(&jobs).map(|job| &job.id).collect();
     settings.expectations = expectations::read(config, &ids)?;
     out.check_room()?;
@@ -77,6 +80,9 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
     let allowed_workers = workers(config, &settings, &mut warnings);
     let workers = allowed_workers.min(jobs.len());
     let sanity = sanity(config, &settings, &mut warnings)?;
+    if let Some(shard) = earlier.as_mut().and_then(|earlier| earlier.shard.as_mut()) {
+        shard::note_rerun(shard, config, &jobs, &settings)?;
+    }
     let shard = shard::describe(config, &selection, &settings)?;
     let target = TargetInfo::of(&settings.target);
     say!(
@@ -108,6 +114,7 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
         rerun: &|id| rerun::command(config, settings.target.name(), id),
     };
     let baselines = Baselines::read(&settings.suite);
+    let baseline_hashes = snapshot::baseline_hashes(&settings.suite);
     let mut results = crate::run::run(plan, &mut |event| console.observe(event))?;
     drop(console);
 
@@ -118,10 +125,9 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
     warnings.extend(dejagnu::warning_of_failed_builds(&results));
     results.warnings.extend(warnings);
     results.shard = shard;
-    if let Some(mut earlier) = earlier {
-        if let Some(shard) = &mut earlier.shard {
-            shard::note_rerun(shard, config, &settings)?;
-        }
+    results.setup = Some(failed::setup_of(config, &settings.target, out));
+    results.baselines = Some(baseline_hashes);
+    if let Some(earlier) = earlier {
         failed::keep_earlier_results(&mut results, earlier);
     }
     finish(config, &settings, results, out)

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::Job;
 use super::config::RunConfig;
 use super::rerun;
+use super::{Job, JobKind};
+use crate::dejagnu::Testsuite;
 use crate::job::Settings;
 use crate::replay::Recording;
 use crate::results::format::ShardInfo;
+use crate::snapshot::{self, UpdateMode};
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::error::{IoContext, Result};
 use crate::sys::files;
@@ -53,7 +55,7 @@ pub(super) fn describe(
         index,
         count,
         selection: hash(ids.join(" ")),
-        made_with: made_with(config, settings)?,
+        made_with: made_with(config, selection, settings)?,
     }))
 }
 
@@ -61,9 +63,10 @@ pub(super) fn describe(
 pub(super) fn note_rerun(
     shard: &mut ShardInfo,
     config: &RunConfig,
+    jobs: &[Job],
     settings: &Settings,
 ) -> Result<()> {
-    for (what, now) in made_with(config, settings)? {
+    for (what, now) in made_with(config, jobs, settings)? {
         if let Some(before) = shard.made_with.get_mut(&what)
             && *before != now
         {
@@ -73,7 +76,11 @@ pub(super) fn note_rerun(
     Ok(())
 }
 
-fn made_with(config: &RunConfig, settings: &Settings) -> Result<BTreeMap<String, String>> {
+fn made_with(
+    config: &RunConfig,
+    jobs: &[Job],
+    settings: &Settings,
+) -> Result<BTreeMap<String, String>> {
     let compiler = settings.target.compiler.identity.lines().next();
     let debugger = match &config.replay {
         Some(replay) => hash_files(&Recording::file_at(&replay.path))?,
@@ -85,6 +92,7 @@ fn made_with(config: &RunConfig, settings: &Settings) -> Result<BTreeMap<String,
         ("compilers", compiler.unwrap_or_default().into()),
         ("cases", hash_cases(config)),
         ("programs", hash_files(&settings.suite.programs)?),
+        ("baselines", hash_baselines(settings)),
         ("flags", rerun::portable_flags(config)),
         (
             "expectations or ignore lists",
@@ -93,6 +101,7 @@ fn made_with(config: &RunConfig, settings: &Settings) -> Result<BTreeMap<String,
     ]);
     let owned = made_with
         .into_iter()
+        .chain(hash_testsuite(jobs)?.map(|hash| ("testsuites", hash)))
         .map(|(what, value)| (what.into(), value));
     Ok(owned.collect())
 }
@@ -109,6 +118,30 @@ fn hash_debugger(program: &Path) -> Result<String> {
         }
     }
     Ok(hash(String::from_iter(builds)))
+}
+
+/// Shards that share a checkout change each other's baselines under `--update`, and are held to none.
+fn hash_baselines(settings: &Settings) -> String {
+    match settings.update {
+        UpdateMode::Off => hash(format!("{:?}", snapshot::baseline_hashes(&settings.suite))),
+        _ => "updated".into(),
+    }
+}
+
+/// Of the tests and the library of the testsuite, if `.exp` files run. What a run of `make check`
+/// leaves beside them does not count.
+fn hash_testsuite(jobs: &[Job]) -> Result<Option<String>> {
+    let Some(root) = jobs.iter().find_map(|job| match &job.kind {
+        JobKind::DejaGnu(file) => Some(&file.testsuite),
+        _ => None,
+    }) else {
+        return Ok(None);
+    };
+    let scripts = Testsuite::open(root)?.scripts;
+    let of_tests = scripts.iter().filter_map(|script| script.split('/').next());
+    let folders: BTreeSet<&str> = of_tests.chain(["lib", "config", "boards"]).collect();
+    let hashes = folders.iter().map(|folder| hash_files(&root.join(folder)));
+    Ok(Some(hash(hashes.collect::<Result<String>>()?)))
 }
 
 /// The release, and the sources of the cases that are built in.
@@ -135,6 +168,12 @@ fn hash(bytes: impl AsRef<[u8]>) -> String {
 fn hash_files(path: &Path) -> Result<String> {
     let mut hasher = blake3::Hasher::new();
     for file in files::list(path) {
+        let name = file.strip_prefix(path).unwrap_or(&file);
+        // Python leaves these beside the files that a test has loaded.
+        if name.iter().any(|part| part == "__pycache__") {
+            continue;
+        }
+        hasher.update(name.as_os_str().as_encoded_bytes());
         let contents = std::fs::File::open(&file).cannot_at("read", &file)?;
         hasher.update_reader(contents).cannot_at("read", &file)?;
     }

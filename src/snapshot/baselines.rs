@@ -16,6 +16,21 @@ pub(crate) fn baselines(suite: &Suite) -> Vec<PathBuf> {
     all
 }
 
+/// A hash of each baseline's text, by which a later run or review can tell that it has changed.
+pub(crate) fn baseline_hashes(suite: &Suite) -> BTreeMap<PathBuf, String> {
+    let hash_of = |name: PathBuf| {
+        let whole = files::read_text(&suite.snapshots.join(&name)).unwrap_or_default();
+        let text = whole
+            .split_once("\n---\n")
+            .map_or(&*whole, |(_, text)| text);
+        (
+            name,
+            blake3::hash(text.trim_end().as_bytes()).to_hex()[..16].into(),
+        )
+    };
+    baselines(suite).into_iter().map(hash_of).collect()
+}
+
 pub(crate) fn keys_of_case(suite: &Suite, case: &str) -> Vec<SnapshotKey> {
     let names = files::list_relative(&suite.snapshots.join(case));
     let key = |name: &PathBuf| SnapshotKey::of_path(&Path::new(case).join(name)).ok();

@@ -12,7 +12,7 @@ mod origin;
 mod pending;
 pub(crate) mod review;
 
-pub(crate) use baselines::{Baselines, baselines, keys_of_case};
+pub(crate) use baselines::{Baselines, baseline_hashes, baselines, keys_of_case};
 pub(crate) use compare::compare;
 pub(crate) use decision::decide;
 pub(crate) use file::SnapshotFile;

@@ -5,6 +5,7 @@ use crate::snapshots::{ONE, PENDING, changed};
 use crate::support::{assert_contains, assert_lacks, on_terminal};
 
 crate::tests![
+    an_old_run_does_not_undo_a_newer_baseline,
     an_overlay_applies_only_where_its_name_says,
     review_offers_an_overlay_for_the_machine_that_made_the_text,
     an_output_folder_holds_the_last_runs_pending_snapshots,
@@ -204,4 +205,17 @@ fn a_change_at_one_wave_size_names_its_stale_twin() {
         &lab.run("--tests snap-a --update --wave-size 32", 0),
         "sized@wave64.snap may be stale",
     );
+}
+
+fn an_old_run_does_not_undo_a_newer_baseline() {
+    let lab = Lab::new();
+    lab.write("text-one", "last night");
+    lab.run("--tests snap-a --out nightly", 1);
+    lab.write("text-one", "today");
+    lab.run("--tests snap-a --update", 0);
+    let said = lab.run("accept --from nightly", 1);
+    assert_contains(&said, "its baseline has changed since that run");
+    assert_contains(&lab.read("snapshots/snap-a/one.snap"), "today");
+    lab.run("accept --from nightly --force", 0);
+    assert_contains(&lab.read("snapshots/snap-a/one.snap"), "last night");
 }

@@ -7,6 +7,7 @@ crate::tests![
     nothing_tested_is_never_green,
     a_retry_that_passes_is_flaky,
     failed_reruns_the_failures,
+    failed_takes_the_set_up_of_its_own_folder_alone,
     expected_failures_are_per_check_and_architecture,
     the_ignore_list_excuses_whole_cases,
     a_broken_ignore_list_is_refused,
@@ -68,6 +69,23 @@ fn failed_reruns_the_failures() {
     lab.run("--tests flaky a-pass", 1);
     assert_lacks(&lab.run("--failed", 0), "a-pass");
     lab.run("--failed", 2);
+}
+
+fn failed_takes_the_set_up_of_its_own_folder_alone() {
+    let lab = Lab::new();
+    lab.write_debugger("mine", "exit 1");
+    lab.run("--tests quits-cli --gdb ./mine --wave-size 32", 1);
+    assert_contains(&lab.run("--failed", 1), "wave size 32");
+    assert_contains(&lab.run("--failed --wave-size 64", 2), "another set-up");
+
+    let copy = "cp -r out copy; exec \"$@\"";
+    let said = expect_exit(lab.in_shell(copy, "--failed --out copy --wave-size 32"), 2);
+    assert_contains(&said, "name it with --gdb");
+    std::os::unix::fs::symlink(lab.path("cases"), lab.path("copy/snapshots")).unwrap();
+    assert_contains(&lab.run("--failed --out copy", 2), "is a link");
+
+    lab.write_debugger("mine", "exec gdb \"$@\"");
+    lab.run("--failed", 0);
 }
 
 fn expected_failures_are_per_check_and_architecture() {

@@ -367,6 +367,10 @@ fn unlike_shards_are_not_merged() {
         assert_contains(&lab.run("merge s1 s2", 2), &format!("different {what}"));
     }
 
+    lab.write("snapshots/z-pass/new.snap", "---\n---\ntext\n");
+    lab.run(second, 0);
+    assert_contains(&lab.run("merge s1 s2", 2), "different baselines");
+
     // As with ROCm's `rocgdb`, the script is the same, and the debugger beside it is not.
     for (shard, build) in [(first, "one"), (second, "another")] {
         lab.write("rebuilt-py3.12", build);

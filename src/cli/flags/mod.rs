@@ -75,6 +75,8 @@ impl RunFlags {
         let mut testsuite = self.selection.testsuite(&self.testsuite);
         testsuite.runtest_flags = verdict.runtest_flags()?;
         testsuite.file_limit = self.limits.case_timeout;
+        let mut flags = given_flags(given);
+        flags.retain(|flag| verdict.replay.is_none() || flag.role != FlagRole::Machine);
         Ok(RunConfig {
             catalog,
             suite: self.suite.locate(catalog, &setup.cache, &manner.out.out)?,
@@ -98,7 +100,7 @@ impl RunFlags {
             is_quiet: manner.quiet,
             is_bisecting: manner.bisect,
             extras: manner.extras(),
-            flags: given_flags(given),
+            flags,
         })
     }
 
@@ -159,7 +161,7 @@ pub(super) fn long_name(flag: &Arg) -> String {
 }
 
 /// Those of the command line and of the environment.
-fn given_flags(given: &ArgMatches) -> Vec<GivenFlag> {
+pub(super) fn given_flags(given: &ArgMatches) -> Vec<GivenFlag> {
     let mut all = Vec::new();
     for flag in flags_of::<RunFlags>() {
         let id = flag.get_id().as_str();
@@ -177,6 +179,7 @@ fn given_flags(given: &ArgMatches) -> Vec<GivenFlag> {
             name: long_name(&flag),
             values: values.into_iter().flatten().map(Into::into).collect(),
             role: role_of(&flag),
+            was_typed: was_typed(given, &flag),
             is_local: id == "devices"
                 || value_names.any(|name| ["FILE", "DIR", "OUT"].contains(&name.as_str())),
         });

@@ -32,10 +32,10 @@ pub(crate) fn review(request: &ReviewRequest) -> CommandResult {
             _ => open.push(pending),
         }
     }
-    let groups = same_changes(open);
+    let groups = same_changes(open, &review);
     let mut rejected = 0;
     for (group, number) in groups.iter().zip(1..) {
-        show(group, &format!("{number}/{}", groups.len()));
+        show(group, &review, &format!("{number}/{}", groups.len()));
         match ask(group)? {
             ReviewAnswer::Accept(scope) => {
                 for pending in group {
@@ -61,8 +61,8 @@ pub(crate) fn review(request: &ReviewRequest) -> CommandResult {
     Ok(())
 }
 
-/// A snapshot that is held is always asked about alone.
-fn same_changes(all: Vec<Pending>) -> Vec<Vec<Pending>> {
+/// A snapshot that is held or outdated is always asked about alone.
+fn same_changes(all: Vec<Pending>, review: &Review) -> Vec<Vec<Pending>> {
     let mut groups: Vec<(_, Vec<Pending>)> = Vec::new();
     for pending in all {
         let [old, new] = pending.texts();
@@ -73,7 +73,9 @@ fn same_changes(all: Vec<Pending>) -> Vec<Vec<Pending>> {
             origin,
             pending.key.is_overlay(),
         );
-        let is_held = |pending: &Pending| pending.new.hold.is_some();
+        let is_held = |pending: &Pending| {
+            pending.new.hold.is_some() || review.why_outdated(pending).is_some()
+        };
         let same = groups
             .iter_mut()
             .find(|(known, group)| *known == change && !is_held(&group[0]));
@@ -85,7 +87,7 @@ fn same_changes(all: Vec<Pending>) -> Vec<Vec<Pending>> {
     groups.into_iter().map(|(_, group)| group).collect()
 }
 
-fn show(group: &[Pending], place: &str) {
+fn show(group: &[Pending], review: &Review, place: &str) {
     let first = &group[0];
     let bold = Style::new().bold();
     say!("\n{bold}[{place}] {}{bold:#}", first.key);
@@ -96,8 +98,9 @@ fn show(group: &[Pending], place: &str) {
     say!("new: {}", one_line(&first.new.origin.to_string()));
     let [old, new] = first.texts();
     say!("{}", diff::coloured(&old, &new).trim_end());
-    if let Some(hold) = first.new.hold {
-        say!("{bold}Careful: {}.{bold:#}", hold.reason());
+    let held = first.new.hold.map(|hold| hold.reason());
+    for why in held.into_iter().chain(review.why_outdated(first)) {
+        say!("{bold}Careful: {why}.{bold:#}");
     }
     if group.len() > 1 {
         say!(

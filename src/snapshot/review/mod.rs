@@ -4,9 +4,10 @@ mod dialogue;
 
 pub(crate) use dialogue::review;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::results::format::RESULTS_FILE;
+use crate::results::format::{RESULTS_FILE, RunResults};
 use crate::snapshot::{self, Authority, Baselines, Pending, Scope};
 use crate::suite::pattern::filter_by_case;
 use crate::suite::{PENDING_FOLDER, Suite};
@@ -33,6 +34,8 @@ struct Review<'a> {
     suite: &'a Suite,
     request: &'a ReviewRequest,
     before: Baselines,
+    /// The baselines that have changed since the run that `--from` names.
+    changed_since_run: BTreeSet<PathBuf>,
     accepted: usize,
     /// Those that could not be read or accepted.
     left: usize,
@@ -49,6 +52,7 @@ impl<'a> Review<'a> {
         };
         let mut review = Self {
             before: Baselines::read(suite),
+            changed_since_run: changed_since_run(request)?,
             suite,
             request,
             accepted: 0,
@@ -73,6 +77,12 @@ impl<'a> Review<'a> {
             }
         }
         Ok((review, open))
+    }
+
+    /// Why `pending` may be older than the baseline that it would replace.
+    fn why_outdated(&self, pending: &Pending) -> Option<&'static str> {
+        let has_changed = self.changed_since_run.contains(&pending.key.path());
+        has_changed.then_some("its baseline has changed since that run")
     }
 
     fn leave(&mut self, name: &dyn std::fmt::Display, why: &str) {
@@ -123,6 +133,23 @@ impl<'a> Review<'a> {
     }
 }
 
+/// The baselines that were added, changed or deleted. A run that was killed says nothing of them.
+fn changed_since_run(request: &ReviewRequest) -> CommandResult<BTreeSet<PathBuf>> {
+    let out = request.from.as_ref();
+    let Some(out) = out.filter(|out| out.join(RESULTS_FILE).exists()) else {
+        return Ok(BTreeSet::new());
+    };
+    let Some(then) = RunResults::read(out)?.baselines else {
+        return Ok(BTreeSet::new());
+    };
+    let now = snapshot::baseline_hashes(&request.suite);
+    let all = then.keys().chain(now.keys());
+    Ok(all
+        .filter(|file| then.get(*file) != now.get(*file))
+        .cloned()
+        .collect())
+}
+
 fn outranked_by(authority: Authority) -> String {
     format!("{authority} recorded its baseline; pass --overwrite-hardware")
 }
@@ -157,12 +184,22 @@ fn chosen_files(folder: &Path, filters: &[String]) -> CommandResult<Vec<PathBuf>
 pub(crate) fn accept(request: &ReviewRequest, force: bool, scope: Option<Scope>) -> CommandResult {
     let (mut review, open) = Review::open(request)?;
     for pending in open {
-        match pending.new.hold {
-            Some(hold) if !force => {
-                let why = format!("{}; review it, or pass --force", hold.reason());
-                review.leave(&pending.key, &why);
+        let outdated = review.why_outdated(&pending);
+        // A new overlay leaves the newer baseline as it is.
+        let is_replaced = pending
+            .plan(review.suite, scope)
+            .is_ok_and(|plan| plan.written == pending.key || plan.deleted.contains(&pending.key));
+        let objection = pending.new.hold.map(|hold| hold.reason());
+        match objection.or(outdated.filter(|_| is_replaced)) {
+            Some(why) if !force => {
+                review.leave(&pending.key, &format!("{why}; review it, or pass --force"));
             }
-            _ => review.accept(&pending, scope)?,
+            _ => {
+                if let Some(why) = outdated {
+                    say!("note      {}: {why}", pending.key);
+                }
+                review.accept(&pending, scope)?;
+            }
         }
     }
     review.warn_of_consequences();

@@ -65,7 +65,7 @@ fn ports_and_originals_are_chosen_and_compared() {
 
 #[test]
 fn each_toolchain_is_a_job_with_its_own_ignore_list_and_rerun() {
-    let script = "gdb_assert {[string equal $CC_FOR_TARGET gcc] || [info exists MENDED]} compiler";
+    let script = "gdb_assert {[string equal $CC_FOR_TARGET gcc]} compiler";
     let lab = optional_tool("clang").and_then(|_| Lab::new(&[("gdb.demo/cc.exp", script)]));
     let Some(lab) = lab else {
         return;
@@ -82,10 +82,11 @@ fn each_toolchain_is_a_job_with_its_own_ignore_list_and_rerun() {
         serde_json::json!({"Generic": [], "GCC": [], "LLVM": ["gdb.demo/cc.exp"]})
     );
 
-    assert_contains(
-        &expect_exit(lab.command("--failed --runtestflags MENDED=1"), 0),
-        "1 job",
-    );
+    let other_flags = expect_exit(lab.command("--failed --runtestflags X=1"), 2);
+    assert_contains(&other_flags, "did not have '--runtestflags=X=1'");
+    write(lab.path("testsuite/gdb.demo/cc.exp"), "pass compiler");
+    assert_contains(&expect_exit(lab.command("--failed"), 0), "1 job");
+    write(lab.path("testsuite/gdb.demo/cc.exp"), script);
     assert_eq!(
         labelled_lines(&lab.summary()),
         ["PASS: gdb.demo/cc.exp: compiler"; 2]
