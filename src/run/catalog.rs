@@ -8,7 +8,7 @@ use crate::results::test_id::TestId;
 use crate::suite::{BuiltIn, Suite};
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::files;
-use crate::sys::text::re;
+use crate::sys::text::{decode, re};
 
 pub(crate) struct Catalog {
     /// By name.
@@ -52,7 +52,8 @@ impl Catalog {
             let name = file.strip_prefix(&cases).ok();
             let known = name.and_then(|name| built_from.get_file(name));
             file.extension().is_some_and(|extension| extension == "rs")
-                && known.map(|known| known.contents()) != std::fs::read(file).ok().as_deref()
+                && known.map(|known| decode(known.contents()).replace("\r\n", "\n"))
+                    != files::read_text(file).ok()
         };
         let file = files::list(&cases).into_iter().find(is_unknown)?;
         Some(format!(

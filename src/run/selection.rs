@@ -10,10 +10,7 @@ use crate::dejagnu::Testsuite;
 use crate::results::test_id::{GPU_FOLDER, TestId};
 use crate::suite::pattern::TestPattern;
 use crate::sys::command_error::{CommandResult, refuse};
-use crate::sys::text::{count, one_line};
-
-/// ROCgdb's `gdb.rocm` has at least this many files.
-const FEWEST_GPU_FILES: usize = 76;
+use crate::sys::text::one_line;
 
 #[derive(Default)]
 pub(crate) struct TestRequest {
@@ -65,24 +62,39 @@ impl TestRequest {
         testsuite: Option<&Testsuite>,
     ) -> CommandResult<SelectedJobs> {
         let wanted = self.wanted_scripts(catalog, testsuite)?;
+        if config.form != Some(TestForm::Port) {
+            self.refuse_part_of_gpu_folder(testsuite)?;
+        }
         if let Some(testsuite) = testsuite {
             return originals::jobs_for(&wanted, catalog, testsuite, config);
         }
         if self.needs_testsuite(config) {
             return refuse(NO_TESTSUITE);
         }
-        let mut selected = SelectedJobs::default();
-        selected.jobs.extend(originals::ports_of(&wanted, catalog));
+        Ok(SelectedJobs {
+            jobs: originals::ports_of(&wanted, catalog),
+            warnings: Vec::new(),
+        })
+    }
+
+    /// The cases are only a part of `gdb.rocm`, and must not pass for all of it.
+    fn refuse_part_of_gpu_folder(&self, testsuite: Option<&Testsuite>) -> CommandResult {
         let is_gpu_folder =
-            |name| TestPattern::name(name).is_ok_and(|name| name.takes_gpu_folder());
-        if self.names.iter().any(|name| is_gpu_folder(name)) {
-            let missing = FEWEST_GPU_FILES.saturating_sub(catalog.cases.len());
-            selected.warnings.push(format!(
-                "{GPU_FOLDER} was run only in part, as {}: ROCgdb has at least {missing} more files there, but {NO_TESTSUITE}",
-                count(catalog.cases.len(), "case")
-            ));
-        }
-        Ok(selected)
+            |name: &String| TestPattern::name(name).is_ok_and(|name| name.takes_gpu_folder());
+        let why = match testsuite {
+            _ if !self.names.iter().any(is_gpu_folder) => return Ok(()),
+            Some(testsuite) if testsuite.scripts.iter().any(|file| is_on_gpu(file)) => {
+                return Ok(());
+            }
+            Some(testsuite) => format!(
+                "{} has none of its files; name another testsuite",
+                testsuite.root.display()
+            ),
+            None => NO_TESTSUITE.into(),
+        };
+        refuse(format!(
+            "all of {GPU_FOLDER} was asked for, but {why}, or pass --use port to run the cases alone"
+        ))
     }
 
     /// The tests as DejaGnu names them, whether they then run as ports or as originals.
@@ -117,11 +129,14 @@ impl TestRequest {
             });
         }
         if self.takes_host_files {
-            let is_on_host = |file: &&str| file.split('/').next() != Some(GPU_FOLDER);
-            wanted.extend(known.iter().copied().filter(is_on_host));
+            wanted.extend(known.iter().copied().filter(|file| !is_on_gpu(file)));
         }
         Ok(wanted.into_iter().map(TestId::script_named).collect())
     }
+}
+
+fn is_on_gpu(script: &str) -> bool {
+    script.split('/').next() == Some(GPU_FOLDER)
 }
 
 #[cfg(test)]
@@ -211,6 +226,17 @@ mod tests {
         let host_files = "gdb.base/break.exp@gnu gdb.base/simple.exp@gnu";
         assert_eq!(selected(&request, port, &FILES), host_files);
         assert_eq!(selected(&request, port, &[]), NO_TESTSUITE);
+    }
+
+    #[test]
+    fn the_cases_stand_for_all_of_gdb_rocm_only_on_request() {
+        for name in ["gdb.rocm", "gdb.rocm/*.exp"] {
+            for files in [&[][..], &["gdb.base/break.exp"]] {
+                assert!(selected(&named(name), None, files).contains("pass --use port"));
+                let cases = selected(&named(name), Some(TestForm::Port), files);
+                assert_eq!(cases, "lane-info simple simple-check");
+            }
+        }
     }
 
     #[test]

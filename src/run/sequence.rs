@@ -45,6 +45,7 @@ pub(crate) fn run(config: &RunConfig, out: &OutFolder) -> CommandResult {
         // The run may have been asked for a case that is newer than the binary.
         if !error.is_reported()
             && let Some(why) = config.catalog.why_stale(&config.suite)
+            && why != error.to_string()
         {
             eprintln!("warning: {}", printable(&why));
         }
@@ -76,7 +77,7 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
     out.check_room()?;
 
     originals::check_tools(&jobs, &settings.target, &out.path)?;
-    warnings.extend(doubts_about(config, &settings));
+    warnings.extend(doubts_about(config, &settings)?);
     let allowed_workers = workers(config, &settings, &mut warnings);
     let workers = allowed_workers.min(jobs.len());
     let sanity = sanity(config, &settings, &mut warnings)?;
@@ -200,23 +201,31 @@ fn checked_settings(config: &RunConfig, recording: Option<&Recording>) -> Comman
     }
 }
 
-/// What may make a run mean less than its user thinks.
-fn doubts_about(config: &RunConfig, settings: &Settings) -> Vec<String> {
-    let mut warnings = Vec::new();
-    let is_in_ci = std::env::var("CI").is_ok_and(|value| !["", "0", "false"].contains(&&*value));
-    if is_in_ci
-        && settings.target.replay.is_none()
+/// What may make a run mean less than its user thinks. In CI nobody reads a warning, so there it
+/// is refused.
+fn doubts_about(config: &RunConfig, settings: &Settings) -> CommandResult<Option<String>> {
+    let stale = config.catalog.why_stale(&settings.suite);
+    if std::env::var("CI").map_or(true, |value| ["", "0", "false"].contains(&&*value)) {
+        return Ok(stale);
+    }
+    if let Some(why) = stale {
+        return refuse(why);
+    }
+    let has_fallen_back = settings.target.replay.is_none()
         && targets::named(&config.setup.options.target).is_none()
-        && settings.backend().is_simulated()
-    {
-        warnings.push(format!(
-            "--target auto found no GPU debugger and fell back to {}, which says nothing about \
-             ROCgdb; in CI, pass --target",
-            settings.target.name()
+        && settings.backend().is_simulated();
+    // `cargo run` and `cargo test` in a checkout test that checkout, wherever they can.
+    let is_cargos_own = std::env::var_os("CARGO_MANIFEST_DIR")
+        .zip(settings.suite.checkout.as_ref())
+        .is_some_and(|(package, checkout)| files::is_same(package.as_ref(), checkout));
+    if has_fallen_back && !is_cargos_own {
+        let name = settings.target.name();
+        return refuse(format!(
+            "--target auto found no GPU debugger, and {name} says nothing about ROCgdb; \
+             in CI, pass --target {name} if you mean it"
         ));
     }
-    warnings.extend(config.catalog.why_stale(&settings.suite));
-    warnings
+    Ok(None)
 }
 
 /// How many jobs run at once.

@@ -24,7 +24,7 @@ crate::tests![
     an_empty_snapshot_is_refused,
     a_failure_keeps_its_name_and_prefixes,
     a_stale_binary_says_so,
-    auto_warns_of_sim_in_ci,
+    auto_does_not_fall_back_to_sim_in_ci,
     an_early_end_leaves_no_stale_reports,
     a_killed_run_leaves_a_red_junit_file,
     an_interrupted_repeat_keeps_its_failure,
@@ -270,25 +270,32 @@ fn a_stale_binary_says_so() {
         assert_matches(&text, &format!("{STALE}.*{file}"));
         assert_lacks(&text, "unreferenced snapshot");
         assert_contains(&lab.run("--tests newer", 2), STALE);
+        let in_ci = expect_exit(lab.command("--tests a-pass").env("CI", "true"), 2);
+        assert_contains(&in_ci, STALE);
         std::fs::remove_file(lab.path(file)).unwrap();
     }
 }
 
-fn auto_warns_of_sim_in_ci() {
-    const WARNING: &str = "in CI, pass --target";
+fn auto_does_not_fall_back_to_sim_in_ci() {
     let lab = Lab::new();
-    let run = |target: &str, ci: &str| {
+    let in_ci = |target: &str, ci: &str| {
         let mut command = lab.command(&format!("--tests a-pass --target {target}"));
-        expect_exit(without_rocm(&mut command).env("CI", ci), 0)
+        without_rocm(&mut command).env("CI", ci);
+        command
     };
-    let in_ci = run("auto", "true");
+    expect_exit(in_ci("auto", "false"), 0);
     if lab.results()["target"]["name"] != "sim" {
         return report_skip("this machine has a GPU debugger");
     }
-    assert_contains(&in_ci, WARNING);
-    assert_contains(&lab.sum(), WARNING);
-    assert_lacks(&run("auto", "false"), WARNING);
-    assert_lacks(&run("sim", "true"), WARNING);
+    assert_contains(
+        &expect_exit(in_ci("auto", "true"), 2),
+        "in CI, pass --target",
+    );
+    expect_exit(in_ci("sim", "true"), 0);
+    expect_exit(
+        in_ci("auto", "true").env("CARGO_MANIFEST_DIR", lab.path("")),
+        0,
+    );
 }
 
 fn an_early_end_leaves_no_stale_reports() {

@@ -106,13 +106,8 @@ fn each_toolchain_is_a_job_with_its_own_ignore_list_and_rerun() {
 fn what_is_missing_is_named() {
     let dir = tempfile::tempdir().unwrap();
     let run = |arguments: &str, code| expect_exit(with(rocgdb_tests(dir.path()), arguments), code);
-    assert_contains(&run("--tests gdb.dwarf2", 2), "--testsuite-dir");
-    assert_contains(&run("--cpu-tests", 2), "--testsuite-dir");
     assert_contains(&run("--testsuite-dir . --cpu-tests", 2), "no lib/gdb.exp");
-    assert_contains(
-        &run("--tests gdb.rocm --shard 1/30", 0),
-        "gdb.rocm was run only in part",
-    );
+    assert_contains(&run("--gpu-tests", 2), "--use port");
 
     write(dir.path().join("testsuite/lib/gdb.exp"), "");
     write(dir.path().join("testsuite/gdb.demo/a.exp"), "");
