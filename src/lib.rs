@@ -27,6 +27,8 @@
 //! line of `rocgdb-tests`.
 
 #![warn(missing_docs)]
+// These macros panic on a full disk or a closed pipe. `sys::console` has those that do not.
+#![cfg_attr(not(test), warn(clippy::print_stderr, clippy::print_stdout))]
 
 mod author;
 mod case;

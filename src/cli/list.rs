@@ -8,7 +8,7 @@ use crate::snapshot::{self, Baselines, SnapshotFile};
 use crate::suite::Suite;
 use crate::suite::pattern::filter_by_case;
 use crate::sys::command_error::CommandResult;
-use crate::sys::console::say;
+use crate::sys::console::{complain, say};
 use crate::sys::text::{count, one_line};
 
 pub(super) fn cases(cases: &[Case]) {
@@ -60,7 +60,7 @@ pub(super) fn snapshots(suite: &Suite, filters: &[String]) -> CommandResult {
         }
     }
     for warning in Baselines::read(suite).needless_overlays() {
-        eprintln!("warning: {warning}");
+        complain!("warning: {warning}");
     }
     Ok(())
 }

@@ -5,7 +5,6 @@ mod flags;
 mod list;
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -20,6 +19,7 @@ use crate::run::config::RunConfig;
 use crate::run::{OutFolder, failed, sequence};
 use crate::suite::BuiltIn;
 use crate::sys::command_error::{CommandError, CommandResult, refuse};
+use crate::sys::console::complain;
 use crate::sys::text::printable;
 
 const EXAMPLES: &str = "\
@@ -78,12 +78,7 @@ impl Runner {
         };
         if !error.is_reported() {
             let red = anstyle::AnsiColor::Red.on_default().bold();
-            let message = error.to_string();
-            let _ = writeln!(
-                anstream::stderr(),
-                "{red}error:{red:#} {}",
-                printable(&message)
-            );
+            complain!("{red}error:{red:#} {}", printable(&error.to_string()));
         }
         // It also counts on a command line that cannot be parsed.
         let is_bisecting = std::env::args_os().any(|word| word == "--bisect");

@@ -11,7 +11,7 @@ use crate::machine::target::DebuggerTool;
 use crate::results::log::Log;
 use crate::sys::cache::Cache;
 use crate::sys::command_error::{CommandError, CommandResult, fail_if, refuse};
-use crate::sys::console::say;
+use crate::sys::console::{complain, say};
 use crate::sys::environment::Environment;
 use crate::sys::error::{IoContext, Result};
 use crate::sys::job_clock::Clock;
@@ -68,7 +68,7 @@ pub(crate) fn inspect(
         match inspector.sample(pid) {
             Ok(rank) => ranks.push(rank),
             Err(error) => {
-                eprintln!("error: process {pid}: {}", printable(&error.to_string()));
+                complain!("error: process {pid}: {}", printable(&error.to_string()));
                 has_failed = true;
             }
         }

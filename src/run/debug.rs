@@ -13,6 +13,7 @@ use crate::machine::lease::Lease;
 use crate::machine::need::Gpus;
 use crate::machine::target::TargetInfo;
 use crate::sys::command_error::{CommandError, CommandResult};
+use crate::sys::console::complain;
 use crate::sys::environment::PLAIN_TERMINAL;
 use crate::sys::error::{Error, IoContext};
 use crate::sys::text::printable;
@@ -31,7 +32,7 @@ pub(crate) fn debug(
     arguments: &[OsString],
 ) -> CommandResult {
     let target = setup.open_target()?;
-    eprintln!("Target {}", TargetInfo::of(&target));
+    complain!("Target {}", TargetInfo::of(&target));
     let builder = Builder {
         cache: &setup.cache,
         compiler: &target.compiler,
@@ -41,7 +42,7 @@ pub(crate) fn debug(
     };
     let executable = match builder.build(program) {
         Err(error @ Error::Build { .. }) => {
-            eprintln!("error: {}", printable(&error.to_string()));
+            complain!("error: {}", printable(&error.to_string()));
             return Err(CommandError::Failed);
         }
         built => built?.executable,

@@ -12,6 +12,7 @@ use super::job_folder::in_the_way;
 use crate::report::{self, REPORTS};
 use crate::results::format::{RESULTS_FILE, RunResults};
 use crate::suite::PENDING_FOLDER;
+use crate::sys::console::complain;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
 use crate::sys::text::one_line;
@@ -30,7 +31,7 @@ impl OutFolder {
         tempfile::tempfile_in(named).cannot_at("write in", named)?;
         let lock = File::open(named).cannot_at("open", named)?;
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            eprintln!("Waiting for another run that writes to {}", named.display());
+            complain!("Waiting for another run that writes to {}", named.display());
             lock.lock().cannot_at("lock", named)?;
         }
         let folder = Self {

@@ -18,7 +18,7 @@ use crate::report::{self, Console, ConsoleStyle};
 use crate::results::format::{CaseResult, RunResults, Status, StopCause};
 use crate::snapshot::{self, Baselines, UpdateMode};
 use crate::sys::command_error::{CommandError, CommandResult, fail_if, refuse};
-use crate::sys::console::say;
+use crate::sys::console::{complain, say};
 use crate::sys::error::Result;
 use crate::sys::text::{count, printable};
 use crate::sys::{files, system};
@@ -47,7 +47,7 @@ pub(crate) fn run(config: &RunConfig, out: &OutFolder) -> CommandResult {
             && let Some(why) = config.catalog.why_stale(&config.suite)
             && why != error.to_string()
         {
-            eprintln!("warning: {}", printable(&why));
+            complain!("warning: {}", printable(&why));
         }
     })
 }
@@ -160,7 +160,7 @@ fn finish(
         }
         Ok(()) => verdict_of(&results),
         Err(error) => {
-            eprintln!("error: {error}");
+            complain!("error: {error}");
             // A failure is the more important news.
             fail_if(has_failures).and(Err(CommandError::NothingTested))
         }

@@ -11,6 +11,7 @@ use std::process::{Command, Stdio};
 use super::JobFolder;
 use super::work_order::{Role, WorkOrder, command_of_this_program, this_program};
 use crate::machine::lease::LockFiles;
+use crate::sys::console::complain;
 use crate::sys::error::{IoContext, Result};
 use crate::sys::system::{self, Exit, StopRequest, Watched};
 
@@ -51,7 +52,7 @@ pub(super) fn supervise(order: &WorkOrder) -> Result<u8> {
     let exit = status.map_or(Exit::Signal("SIGKILL".into()), system::exit_of);
     let has_failed = exit != Exit::Code(0);
     if has_failed {
-        eprintln!("the case's process {exit}");
+        complain!("the case's process {exit}");
     }
     Ok(if is_all_gone {
         has_failed.into()

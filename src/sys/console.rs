@@ -12,6 +12,14 @@ macro_rules! say {
 }
 pub(crate) use say;
 
+/// Prints a line on standard error. Unlike `eprintln!`, it does not panic if that cannot be written.
+macro_rules! complain {
+    ($($format:tt)*) => {{
+        let _ = std::io::Write::write_fmt(&mut anstream::stderr(), format_args!("{}\n", format_args!($($format)*)));
+    }};
+}
+pub(crate) use complain;
+
 /// Prints `text` at once and as it is, for a dialogue that cannot go on unseen.
 pub(crate) fn print_now(text: &str) -> Result<()> {
     let mut out = std::io::stdout();
