@@ -16,7 +16,7 @@ use super::job_folder::MESSAGES_FILE;
 use super::supervisor::LEFT_A_PROCESS;
 use super::work_order::{Role, WorkOrder, command_of_this_program};
 use super::{conclude, spread};
-use crate::machine::target::Target;
+use crate::job::Settings;
 use crate::replay::{DIALOGUES_FILE, Recording};
 use crate::results::check::Cause;
 use crate::results::event::{CaseEvent, Speaker, TakenSnapshot};
@@ -135,15 +135,19 @@ pub(super) fn run(order: &WorkOrder, worker: usize, control: RunControl) -> Resu
     conclude::close_attempt(&mut report, order, control.out);
     if report.attempt.has_failed() {
         // An error here comes again at the end of the run, where it is reported.
-        let _ = clean_up_launcher(&order.settings.target);
+        let _ = clean_up_launcher(&order.settings);
     }
     Ok(report)
 }
 
 /// Frees the devices that killed jobs left behind. Older launchers lack the command.
-pub(super) fn clean_up_launcher(target: &Target) -> Result<()> {
+pub(super) fn clean_up_launcher(settings: &Settings) -> Result<()> {
+    let target = &settings.target;
     if let Some(launcher) = &target.launcher {
-        tools::output_of(&mut launcher.clean_up_command(&target.environment))?;
+        tools::output_of(
+            &mut launcher.clean_up_command(&target.environment),
+            &settings.limits,
+        )?;
     }
     Ok(())
 }

@@ -7,13 +7,14 @@ use super::config::RunConfig;
 use crate::job::Settings;
 use crate::machine::facts::Facts;
 use crate::results::format::Provenance;
+use crate::sys::limits::Limits;
 use crate::targets::tools;
 
 /// The scheduler fills in each job's own device.
 pub(super) fn of_run(config: &RunConfig, settings: &Settings) -> Provenance {
     let facts = Facts::of(&settings.target, &settings.target.pool.typical());
     let suite = match &settings.suite.checkout {
-        Some(checkout) => commit_of(checkout),
+        Some(checkout) => commit_of(checkout, &settings.limits),
         None => config
             .catalog
             .built_in
@@ -28,7 +29,7 @@ pub(super) fn of_run(config: &RunConfig, settings: &Settings) -> Provenance {
     }
 }
 
-fn commit_of(checkout: &Path) -> Option<String> {
+fn commit_of(checkout: &Path, limits: &Limits) -> Option<String> {
     let git = |arguments: &[&str]| {
         let mut command = Command::new("git");
         command
@@ -36,7 +37,7 @@ fn commit_of(checkout: &Path) -> Option<String> {
             .arg("-C")
             .arg(checkout)
             .args(arguments);
-        tools::output_of(&mut command).ok()
+        tools::output_of(&mut command, limits).ok()
     };
     // A folder that merely lies inside some repository has no commit of its own.
     git(&["ls-files", "--error-unmatch", "programs"])?;

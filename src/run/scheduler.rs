@@ -114,7 +114,7 @@ pub(crate) fn run(mut plan: Plan, observe: &mut dyn FnMut(&RunEvent)) -> Result<
         times.save(&results.cases);
     }
     results.seconds = control.began.elapsed().as_secs_f64();
-    if let Err(error) = attempt::clean_up_launcher(&plan.settings.target) {
+    if let Err(error) = attempt::clean_up_launcher(&plan.settings) {
         results.warnings.push(error.to_string());
     }
     if let Some(fault) = dispatcher.fault {

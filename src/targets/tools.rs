@@ -11,6 +11,7 @@ use crate::sys::cache::{Cache, stamp};
 use crate::sys::environment::Environment;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
+use crate::sys::limits::Limits;
 use crate::sys::timed_command;
 
 /// For a question to a tool, before `--timeout-factor`.
@@ -28,8 +29,8 @@ pub(super) fn named(environment: &Environment, name: &Path, origin: &str) -> Res
 }
 
 /// The standard output of a short command. It must succeed, and in bounded time.
-pub(crate) fn output_of(command: &mut Command) -> Result<String> {
-    timed_command::answer(command, PROBE_LIMIT)
+pub(crate) fn output_of(command: &mut Command, limits: &Limits) -> Result<String> {
+    timed_command::answer(command, limits.scale(PROBE_LIMIT))
 }
 
 /// The C++ compiler that `--cxx` names, or else the machine's.

@@ -47,6 +47,10 @@ pub(super) fn find(
     cache: &Cache,
 ) -> Result<DebuggerTool> {
     let Some(program) = installation.debugger.clone() else {
+        // Building needs no debugger, so a wrong --gdb is refused only here.
+        if let Some(name) = &options.gdb {
+            tools::named(environment, name, "--gdb")?;
+        }
         return Err(missing(installation));
     };
     let asked = [LANES, HIP_LANGUAGE, PRECISE_MEMORY, ARCHITECTURES];

@@ -118,7 +118,7 @@ impl Installation {
         }
         let environment = installation.building_environment(options);
         installation.debugger = match (&options.gdb, &installation.tree) {
-            (Some(name), _) => Some(tools::named(&environment, name, "--gdb")?),
+            (Some(name), _) => tools::named(&environment, name, "--gdb").ok(),
             (None, Some(tree)) => environment.find(tree.root.join("bin/rocgdb")),
             (None, None) => installed_debugger(),
         };

@@ -137,6 +137,7 @@ fn building_needs_no_gpu_and_probes_the_compiler() {
     std::fs::remove_file(tree.path("rocm/bin/rocgdb")).unwrap();
     write(tree.path("old-compiler"), "");
     let mut command = tree.command("build --rocm-path rocm --filter static-global");
+    command.env("GDBCASES_GDB", "/not/built/yet");
     assert_contains(
         &expect_exit(
             command.env("HCC_AMDGPU_TARGET", "gfx1030,gfx90a,gfx1030"),
