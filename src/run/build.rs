@@ -1,8 +1,5 @@
 //! `build`: compiles the programs, and runs nothing.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use super::config::Setup;
 use crate::case::Case;
 use crate::compile::Builder;
@@ -11,25 +8,16 @@ use crate::suite::Suite;
 use crate::sys::command_error::{CommandError, CommandResult, fail_if};
 use crate::sys::console::say;
 use crate::sys::error::Error;
+use crate::sys::parallel;
 use crate::sys::text::{count, printable};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 enum BuildOutcome {
     Built,
     Cached,
     Unsupported,
     Failed,
-}
-
-impl BuildOutcome {
-    fn word(self) -> &'static str {
-        match self {
-            Self::Built => "built",
-            Self::Cached => "cached",
-            Self::Unsupported => "unsupported",
-            Self::Failed => "failed",
-        }
-    }
 }
 
 pub(crate) fn build(cases: &[Case], setup: &Setup, suite: &Suite, workers: usize) -> CommandResult {
@@ -67,45 +55,35 @@ pub(crate) fn build(cases: &[Case], setup: &Setup, suite: &Suite, workers: usize
         count(programs.len(), "program")
     );
 
-    let next = AtomicUsize::new(0);
-    let outcomes = Mutex::new(Vec::new());
-    let work = || {
-        while let Some((program, refusal)) = programs.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let built = match refusal {
-                Some(reason) => Err(Error::Unsupported(reason.to_string())),
-                None => builder.build(program),
-            };
-            let (outcome, details) = match built {
-                Ok(built) => {
-                    let path = built.executable.path.display().to_string();
-                    match built.log {
-                        Some(_) => (BuildOutcome::Built, path),
-                        None => (BuildOutcome::Cached, path),
-                    }
+    let outcomes = parallel::map(&programs, workers, |(program, refusal)| {
+        let built = match refusal {
+            Some(reason) => Err(Error::Unsupported(reason.to_string())),
+            None => builder.build(program),
+        };
+        let (outcome, details) = match built {
+            Ok(built) => {
+                let path = built.executable.path.display().to_string();
+                match built.log {
+                    Some(_) => (BuildOutcome::Built, path),
+                    None => (BuildOutcome::Cached, path),
                 }
-                Err(Error::Unsupported(reason)) => (BuildOutcome::Unsupported, reason),
-                Err(error) => (BuildOutcome::Failed, error.to_string()),
-            };
-            let defines: String = program
-                .defines
-                .iter()
-                .flat_map(|define| [" -D", define])
-                .collect();
-            say!(
-                "{:<11} {}{defines}: {}",
-                outcome.word(),
-                program.name(),
-                printable(&details)
-            );
-            outcomes
-                .lock()
-                .unwrap_or_else(|poisoned| poisoned.into_inner())
-                .push(outcome);
-        }
-    };
-    std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
+            }
+            Err(Error::Unsupported(reason)) => (BuildOutcome::Unsupported, reason),
+            Err(error) => (BuildOutcome::Failed, error.to_string()),
+        };
+        let defines: String = program
+            .defines
+            .iter()
+            .flat_map(|define| [" -D", define])
+            .collect();
+        say!(
+            "{outcome:<11} {}{defines}: {}",
+            program.name(),
+            printable(&details)
+        );
+        outcome
+    });
 
-    let outcomes = outcomes.into_inner().unwrap_or_default();
     let total = |kind: BuildOutcome| outcomes.iter().filter(|&&outcome| outcome == kind).count();
     let built = total(BuildOutcome::Built);
     let cached = total(BuildOutcome::Cached);
