@@ -1,7 +1,7 @@
 //! Exit codes, retries, expected failures, the ignore list and shards.
 
 use crate::lab::Lab;
-use crate::support::{assert_contains, assert_lacks, on_terminal};
+use crate::support::{assert_contains, assert_lacks, expect_exit, on_terminal};
 
 crate::tests![
     nothing_tested_is_never_green,

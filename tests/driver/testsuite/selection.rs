@@ -83,7 +83,7 @@ fn each_toolchain_is_a_job_with_its_own_ignore_list_and_rerun() {
     );
 
     let other_flags = expect_exit(lab.command("--failed --runtestflags X=1"), 2);
-    assert_contains(&other_flags, "did not have '--runtestflags=X=1'");
+    assert_contains(&other_flags, "did not have --runtestflags=X=1");
     write(lab.path("testsuite/gdb.demo/cc.exp"), "pass compiler");
     assert_contains(&expect_exit(lab.command("--failed"), 0), "1 job");
     write(lab.path("testsuite/gdb.demo/cc.exp"), script);
