@@ -1,5 +1,7 @@
 //! What a typed command is, however it is abbreviated.
 
+pub(super) use crate::gdb::command_names::split;
+use crate::gdb::command_names::whole_name;
 use crate::sys::text::re;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,52 +24,26 @@ pub(super) enum Kind {
     Other,
 }
 
-/// Each command's shortest abbreviation, and its whole name.
-const COMMANDS: &[(&str, &str, Kind)] = &[
-    ("adv", "advance", Kind::RunToLine),
-    ("apr", "apropos", Kind::Aside),
-    ("b", "break", Kind::Break),
-    ("c", "c", Kind::Continue),
-    ("cont", "continue", Kind::Continue),
-    ("ed", "edit", Kind::FullScreen),
-    ("exi", "exit", Kind::Quit),
-    ("fg", "fg", Kind::Continue),
-    ("fin", "finish", Kind::Step),
-    ("foc", "focus", Kind::FullScreen),
-    ("h", "help", Kind::Aside),
-    ("j", "jump", Kind::RunToLine),
-    ("l", "list", Kind::Aside),
-    ("lane", "lane", Kind::Lane),
-    ("lay", "layout", Kind::FullScreen),
-    ("mak", "make", Kind::Aside),
-    ("n", "nexti", Kind::Step),
-    ("ni", "ni", Kind::Step),
-    ("p", "print", Kind::Print),
-    ("q", "quit", Kind::Quit),
-    ("r", "run", Kind::Run),
-    ("s", "stepi", Kind::Step),
-    ("she", "shell", Kind::Aside),
-    ("si", "si", Kind::Step),
-    ("sig", "signal", Kind::Continue),
-    ("start", "starti", Kind::Run),
-    ("t", "thread", Kind::Thread),
-    ("tb", "tbreak", Kind::BreakOnce),
-    ("tu", "tui", Kind::FullScreen),
-    ("u", "until", Kind::RunToLine),
-];
-
 impl Kind {
     pub fn of(command: &str) -> Self {
         if command.starts_with('!') {
             return Self::Aside;
         }
-        let (word, _) = split(command);
-        for &(shortest, whole, kind) in COMMANDS {
-            if word.starts_with(shortest) && whole.starts_with(word) {
-                return kind;
-            }
+        match whole_name(command).unwrap_or_default() {
+            "break" => Self::Break,
+            "tbreak" => Self::BreakOnce,
+            "run" | "start" | "starti" => Self::Run,
+            "continue" | "signal" => Self::Continue,
+            "finish" | "next" | "nexti" | "step" | "stepi" => Self::Step,
+            "advance" | "jump" | "until" => Self::RunToLine,
+            "print" => Self::Print,
+            "thread" => Self::Thread,
+            "lane" => Self::Lane,
+            "apropos" | "help" | "list" | "make" | "shell" => Self::Aside,
+            "edit" | "focus" | "layout" | "tui" => Self::FullScreen,
+            "exit" | "quit" => Self::Quit,
+            _ => Self::Other,
         }
-        Self::Other
     }
 
     pub fn resumes(self) -> bool {
@@ -81,13 +57,6 @@ impl Kind {
     pub fn repeats(self) -> bool {
         self.resumes() && self != Self::Run
     }
-}
-
-/// The command's name as it was typed, and its arguments.
-pub(super) fn split(command: &str) -> (&str, &str) {
-    let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-    let end = command.find(|c| !is_in_a_name(c)).unwrap_or(command.len());
-    (&command[..end], command[end..].trim())
 }
 
 /// Why `command` must not reach the debugger.

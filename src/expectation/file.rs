@@ -14,9 +14,9 @@ use crate::sys::error::{Error, Result};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct ExpectationFile {
     #[serde(default)]
-    expect: Vec<Spanned<Table>>,
+    expect: Vec<Spanned<ExpectTable>>,
 }
 
 #[derive(Deserialize)]
@@ -24,7 +24,7 @@ struct File {
     deny_unknown_fields,
     expecting = "an entry that starts with [[expect]]"
 )]
-struct Table {
+struct ExpectTable {
     case: AnyOf<Pattern>,
     check: Option<AnyOf<Pattern>>,
     result: ExpectedResult,
@@ -44,7 +44,7 @@ pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<Entry>> {
         let line = line_ends.partition_point(|&end| end < offset) + 1;
         format!("{name}:{line}")
     };
-    let file: File = toml::from_str(text).map_err(|error| {
+    let file: ExpectationFile = toml::from_str(text).map_err(|error| {
         let site = site_of(error.span().unwrap_or_default().start);
         Error::BadFile(format!("{site}: {}", error.message().trim_end()))
     })?;

@@ -21,10 +21,10 @@ pub(crate) struct When {
     wave_size: Option<AnyOf<u32>>,
     emulated: Option<bool>,
     upstream: Option<bool>,
-    debugger: Option<AnyOf<Tool>>,
-    debugger_version: Option<AnyOf<Versions>>,
-    compiler: Option<AnyOf<Tool>>,
-    compiler_version: Option<AnyOf<Versions>>,
+    debugger: Option<AnyOf<ToolCondition>>,
+    debugger_version: Option<AnyOf<VersionRange>>,
+    compiler: Option<AnyOf<ToolCondition>>,
+    compiler_version: Option<AnyOf<VersionRange>>,
 }
 
 impl When {
@@ -104,36 +104,36 @@ impl<T: Display> Serialize for AnyOf<T> {
 
 /// A debugger or a compiler, by its version or by the line in which it gives that.
 #[derive(Clone, Debug)]
-enum Tool {
-    Versions(Versions),
+enum ToolCondition {
+    VersionRange(VersionRange),
     Line(Pattern),
 }
 
-impl Tool {
+impl ToolCondition {
     fn matches(&self, line: &str, version: Version) -> bool {
         match self {
-            Self::Versions(versions) => versions.contain(version),
+            Self::VersionRange(versions) => versions.contain(version),
             Self::Line(glob) => glob.matches(line),
         }
     }
 }
 
-impl FromStr for Tool {
+impl FromStr for ToolCondition {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
         if re!(r"^\s*[<>=!~^\d]").is_match(text) {
-            text.parse().map(Self::Versions)
+            text.parse().map(Self::VersionRange)
         } else {
             text.parse().map(Self::Line)
         }
     }
 }
 
-impl Display for Tool {
+impl Display for ToolCondition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Versions(versions) => versions.fmt(f),
+            Self::VersionRange(versions) => versions.fmt(f),
             Self::Line(glob) => glob.fmt(f),
         }
     }
@@ -141,22 +141,22 @@ impl Display for Tool {
 
 /// Such as `>=16.2, <17`.
 #[derive(Clone, Debug)]
-struct Versions {
+struct VersionRange {
     text: String,
-    bounds: Vec<Bound>,
+    bounds: Vec<VersionBound>,
 }
 
 /// A major version alone stands for all its minor ones, so 16.3 is `<=16`.
 #[derive(Clone, Debug)]
-struct Bound {
+struct VersionBound {
     relation: fn(std::cmp::Ordering) -> bool,
     major: u32,
     minor: Option<u32>,
 }
 
-impl Versions {
+impl VersionRange {
     fn contain(&self, version: Version) -> bool {
-        let is_within = |bound: &Bound| {
+        let is_within = |bound: &VersionBound| {
             let limit = Version::new(bound.major, bound.minor.unwrap_or(version.minor));
             (bound.relation)(version.cmp(&limit))
         };
@@ -165,7 +165,7 @@ impl Versions {
     }
 }
 
-impl FromStr for Versions {
+impl FromStr for VersionRange {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -177,7 +177,7 @@ impl FromStr for Versions {
                 return Err(r#"versions are written as "16.3", "<17" or ">=16.2, <17""#.into());
             };
             let number = |group| found.get(group)?.as_str().parse().ok();
-            bounds.push(Bound {
+            bounds.push(VersionBound {
                 relation: match &found[1] {
                     "<" => Ordering::is_lt,
                     "<=" => Ordering::is_le,
@@ -197,7 +197,7 @@ impl FromStr for Versions {
     }
 }
 
-impl Display for Versions {
+impl Display for VersionRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
     }

@@ -1,7 +1,5 @@
 //! One named result, and how it is put into words.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::results::masking::lasting_name;
@@ -12,8 +10,22 @@ use crate::sys::text::{abridge, indent, one_line, printable};
 pub(crate) const LONGEST_EVIDENCE: usize = 16 << 10;
 
 /// DejaGnu's results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE")]
 pub(crate) enum Verdict {
     Pass,
     Fail,
@@ -40,17 +52,7 @@ impl Verdict {
     ];
 
     pub fn label(self) -> &'static str {
-        match self {
-            Self::Pass => "PASS",
-            Self::Fail => "FAIL",
-            Self::XPass => "XPASS",
-            Self::XFail => "XFAIL",
-            Self::KPass => "KPASS",
-            Self::KFail => "KFAIL",
-            Self::Unresolved => "UNRESOLVED",
-            Self::Untested => "UNTESTED",
-            Self::Unsupported => "UNSUPPORTED",
-        }
+        self.into()
     }
 
     /// Whether this result fails the run.
@@ -64,12 +66,6 @@ impl Verdict {
     /// Whether the check was really made.
     pub fn was_tested(self) -> bool {
         !matches!(self, Self::Untested | Self::Unsupported)
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.label())
     }
 }
 

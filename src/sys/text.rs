@@ -125,31 +125,38 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 }
 
 /// Decodes UTF-8 that arrives in pieces. Invalid bytes become U+FFFD, and CR LF becomes LF.
-#[derive(Default)]
-pub(crate) struct Decoder {
-    unfinished: Vec<u8>,
+pub(crate) struct Utf8Decoder {
+    decoder: encoding_rs::Decoder,
+    /// The last piece ended in CR, and the next may start with LF.
+    holds_cr: bool,
 }
 
-impl Decoder {
+impl Default for Utf8Decoder {
+    fn default() -> Self {
+        Self {
+            decoder: encoding_rs::UTF_8.new_decoder_without_bom_handling(),
+            holds_cr: false,
+        }
+    }
+}
+
+impl Utf8Decoder {
     pub fn decode(&mut self, bytes: &[u8]) -> String {
-        self.unfinished.extend_from_slice(bytes);
-        let held = match self.unfinished.utf8_chunks().last() {
-            Some(chunk) if chunk.invalid().is_empty() => usize::from(chunk.valid().ends_with('\r')),
-            Some(chunk) => match std::str::from_utf8(chunk.invalid()) {
-                Err(error) if error.error_len().is_none() => chunk.invalid().len(),
-                _ => 0,
-            },
-            None => 0,
-        };
-        let ready = self.unfinished.len() - held;
-        let text = String::from_utf8_lossy(&self.unfinished[..ready]);
-        let text = if text.contains('\r') {
+        let mut text = String::from(if self.holds_cr { "\r" } else { "" });
+        text.reserve(
+            self.decoder
+                .max_utf8_buffer_length(bytes.len())
+                .unwrap_or_default(),
+        );
+        // With that much room it takes all the bytes.
+        let _ = self.decoder.decode_to_string(bytes, &mut text, false);
+        self.holds_cr = text.ends_with('\r');
+        text.truncate(text.len() - usize::from(self.holds_cr));
+        if text.contains('\r') {
             text.replace("\r\n", "\n")
         } else {
-            text.into_owned()
-        };
-        self.unfinished.drain(..ready);
-        text
+            text
+        }
     }
 }
 

@@ -19,15 +19,16 @@ const LOOK_FOR_SIGNALS: Duration = Duration::from_millis(50);
 const MOST_QUOTED: usize = 4 << 10;
 
 /// A process group that ends when this is dropped, and also when this process is killed.
-struct Group {
+struct ProcessGroup {
     /// Waits for the end of its standard input, which only this process holds open.
     leader: Child,
 }
 
-impl Group {
+impl ProcessGroup {
     fn new() -> Result<Self> {
-        // SIGTERM comes first, so that an emulator can give its device back.
-        let script = "trap '' TERM; read never; kill -TERM 0; sleep 1; kill -KILL 0";
+        // SIGTERM comes first, so that an emulator can give its device back. `-$$` is the group that
+        // this shell leads, so it could never reach ours, as `0` could.
+        let script = "trap '' TERM; read never; kill -s TERM -- -$$; sleep 1; kill -s KILL -- -$$";
         let leader = Command::new("/bin/sh")
             .args(["-c", script])
             .env_clear()
@@ -45,20 +46,20 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         let _ = kill_process_group(self.id(), Signal::KILL);
         let _ = self.leader.wait();
     }
 }
 
-struct Stream {
+struct OutputPipe {
     /// `None` after its end.
     pipe: Option<File>,
     bytes: Vec<u8>,
 }
 
-impl Stream {
+impl OutputPipe {
     fn new(pipe: Option<impl Into<OwnedFd>>) -> Self {
         Self {
             pipe: pipe.map(|pipe| File::from(pipe.into())),
@@ -85,7 +86,7 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output> {
     let line = command_line(command);
     let deadline = system::now() + limit;
     let signals = HeldSignals::hold();
-    let group = Group::new()?;
+    let group = ProcessGroup::new()?;
     let mut child = command
         .process_group(group.id().as_raw_nonzero().get())
         .stdin(Stdio::null())
@@ -95,8 +96,8 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output> {
         .cannot(format!("run {line}"))?;
     let watched = Watched::new(child.id())?;
     let mut streams = [
-        Stream::new(child.stdout.take()),
-        Stream::new(child.stderr.take()),
+        OutputPipe::new(child.stdout.take()),
+        OutputPipe::new(child.stderr.take()),
     ];
     let complaint = loop {
         let pipes = streams.iter().filter_map(|stream| stream.pipe.as_ref());
@@ -104,7 +105,7 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output> {
         awaited.extend(pipes.map(AsFd::as_fd));
         let has_ended =
             system::wait_to_read(&awaited, deadline.min(system::now() + LOOK_FOR_SIGNALS))[0];
-        streams.iter_mut().for_each(Stream::read_what_has_come);
+        streams.iter_mut().for_each(OutputPipe::read_what_has_come);
         if streams.iter().any(|stream| stream.bytes.len() > MOST_BYTES) {
             break format!("printed more than {} MiB", MOST_BYTES >> 20);
         }

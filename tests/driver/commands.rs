@@ -138,6 +138,8 @@ fn hang_names_the_missing_process_and_leaves_all_running() {
     let pids: Vec<String> = lines
         .map(|line| line.unwrap().rsplit(' ').next().unwrap().into())
         .collect();
+    // They are attached to and signalled below, so none may mean a group or init.
+    assert!(pids.iter().all(|pid| pid.parse::<u32>().unwrap() > 1));
 
     let looks = [(); 2].map(|()| {
         in_checkout(&format!("hang {}", pids.join(" ")))

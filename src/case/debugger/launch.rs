@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::running::Running;
+use super::running::RunningDebugger;
 use super::{Debugger, MiDebugger, Process};
 use crate::case::Cx;
 use crate::compile::program::Executable;
@@ -139,7 +139,7 @@ impl Launch {
         &self,
         interface: Interface,
         dialogue: fn(Channel) -> D,
-    ) -> Result<Rc<Running<D>>> {
+    ) -> Result<Rc<RunningDebugger<D>>> {
         self.cx.note_site();
         let mut arguments: Vec<OsString> = Vec::new();
         if self.non_stop {
@@ -160,7 +160,7 @@ impl Launch {
         let mut channel = context.start_debugger(interface, &environment, &arguments)?;
         let promised = lease.clone();
         channel.guard_gpus_with(Box::new(move || promised.take()));
-        Ok(Running::new(&self.cx, dialogue(channel), lease))
+        Ok(RunningDebugger::new(&self.cx, dialogue(channel), lease))
     }
 
     fn environment(&self, lease: &SharedLease) -> Environment {

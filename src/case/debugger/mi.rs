@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::Location;
-use super::running::Running;
+use super::running::RunningDebugger;
 use crate::case::Cx;
 use crate::gdb::parse::mi::MiRecord;
 use crate::gdb::session::{MiReply, MiSession};
@@ -14,7 +14,7 @@ use crate::sys::error::{Error, Result};
 /// [`Debugger`](super::Debugger).
 pub struct MiDebugger {
     pub(super) cx: Cx,
-    pub(super) running: Rc<Running<MiSession>>,
+    pub(super) running: Rc<RunningDebugger<MiSession>>,
     pub(super) sources: Vec<PathBuf>,
 }
 

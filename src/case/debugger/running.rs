@@ -4,6 +4,7 @@ use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
 use crate::case::Cx;
+use crate::gdb::command_names::whole_name;
 use crate::gdb::session::{Breakage, Channel, Dialogue, State};
 use crate::job::gpu_access::SharedLease;
 use crate::results::check::{Cause, Check};
@@ -16,14 +17,14 @@ const QUITS: &str = "the debugger quits";
 const CODES_FOR_A_LEAK: [i32; 2] = [1, 23];
 
 /// Dropping it makes the debugger quit. Anything but a clean end is a failed check.
-pub(super) struct Running<D: Dialogue> {
+pub(super) struct RunningDebugger<D: Dialogue> {
     cx: Cx,
     // Dropped in this order: the debugger is dead before the lease is given back.
     dialogue: RefCell<D>,
     _lease: Rc<SharedLease>,
 }
 
-impl<D: Dialogue> Running<D> {
+impl<D: Dialogue> RunningDebugger<D> {
     pub fn new(cx: &Cx, dialogue: D, lease: Rc<SharedLease>) -> Rc<Self> {
         Rc::new(Self {
             cx: cx.clone(),
@@ -115,11 +116,10 @@ impl<D: Dialogue> Running<D> {
 /// A case may send `quit` as any other command, and then gets the debugger's end as an error.
 fn has_quit_on_command(channel: &Channel) -> bool {
     let command = channel.log.last_command().unwrap_or_default();
-    let verb = command.split_whitespace().next();
-    channel.exit == Some(Exit::Code(0)) && matches!(verb, Some("q" | "quit" | "exit"))
+    channel.exit == Some(Exit::Code(0)) && matches!(whole_name(&command), Some("quit" | "exit"))
 }
 
-impl<D: Dialogue> Drop for Running<D> {
+impl<D: Dialogue> Drop for RunningDebugger<D> {
     fn drop(&mut self) {
         if std::thread::panicking() {
             return;

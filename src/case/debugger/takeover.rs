@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::io::Write;
 use std::rc::Rc;
 
-use super::running::Running;
+use super::running::RunningDebugger;
 use crate::gdb::session::{Breakage, Dialogue, State};
 use crate::job::Settings;
 use crate::results::check::{Cause, Check, explain};
@@ -16,10 +16,10 @@ pub(in crate::case) struct Takeover {
     /// Under `--update`, a snapshot that differs may yet pass.
     passes_snapshots_over: bool,
     /// The latest debugger, kept alive for an error that unwinds past it.
-    debugger: RefCell<Option<Rc<dyn Attended>>>,
+    debugger: RefCell<Option<Rc<dyn HandOver>>>,
 }
 
-pub(super) trait Attended {
+pub(super) trait HandOver {
     /// Returns when the debugger has ended.
     fn hand_over(&self, failed: &Check);
 }
@@ -33,7 +33,7 @@ impl Takeover {
         }
     }
 
-    pub(super) fn keep(&self, debugger: Rc<dyn Attended>) {
+    pub(super) fn keep(&self, debugger: Rc<dyn HandOver>) {
         if self.is_wanted.get() {
             self.let_go();
             self.debugger.replace(Some(debugger));
@@ -60,7 +60,7 @@ impl Takeover {
     }
 }
 
-impl<D: Dialogue> Attended for Running<D> {
+impl<D: Dialogue> HandOver for RunningDebugger<D> {
     fn hand_over(&self, failed: &Check) {
         let Ok(mut user) = RawMode::enter() else {
             return;

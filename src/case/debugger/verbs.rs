@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::running::Running;
+use super::running::RunningDebugger;
 use super::{Location, location};
 use crate::case::{Cx, DebuggerGiven};
 use crate::gdb::model::{
@@ -32,7 +32,7 @@ const CORE_WRITING_FACTOR: u32 = 5;
 /// Each verb names the command that it sends to ROCgdb. Another debugger gets its own spelling.
 pub struct Debugger {
     pub(in crate::case) cx: Cx,
-    pub(super) running: Rc<Running<Session>>,
+    pub(super) running: Rc<RunningDebugger<Session>>,
     pub(super) sources: Vec<PathBuf>,
 }
 
@@ -264,7 +264,7 @@ impl Debugger {
     }
 }
 
-/// Running the program.
+/// RunningDebugger the program.
 impl Debugger {
     /// `tbreak LOCATION`, then `continue`, or `run` if there is no process. Any stop elsewhere is
     /// an error. In non-stop mode the thread that stopped is then selected.

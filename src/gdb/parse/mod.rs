@@ -6,7 +6,7 @@ mod stop;
 mod table;
 
 pub(crate) use frame::{backtrace, frame};
-pub(crate) use stop::{Report, Switch, is_process_end, is_understood, step_end, stops};
+pub(crate) use stop::{StopReport, Switch, is_process_end, is_understood, step_end, stops};
 pub(crate) use table::{Row, table};
 
 use std::borrow::Cow;

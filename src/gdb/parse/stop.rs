@@ -9,7 +9,7 @@ use crate::sys::system::Exit;
 use crate::sys::text::re;
 
 /// A stop, and where its report lies in the text.
-pub(crate) struct Report {
+pub(crate) struct StopReport {
     pub stop: Stop,
     pub span: Range<usize>,
 }
@@ -22,8 +22,8 @@ pub(crate) struct Switch {
 }
 
 /// Every report in `text` that has a headline. `switch` reads the dialect's switching lines.
-pub(crate) fn stops(text: &str, switch: impl Fn(&str) -> Option<Switch>) -> Vec<Report> {
-    let mut reports: Vec<Report> = Vec::new();
+pub(crate) fn stops(text: &str, switch: impl Fn(&str) -> Option<Switch>) -> Vec<StopReport> {
+    let mut reports: Vec<StopReport> = Vec::new();
     let mut is_open = false;
     let mut early_switch: Option<(Switch, usize)> = None;
     let lines = unwrapped_lines(text);
@@ -48,7 +48,7 @@ pub(crate) fn stops(text: &str, switch: impl Fn(&str) -> Option<Switch>) -> Vec<
                 stop.reason,
                 StopReason::Exited(_) | StopReason::ThreadExited
             );
-            reports.push(Report {
+            reports.push(StopReport {
                 stop,
                 span: start..span.end,
             });
@@ -266,7 +266,7 @@ mod tests {
     #[test]
     fn a_report_ends_at_its_source_line() {
         let text = "\nThread 2.7 \"k\" hit Breakpoint 3.1, with lanes [0-2 8], k (n=1) at k.cpp:5\n5\t  n++;\n$1 = 4\n";
-        let [Report { stop, span }] = &stops(text, |_| None)[..] else {
+        let [StopReport { stop, span }] = &stops(text, |_| None)[..] else {
             panic!()
         };
         assert_eq!(

@@ -5,7 +5,7 @@ use crate::gdb::model::{
     Agent, Breakpoint, Dim3, Dispatch, Focus, Frame, Lane, LaneFilter, LaneId, Queue, Stop, Thread,
     ThreadId,
 };
-use crate::gdb::parse::{self, Report, Switch};
+use crate::gdb::parse::{self, StopReport, Switch};
 use crate::snapshot::normalize::Rules;
 use crate::sys::error::Result;
 
@@ -101,7 +101,7 @@ pub(crate) trait Dialect {
         crate::snapshot::normalize::normalize(text, self.rules())
     }
 
-    fn stops(&self, text: &str) -> Vec<Report> {
+    fn stops(&self, text: &str) -> Vec<StopReport> {
         parse::stops(text, |line| self.switch(line))
     }
 

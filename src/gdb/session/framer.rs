@@ -68,7 +68,7 @@ mod tests {
     use super::*;
 
     fn replies<'a>(chunks: impl Iterator<Item = &'a [u8]>) -> (Vec<String>, String) {
-        let mut decoder = crate::sys::text::Decoder::default();
+        let mut decoder = crate::sys::text::Utf8Decoder::default();
         let mut framer = Framer::default();
         let mut replies = Vec::new();
         for chunk in chunks {

@@ -68,7 +68,7 @@ pub(crate) trait Dialogue {
         self.channel().log.say(Speaker::Driver, news);
         self.channel().transport.terminate();
         match self.await_exit()? {
-            // That is a script around the debugger.
+            // gdb catches SIGTERM, so what died of it is a wrapper script, and that is no crash.
             Exit::Signal(signal) if signal == "SIGTERM" => Ok(Exit::Code(0)),
             exit => Ok(exit),
         }

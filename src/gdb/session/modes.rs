@@ -1,26 +1,11 @@
 //! What a command or a reply means for the way in which the program runs.
 
+use crate::gdb::command_names::whole_name;
 use crate::sys::text::{contains, re};
 
-/// The commands that take `&`, each with its shortest abbreviation.
-const EXECUTION_COMMANDS: [(&str, &str); 17] = [
-    ("adv", "advance"),
-    ("at", "attach"),
-    ("c", "continue"),
-    ("fg", "fg"),
-    ("fin", "finish"),
-    ("j", "jump"),
-    ("n", "next"),
-    ("nexti", "nexti"),
-    ("ni", "ni"),
-    ("r", "run"),
-    ("s", "step"),
-    ("si", "si"),
-    ("sig", "signal"),
-    ("start", "start"),
-    ("starti", "starti"),
-    ("stepi", "stepi"),
-    ("u", "until"),
+const TAKE_AN_AMPERSAND: &[&str] = &[
+    "advance", "attach", "continue", "finish", "jump", "next", "nexti", "run", "signal", "start",
+    "starti", "step", "stepi", "until",
 ];
 
 /// Whether `command` leaves the program running behind the prompt. `whatis int &` does not.
@@ -28,15 +13,10 @@ pub(super) fn runs_in_background(command: &str) -> bool {
     let Some(command) = command.trim_end().strip_suffix('&') else {
         return false;
     };
-    let is_execution = |word: &str| {
-        let mut commands = EXECUTION_COMMANDS.iter();
-        commands.any(|(shortest, whole)| word.starts_with(shortest) && whole.starts_with(word))
-    };
-    let mut words = command.split_whitespace();
-    match words.next() {
-        Some("thread" | "t" | "taas" | "with") => words.any(is_execution),
-        Some(first) => is_execution(first),
-        None => false,
+    let resumes = |word| whole_name(word).is_some_and(|name| TAKE_AN_AMPERSAND.contains(&name));
+    match whole_name(command) {
+        Some("thread" | "taas" | "with") => command.split_whitespace().any(resumes),
+        _ => resumes(command),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::sys::error::{Error, Result};
 use crate::sys::job_clock::Deadline;
 
 /// How a wait for a stop ended.
-enum Waited {
+enum StopWait {
     Stopped(Box<Stop>),
     TimedOut,
     /// No process is left that could stop. This is the report of the last one's end.
@@ -40,20 +40,20 @@ impl Session {
     pub fn next_stop(&mut self) -> Result<Stop> {
         let deadline = self.channel.clock.for_reply();
         match self.wait_for_stop(deadline)? {
-            Waited::Stopped(stop) => Ok(*stop),
-            Waited::TimedOut => Err(self.give_up(deadline, "a stop")),
-            Waited::NoProcess(end) => Err(self.program_is_gone("a stop", &end)),
+            StopWait::Stopped(stop) => Ok(*stop),
+            StopWait::TimedOut => Err(self.give_up(deadline, "a stop")),
+            StopWait::NoProcess(end) => Err(self.program_is_gone("a stop", &end)),
         }
     }
 
     /// Like [`next_stop`](Self::next_stop), where silence is no error.
     pub fn stop_by(&mut self, deadline: Deadline) -> Result<Option<Stop>> {
         match self.wait_for_stop(deadline)? {
-            Waited::Stopped(stop) => Ok(Some(*stop)),
-            Waited::TimedOut if self.channel.transport.is_out_of_time(&self.channel.clock) => {
+            StopWait::Stopped(stop) => Ok(Some(*stop)),
+            StopWait::TimedOut if self.channel.transport.is_out_of_time(&self.channel.clock) => {
                 Err(self.give_up(deadline, "the end of a silence"))
             }
-            Waited::TimedOut | Waited::NoProcess(_) => Ok(None),
+            StopWait::TimedOut | StopWait::NoProcess(_) => Ok(None),
         }
     }
 
@@ -104,21 +104,21 @@ impl Session {
         Ok(Some(self.latest_exit.get_or_insert(end).clone()))
     }
 
-    fn wait_for_stop(&mut self, deadline: Deadline) -> Result<Waited> {
+    fn wait_for_stop(&mut self, deadline: Deadline) -> Result<StopWait> {
         loop {
             if let Some(stop) = self.stops.pop_front() {
-                return Ok(Waited::Stopped(self.complete(stop)?.into()));
+                return Ok(StopWait::Stopped(self.complete(stop)?.into()));
             }
             let end = self.end_of_last_process()?;
             if !self.stops.is_empty() {
                 continue;
             }
             if let Some(end) = end {
-                return Ok(Waited::NoProcess(end));
+                return Ok(StopWait::NoProcess(end));
             }
             let has_begun = self.channel.state == State::Busy || self.await_headline(deadline)?;
             if !has_begun || !self.finish_report(deadline)? {
-                return Ok(Waited::TimedOut);
+                return Ok(StopWait::TimedOut);
             }
         }
     }

@@ -19,7 +19,7 @@ use crate::sys::error::{IoContext, Result};
 use crate::sys::job_clock::Deadline;
 use crate::sys::limits::ReadMode;
 use crate::sys::system::{self, Exit, RawMode, Watched};
-use crate::sys::text::{Decoder, command_line};
+use crate::sys::text::{Utf8Decoder, command_line};
 
 const DYING_LIMIT: Duration = Duration::from_secs(10);
 const READ_DELAY: Duration = Duration::from_millis(10);
@@ -36,7 +36,7 @@ pub(crate) struct DebuggerTerminal {
     is_closed: bool,
     untyped: Vec<u8>,
     buffer: Vec<u8>,
-    decoder: Decoder,
+    decoder: Utf8Decoder,
     read_mode: ReadMode,
     program: Rc<ProgramTerminal>,
     terminals: Rc<Terminals>,
@@ -82,7 +82,7 @@ impl DebuggerTerminal {
             is_closed: false,
             untyped: Vec::new(),
             buffer: vec![0; buffer_size],
-            decoder: Decoder::default(),
+            decoder: Utf8Decoder::default(),
             read_mode,
             program,
             terminals: terminals.clone(),

@@ -13,7 +13,7 @@ use crate::results::log::Log;
 use crate::sys::error::{IoContext, Result};
 use crate::sys::job_clock::Deadline;
 use crate::sys::system::{self, Pty};
-use crate::sys::text::Decoder;
+use crate::sys::text::Utf8Decoder;
 
 /// A wait that lasts longer than this first sends the events that were held back.
 const QUICK: Duration = Duration::from_millis(50);
@@ -27,7 +27,7 @@ pub(crate) struct Terminals {
 
 pub(super) struct ProgramTerminal {
     pub pty: Pty,
-    decoder: RefCell<Decoder>,
+    decoder: RefCell<Utf8Decoder>,
     unread: RefCell<String>,
 }
 

@@ -9,7 +9,7 @@ use super::RulesVersion;
 use crate::sys::text::re;
 
 /// A pattern that is compiled when a line first needs it.
-type Pattern = fn() -> &'static Regex;
+type LazyRegex = fn() -> &'static Regex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LineKind {
@@ -98,16 +98,16 @@ enum Action {
 #[derive(Clone, Copy)]
 pub(crate) struct Rule {
     pub name: &'static str,
-    pattern: Pattern,
+    pattern: LazyRegex,
     action: Action,
     kinds: &'static [LineKind],
-    line: Option<Pattern>,
+    line: Option<LazyRegex>,
     since: RulesVersion,
     until: RulesVersion,
 }
 
 impl Rule {
-    const fn new(name: &'static str, pattern: Pattern, action: Action) -> Self {
+    const fn new(name: &'static str, pattern: LazyRegex, action: Action) -> Self {
         Self {
             name,
             pattern,
@@ -119,17 +119,17 @@ impl Rule {
         }
     }
 
-    pub const fn drop_line(name: &'static str, pattern: Pattern) -> Self {
+    pub const fn drop_line(name: &'static str, pattern: LazyRegex) -> Self {
         Self::new(name, pattern, Action::DropLine)
     }
 
-    pub const fn replace(name: &'static str, pattern: Pattern, with: &'static str) -> Self {
+    pub const fn replace(name: &'static str, pattern: LazyRegex, with: &'static str) -> Self {
         Self::new(name, pattern, Action::Replace(with))
     }
 
     pub const fn rewrite(
         name: &'static str,
-        pattern: Pattern,
+        pattern: LazyRegex,
         rewrite: fn(&Captures) -> Option<String>,
     ) -> Self {
         Self::new(name, pattern, Action::Rewrite(rewrite))
@@ -140,7 +140,7 @@ impl Rule {
         Self { kinds, ..self }
     }
 
-    pub const fn in_lines(self, line: Pattern) -> Self {
+    pub const fn in_lines(self, line: LazyRegex) -> Self {
         let line = Some(line);
         Self { line, ..self }
     }

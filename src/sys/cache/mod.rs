@@ -44,7 +44,7 @@ struct Manifest {
     outputs: Vec<Remembered>,
 }
 
-pub(crate) struct Entry {
+pub(crate) struct CacheEntry {
     pub path: PathBuf,
     /// The commands that made it and what they printed. `None` if it was there already.
     pub log: Option<String>,
@@ -85,14 +85,14 @@ impl Cache {
         name: &str,
         key: &str,
         make: impl FnOnce(&mut BuildJob) -> Result<()>,
-    ) -> Result<Entry> {
+    ) -> Result<CacheEntry> {
         let version = env!("CARGO_PKG_VERSION");
         let folder = self
             .root
             .join(short_hash(format!("{version}\0{name}\0{key}").as_bytes()));
         let lock = lock_entry(&folder).cannot_at("lock", &folder)?;
         if let Some(found) = subfolders(&folder).find(|version| claim_if_sound(version)) {
-            return Ok(Entry {
+            return Ok(CacheEntry {
                 path: found.join(name),
                 log: None,
             });
@@ -109,7 +109,7 @@ impl Cache {
         folder: &Path,
         name: &str,
         make: impl FnOnce(&mut BuildJob) -> Result<()>,
-    ) -> Result<Entry> {
+    ) -> Result<CacheEntry> {
         let scratch = folder.join("scratch");
         let kept = scratch.join("kept");
         files::remove(&scratch)?;
@@ -157,7 +157,7 @@ impl Cache {
         files::remove(&version)?;
         fs::rename(&kept, &version).cannot_at("write", &version)?;
         claim(&version).cannot_at("lock", &version)?;
-        Ok(Entry {
+        Ok(CacheEntry {
             path: version.join(name),
             log: Some(job.log),
         })

@@ -4,7 +4,7 @@
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// A thread looks at the clock this often, so a much longer gap means that nothing ran.
+/// A thread of ours reads the clock this often, so a much longer gap means that nothing ran.
 const TICK: Duration = Duration::from_millis(250);
 const LONGEST_GAP: Duration = Duration::from_millis(1000);
 

@@ -6,6 +6,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
+use procfs::process::Stat;
 use rustix::process::{self, Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use crate::sys::error::{IoContext, Result};
@@ -59,7 +60,7 @@ fn pid(number: u32) -> Option<Pid> {
 }
 
 /// The children that this process had before it started any, such as the `tee` of `> >(tee log)`.
-static INHERITED: OnceLock<Vec<u32>> = OnceLock::new();
+static INHERITED: OnceLock<Vec<i32>> = OnceLock::new();
 
 /// Makes this process the parent of any descendant whose own parent dies. With inherited children
 /// it does not, since their orphans could not be told from ours.
@@ -71,50 +72,35 @@ pub(crate) fn adopt_orphans() -> Result<()> {
     process::set_child_subreaper(Some(process::getpid())).cannot("become a subreaper")
 }
 
-struct Relatives {
-    pid: u32,
-    parent: u32,
-    session: u32,
+fn all_processes() -> Vec<Stat> {
+    let processes = procfs::process::all_processes().into_iter().flatten();
+    processes
+        .filter_map(|process| process.ok()?.stat().ok())
+        .collect()
 }
 
-fn all_processes() -> Vec<Relatives> {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let relatives = |entry: fs::DirEntry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        // After the name come the state, the parent, the group and the session.
-        let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').take(4).collect();
-        Some(Relatives {
-            pid,
-            parent: fields.get(1)?.parse().ok()?,
-            session: fields.get(3)?.parse().ok()?,
-        })
-    };
-    entries.filter_map(relatives).collect()
-}
-
-fn children() -> Vec<Relatives> {
+fn children() -> Vec<Stat> {
     // With no child at all, this spares us reading all of /proc.
     let any = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
     if process::waitid(WaitId::All, any).is_err() {
         return Vec::new();
     }
     let mut all = all_processes();
-    all.retain(|process| process.parent == std::process::id());
+    all.retain(|process| process.ppid.cast_unsigned() == std::process::id());
     all
 }
 
-fn descendants(root: u32) -> Vec<u32> {
+fn descendants(root: u32) -> Vec<Stat> {
     let mut others = all_processes();
-    let mut found = vec![root];
-    let mut next = 0;
-    while let Some(&parent) = found.get(next) {
-        let children = others.extract_if(.., |process| process.parent == parent);
-        found.extend(children.map(|child| child.pid));
-        next += 1;
+    let mut parents = vec![root.cast_signed()];
+    let mut found = Vec::new();
+    while let Some(parent) = parents.pop() {
+        for child in others.extract_if(.., |process| process.ppid == parent) {
+            parents.push(child.pid);
+            found.push(child);
+        }
     }
-    found.split_off(1)
+    found
 }
 
 /// The programs that are running under this process, by their process ids.
@@ -123,6 +109,7 @@ pub(crate) fn running_descendants() -> Vec<(u32, std::path::PathBuf)> {
     let program_of = |pid| Some((pid, fs::read_link(format!("/proc/{pid}/exe")).ok()?));
     descendants(std::process::id())
         .into_iter()
+        .map(|process| process.pid.cast_unsigned())
         .filter_map(program_of)
         .collect()
 }
@@ -132,14 +119,28 @@ pub(crate) fn terminate(child: u32) {
     let _ = pid(child).map(|pid| process::kill_process(pid, Signal::TERM));
 }
 
-fn kill(number: u32) {
-    // It may be gone already.
-    let _ = pid(number).map(|pid| process::kill_process(pid, Signal::KILL));
+fn kill(child: u32) {
+    // It may have ended already.
+    let _ = pid(child).map(|pid| process::kill_process(pid, Signal::KILL));
 }
 
 /// Kills a child that has not been reaped, and all under it.
 pub(crate) fn kill_tree(child: u32) {
-    descendants(child).into_iter().chain([child]).for_each(kill);
+    for descendant in descendants(child) {
+        kill_if_the_same(&descendant);
+    }
+    kill(child);
+}
+
+/// The number of a process that is not our child may pass to a stranger at any time. A pidfd stays
+/// with one process, and its start time shows whether that is the one that was `seen`.
+fn kill_if_the_same(seen: &Stat) -> Option<()> {
+    let pidfd = process::pidfd_open(pid(seen.pid.cast_unsigned())?, PidfdFlags::empty()).ok()?;
+    let now = procfs::process::Process::new(seen.pid).ok()?.stat().ok()?;
+    if now.starttime == seen.starttime {
+        process::pidfd_send_signal(pidfd, Signal::KILL).ok()?;
+    }
+    Some(())
 }
 
 /// Kills and reaps every descendant that we started, after [`adopt_orphans`]. False if one would
@@ -153,13 +154,13 @@ pub(crate) fn kill_descendants() -> bool {
 pub(crate) fn kill_other_sessions() -> bool {
     // A session's id is 0 if we cannot see its leader, and rustix's `getsid` panics on that.
     // SAFETY: getsid touches no memory, and cannot fail for the calling process.
-    let ours = unsafe { libc::getsid(0) }.cast_unsigned();
+    let ours = unsafe { libc::getsid(0) };
     kill_children(|child| child.session != ours)
 }
 
 /// Only direct children are signalled: their numbers cannot pass to a stranger before we reap them.
 /// Their own children then become ours.
-fn kill_children(is_meant: impl Fn(&Relatives) -> bool) -> bool {
+fn kill_children(is_meant: impl Fn(&Stat) -> bool) -> bool {
     let inherited = INHERITED.get().map_or(&[][..], Vec::as_slice);
     let deadline = super::now() + KILL_LIMIT;
     loop {
@@ -168,10 +169,14 @@ fn kill_children(is_meant: impl Fn(&Relatives) -> bool) -> bool {
         if meant.is_empty() || super::now() >= deadline {
             return meant.is_empty();
         }
-        meant.iter().for_each(|child| kill(child.pid));
+        let meant: Vec<u32> = meant
+            .iter()
+            .map(|child| child.pid.cast_unsigned())
+            .collect();
+        meant.iter().copied().for_each(kill);
         let watched: Vec<Watched> = meant
             .iter()
-            .filter_map(|child| Watched::new(child.pid).ok())
+            .filter_map(|&child| Watched::new(child).ok())
             .collect();
         let files: Vec<BorrowedFd> = watched.iter().map(AsFd::as_fd).collect();
         // A process that is traced ends only once its debugger is gone, which may be an orphan yet.
@@ -179,8 +184,8 @@ fn kill_children(is_meant: impl Fn(&Relatives) -> bool) -> bool {
             &files,
             deadline.min(super::now() + Duration::from_millis(50)),
         );
-        for child in &meant {
-            let _ = process::waitpid(pid(child.pid), WaitOptions::NOHANG);
+        for child in meant {
+            let _ = process::waitpid(pid(child), WaitOptions::NOHANG);
         }
     }
 }
@@ -189,7 +194,8 @@ fn kill_children(is_meant: impl Fn(&Relatives) -> bool) -> bool {
 /// wedged process, so what is not there in time is left out.
 pub(crate) fn describe_descendants(root: u32) -> String {
     let (sender, receiver) = mpsc::channel();
-    for number in descendants(root).into_iter().take(MOST_DESCRIBED) {
+    for process in descendants(root).into_iter().take(MOST_DESCRIBED) {
+        let number = process.pid.cast_unsigned();
         let sender = sender.clone();
         std::thread::spawn(move || describe(number, &|part| drop(sender.send((number, part)))));
     }
