@@ -1,5 +1,6 @@
 //! The verbs that ask and check in one step can fail, and hold back what a target lacks.
 
+use gdbcases::LaneFilter::Used;
 use gdbcases::{Cx, Need, Program, Result, gpu_function};
 
 use crate::lab::Lab;
@@ -23,6 +24,17 @@ pub fn case(cx: &Cx) -> Result<()> {
     cx.check_stop("wrong function", &stop, "main");
     cx.check_lanes("wrong lanes", &stop, [0, 1]);
     gdb.check_int("wrong value", "a", 20)?;
+    gdb.check_int("no such symbol", "nothing", 0)?;
+    gdb.check_int("no integer", "$void", 0)?;
+    gdb.check_ints("right array", "{a, b}", [19, 23])?;
+    gdb.check_ints("no array", "a", [19])?;
+    gdb.check_string("right string", r#""ab""#, "ab")?;
+    gdb.check_string("no string", "a", "19")?;
+    gdb.check_dim3("right size", "blockDim", [1, 1, 1])?;
+    gdb.check_dim3("no size", "a", [19, 1, 1])?;
+    gdb.check_on_lanes("right lanes", Used, "a", [0], |_| 19)?;
+    gdb.check_on_lanes("a lane is missing", Used, "a", [0, 1], |_| 19)?;
+    gdb.check_on_lanes("no value on a lane", Used, "nothing", [0], |_| 19)?;
     cx.given(Need::Lanes).check("need met", false);
     cx.given(Need::Lanes)
         .and(Need::AmdIsa)
@@ -50,6 +62,17 @@ fn each_verb_fails_when_it_should() {
         ("FAIL", "wrong function"),
         ("FAIL", "wrong lanes"),
         ("FAIL", "wrong value"),
+        ("FAIL", "no such symbol"),
+        ("FAIL", "no integer"),
+        ("PASS", "right array"),
+        ("FAIL", "no array"),
+        ("PASS", "right string"),
+        ("FAIL", "no string"),
+        ("PASS", "right size"),
+        ("FAIL", "no size"),
+        ("PASS", "right lanes"),
+        ("FAIL", "a lane is missing"),
+        ("FAIL", "no value on a lane"),
         ("FAIL", "need met"),
         ("UNSUPPORTED", "second unmet"),
         ("UNSUPPORTED", "first unmet"),

@@ -1,6 +1,7 @@
 //! The verbs of a debugger that is driven on its command line.
 
 use std::cell::RefMut;
+use std::fmt::Debug;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use crate::gdb::model::{
     Required, Stop, StopReason, Thread, ThreadId, Value, WaveId,
 };
 use crate::gdb::parse;
-use crate::gdb::session::{Dialect, Ending, Session};
+use crate::gdb::session::{Dialect, Ending, Session, State};
 use crate::job::JobContext;
 use crate::machine::need::Need;
 use crate::sys::error::{Error, Result};
@@ -161,7 +162,8 @@ impl Debugger {
         Ok(())
     }
 
-    /// `print EXPRESSION`. Checks that the value is this integer.
+    /// `print EXPRESSION`. Checks that the value is this integer. Any other reply, such as
+    /// `<optimized out>` or `No symbol`, fails this check alone.
     #[track_caller]
     pub fn check_int(
         &mut self,
@@ -169,9 +171,65 @@ impl Debugger {
         expression: &str,
         expected: impl Into<i128>,
     ) -> Result<()> {
-        let actual = self.print_int(expression)?;
-        self.cx.check_eq(name, actual, expected.into());
-        Ok(())
+        let actual = self.print_int(expression);
+        self.check_read(name.as_ref(), actual, expected.into())
+    }
+
+    /// `print EXPRESSION`. Like [`check_int`](Self::check_int), for an array of integers.
+    #[track_caller]
+    pub fn check_ints(
+        &mut self,
+        name: impl AsRef<str>,
+        expression: &str,
+        expected: impl IntoIterator<Item: Into<i128>>,
+    ) -> Result<()> {
+        let actual = self.print(expression).and_then(|value| value.ints());
+        let expected = expected.into_iter().map(Into::into).collect();
+        self.check_read(name.as_ref(), actual, expected)
+    }
+
+    /// `print EXPRESSION`. Like [`check_int`](Self::check_int), for the contents of a string.
+    #[track_caller]
+    pub fn check_string(
+        &mut self,
+        name: impl AsRef<str>,
+        expression: &str,
+        expected: &str,
+    ) -> Result<()> {
+        let actual = self.print(expression).and_then(|value| value.string());
+        self.check_read(name.as_ref(), actual, expected.into())
+    }
+
+    /// `print EXPRESSION`. Like [`check_int`](Self::check_int), for `threadIdx` and its kin.
+    #[track_caller]
+    pub fn check_dim3(
+        &mut self,
+        name: impl AsRef<str>,
+        expression: &str,
+        expected: Dim3,
+    ) -> Result<()> {
+        let actual = self.print(expression).and_then(|value| value.dim3());
+        self.check_read(name.as_ref(), actual, expected)
+    }
+
+    /// `lane apply all print EXPRESSION`. Checks that it visits these `lanes` and no others, and
+    /// that each prints the integer that `expected` gives for its number.
+    #[track_caller]
+    pub fn check_on_lanes<T: Into<i128>>(
+        &mut self,
+        name: impl AsRef<str>,
+        filter: LaneFilter,
+        expression: &str,
+        lanes: impl IntoIterator<Item = u32>,
+        expected: impl Fn(u32) -> T,
+    ) -> Result<()> {
+        let show = |(lane, value): (u32, i128)| format!("lane {lane} = {value}");
+        let actual = self.ints_on_lanes(filter, expression);
+        let actual = actual.map(|values| Vec::from_iter(values.into_iter().map(show)));
+        let expected = lanes
+            .into_iter()
+            .map(|lane| show((lane, expected(lane).into())));
+        self.check_read(name.as_ref(), actual, expected.collect())
     }
 
     /// Checks that `stop` is on the line that has this marker.
@@ -696,6 +754,26 @@ impl Debugger {
         }
         drop(session);
         Ok(self.shown(stop))
+    }
+
+    /// Compares what was read. A reply of the wrong form is a wrong value, while a debugger that
+    /// has broken down still ends the case.
+    #[track_caller]
+    fn check_read<T: PartialEq + Debug>(
+        &self,
+        name: &str,
+        read: Result<T>,
+        expected: T,
+    ) -> Result<()> {
+        let can_go_on = self.running.dialogue().channel.state == State::Waiting(Ending::Prompt);
+        match read {
+            Err(Error::Unexpected { actual, .. }) if can_go_on => {
+                self.cx
+                    .judge(name, false, || (format!("{expected:?}"), actual))
+            }
+            read => self.cx.check_eq(name, read?, expected),
+        };
+        Ok(())
     }
 
     /// Lets reports draw the lanes that hit a breakpoint.
