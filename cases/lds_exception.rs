@@ -38,7 +38,7 @@ fn run(cx: &Cx) -> Result<()> {
 
 /// ROCgdb has the setting only if its amd-dbgapi does.
 fn require_setting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let is_known = !gdb.command(SHOW)?.starts_with("Undefined ");
+    let is_known = !gdb.reply_to(SHOW)?.starts_with("Undefined ");
     cx.require_that(is_known, "the debugger has no `amdgpu lds-exception`")
 }
 
@@ -56,7 +56,7 @@ fn the_store_is_lost(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
 fn turn_reporting_on(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     require_setting(cx, gdb)?;
-    let reply = gdb.command("set amdgpu lds-exception on")?;
+    let reply = gdb.reply_to("set amdgpu lds-exception on")?;
     let is_honoured = !reply.contains("could not be changed");
     cx.require_that(is_honoured, "the GPU cannot report such a store")?;
     let on = r"exception reporting is on \(currently enabled\)";

@@ -8,6 +8,25 @@ use crate::support::{CHECKOUT, assert_contains};
 
 crate::tests![each_verb_fails_when_it_should];
 
+const REFUSED: [&str; 16] = [
+    "nonsense",
+    "info nonsense",
+    "info line nothing",
+    "print nothing",
+    "print 1 +",
+    "print *(int *) 0",
+    "set var 1 = 2",
+    "set non-stop on",
+    "set confirm maybe",
+    "frame 9",
+    "down",
+    "thread 99",
+    "inferior 9",
+    "condition 99",
+    "handle SIGNOTHING nostop",
+    "source nothing.gdb",
+];
+
 pub fn case(cx: &Cx) -> Result<()> {
     let executable = cx.build(&Program::new(format!("{CHECKOUT}/programs/simple.cpp")))?;
     let mut gdb = cx.launch(&executable).debug()?;
@@ -19,6 +38,15 @@ pub fn case(cx: &Cx) -> Result<()> {
     cx.check("no inferior 9", gdb.select_inferior(9).is_err());
     let refused = gdb.command_expecting("print nothing", r"^\$");
     cx.check("a refusal is an error", refused.is_err());
+    for command in REFUSED {
+        cx.check(format!("refused: {command}"), gdb.command(command).is_err());
+    }
+    let reply = gdb.reply_to("print nothing")?;
+    cx.check_match("a refusal can be read", &reply, "^No symbol");
+    cx.check(
+        "an empty list is no refusal",
+        gdb.command("info display").is_ok(),
+    );
 
     let stop = gdb.run_to(gpu_function("add"))?;
     cx.check_stop("wrong function", &stop, "main");
@@ -52,6 +80,12 @@ fn each_verb_fails_when_it_should() {
     let lab = Lab::new();
     lab.run("--tests expecting", 1);
     let sum = lab.sum();
+    for command in REFUSED {
+        assert_contains(
+            &sum,
+            &format!("\nPASS: gdb.rocm/expecting.exp: refused: {command}\n"),
+        );
+    }
     for (verdict, name) in [
         ("PASS", "main is no wave"),
         ("PASS", "main has no wave"),
@@ -59,6 +93,8 @@ fn each_verb_fails_when_it_should() {
         ("PASS", "no frame 9"),
         ("PASS", "no inferior 9"),
         ("PASS", "a refusal is an error"),
+        ("PASS", "a refusal can be read"),
+        ("PASS", "an empty list is no refusal"),
         ("FAIL", "wrong function"),
         ("FAIL", "wrong lanes"),
         ("FAIL", "wrong value"),

@@ -83,7 +83,7 @@ fn mi_aborted(cx: &Cx) -> Result<()> {
     let error = gdb.wait_for_stop().unwrap_err().to_string();
     cx.check_match("the wait says why", &error, "Cannot insert breakpoint 2");
 
-    gdb.command("-exec-continue")?;
+    let _ = gdb.command("-exec-continue")?;
     let next = gdb.query("-data-evaluate-expression 6*7")?;
     cx.check_eq(
         "the next reply is its own",
@@ -92,7 +92,7 @@ fn mi_aborted(cx: &Cx) -> Result<()> {
     );
 
     let other_error = r"python import os; os.write(1, b'77^running\\n'); 1/0";
-    gdb.command(&format!("77-interpreter-exec console \"{other_error}\""))?;
+    let _ = gdb.command(&format!("77-interpreter-exec console \"{other_error}\""))?;
     let error = gdb.wait_for_stop().unwrap_err().to_string();
     cx.check_match("any error ends the wait", &error, "division by zero");
 

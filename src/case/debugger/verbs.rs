@@ -39,18 +39,25 @@ pub struct Debugger {
 
 /// Any command.
 impl Debugger {
-    /// Sends any command, and returns its reply. A question is answered no, and is an error.
+    /// Sends any command, and returns its reply. One of gdb's usual refusals, such as `No symbol`
+    /// or `Undefined command`, is an error. So is a question, which is answered no.
     /// In non-stop mode, or while the program runs in the background, stop reports are taken out
     /// of the reply and kept for [`wait_for_stop`](Self::wait_for_stop).
     #[track_caller]
     pub fn command(&mut self, command: &str) -> Result<String> {
-        self.begin().command(command)
+        parse::unless_refused(self.reply_to(command)?)
     }
 
     /// Like [`command`](Self::command), with every question answered yes.
     #[track_caller]
     pub fn command_agreeing(&mut self, command: &str) -> Result<String> {
-        self.begin().command_agreeing(command)
+        parse::unless_refused(self.begin().command_agreeing(command)?)
+    }
+
+    /// Like [`command`](Self::command), for a case that looks at the reply even if it is a refusal.
+    #[track_caller]
+    pub fn reply_to(&mut self, command: &str) -> Result<String> {
+        self.begin().command(command)
     }
 
     /// Sends a command that must succeed, and returns its reply. gdb's command line has no
@@ -58,7 +65,7 @@ impl Debugger {
     #[track_caller]
     pub fn command_expecting(&mut self, command: &str, pattern: &str) -> Result<String> {
         let regex = multi_line_regex(pattern).map_err(|error| Error::Misuse(error.to_string()))?;
-        let reply = self.command(command)?;
+        let reply = self.reply_to(command)?;
         if regex.is_match(&reply) {
             Ok(reply)
         } else {
@@ -106,7 +113,7 @@ impl Debugger {
                 ));
             }
         }
-        session.command("end")
+        parse::unless_refused(session.command("end")?)
     }
 
     /// Sends the commands, and returns each with its reply, for a snapshot.
@@ -145,7 +152,7 @@ impl Debugger {
         command: &str,
         pattern: &str,
     ) -> Result<Option<Vec<String>>> {
-        let reply = self.command(command)?;
+        let reply = self.reply_to(command)?;
         Ok(self.cx.check_match(name, &reply, pattern))
     }
 
@@ -157,7 +164,7 @@ impl Debugger {
         command: &str,
         expected: &str,
     ) -> Result<()> {
-        let reply = self.command(command)?;
+        let reply = self.reply_to(command)?;
         self.cx.check_eq(name, reply.trim_end(), expected);
         Ok(())
     }
@@ -396,7 +403,7 @@ impl Debugger {
     /// `COMMAND &`. Its stop comes from [`wait_for_stop`](Self::wait_for_stop).
     #[track_caller]
     pub fn in_background(&mut self, command: &str) -> Result<String> {
-        self.begin().command_agreeing(&format!("{command} &"))
+        self.command_agreeing(&format!("{command} &"))
     }
 
     /// Starts `command` in the foreground, answering yes, and returns once the program is on its
@@ -409,9 +416,8 @@ impl Debugger {
     /// `interrupt`. Returns the stop that follows its prompt.
     #[track_caller]
     pub fn interrupt(&mut self) -> Result<Stop> {
-        let mut session = self.begin();
-        session.command("interrupt")?;
-        session.next_stop()
+        self.command("interrupt")?;
+        self.begin().next_stop()
     }
 
     /// Types Ctrl-C, after [`in_foreground`](Self::in_foreground).
@@ -672,7 +678,7 @@ impl Debugger {
     /// `frame LEVEL`.
     #[track_caller]
     pub fn select_frame(&mut self, level: u32) -> Result<Frame> {
-        let reply = self.command(&format!("frame {level}"))?;
+        let reply = self.reply_to(&format!("frame {level}"))?;
         let frames = parse::backtrace(&reply).unwrap_or_default();
         match frames.into_iter().find(|frame| frame.level == Some(level)) {
             Some(frame) => Ok(frame),

@@ -45,6 +45,30 @@ pub(crate) fn value(text: &str) -> Result<Value> {
     found.ok_or_else(|| Error::unexpected("a value", text))
 }
 
+/// The command line has no status, so a refusal is known by the words that gdb's errors start with.
+/// An error ends its command, and so is the last line of the reply.
+pub(crate) fn unless_refused(reply: String) -> Result<String> {
+    let refusal = re!(concat!(
+        r"^(?:Undefined |Ambiguous |Unrecognized |Unknown |Invalid |Bad |Junk |Argument required|Arg(?:ument)?s must ",
+        r"|A syntax error|Cannot |Can't |Couldn't |Could not |Unable to |Don't know how |Attempt to ",
+        r"|You can't |Please specify |There is no member |Left operand |Error (?:in|while|occurred) ",
+        r"|The program (?:is not being run|has no )|Selected thread is running|Command aborted",
+        r"|Bottom \(innermost\) frame|Initial frame selected|Inferior ID \d+ not known",
+        r"|Thread ID \S+ has terminated|Lane \S+ does not exist|Function .* not defined",
+        r"|No (?:symbol (?:table|.*\x22|matches)|stack\.|frame |registers\.|thread selected|line \d|source file",
+        r"|breakpoint number|default |struct type|executable file specified|current process)",
+        r"|\x22.*\x22 (?:or \x22.*\x22 expected|is not )|\S+: (?:No such file or directory|Permission denied)\.)"
+    ));
+    if reply
+        .lines()
+        .next_back()
+        .is_some_and(|line| refusal.is_match(line))
+    {
+        return Err(Error::unexpected("that gdb carries the command out", reply));
+    }
+    Ok(reply)
+}
+
 /// From `info threads`. `wave` reads a target id that is a wave's.
 pub(crate) fn threads(text: &str, wave: impl Fn(&str) -> Option<WaveId>) -> Result<Vec<Thread>> {
     table(text, &["Id", "Target Id", "Frame"], |row| {

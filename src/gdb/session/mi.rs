@@ -22,6 +22,7 @@ const LONGEST_LINE: usize = 4095;
 /// All that the debugger printed for one MI command.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[must_use = "it may be `^error`; `query` is for a command that must succeed"]
 pub struct MiReply {
     /// `^done`, `^running` or `^error`, with its results.
     pub result: MiRecord,
@@ -248,7 +249,7 @@ impl Dialogue for MiSession {
             self.channel.state = State::Waiting(Ending::Prompt);
         }
         self.get_attention()?;
-        self.command("-interpreter-exec console \"shell stty echo\"")?;
-        Ok(())
+        self.command("-interpreter-exec console \"shell stty echo\"")
+            .map(drop)
     }
 }
