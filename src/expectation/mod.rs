@@ -7,16 +7,19 @@
 
 mod expected;
 pub(crate) mod file;
+mod index;
 mod pattern;
 #[cfg(test)]
 mod tests;
 mod when;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::expected::{Expected, ExpectedResult};
+use self::index::GlobIndex;
 pub(crate) use self::pattern::Pattern;
 use self::when::When;
 use crate::machine::facts::Facts;
@@ -30,6 +33,10 @@ pub(crate) struct Expectations {
     /// The jobs on the ignore list, whose checks keep their results.
     ignored: BTreeSet<TestId>,
     heeds_cases: bool,
+    #[serde(skip)]
+    by_case: OnceLock<GlobIndex>,
+    #[serde(skip)]
+    by_check: OnceLock<GlobIndex>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -83,6 +90,7 @@ impl Expectations {
             entries,
             ignored,
             heeds_cases: true,
+            ..Self::default()
         }
     }
 
@@ -105,22 +113,40 @@ impl Expectations {
 
     /// Those that one job is given. The methods below are for such a part.
     pub fn of_job(&self, id: &TestId) -> Self {
-        let entries = self.entries.iter();
-        let own = entries.filter(|entry| entry.is_about(id));
+        let own = self.about(id).map(|(_, entry)| entry);
         Self {
             entries: own.cloned().collect(),
-            ignored: BTreeSet::new(),
             heeds_cases: self.heeds_cases,
+            ..Self::default()
         }
     }
 
-    fn holding<'a>(&'a self, facts: &'a Facts) -> impl Iterator<Item = &'a Entry> {
-        self.entries.iter().filter(|entry| entry.when.holds(facts))
+    /// The entries that are about this job, in order, each with its place among [`entries`](Self::entries).
+    pub fn about(&self, id: &TestId) -> impl Iterator<Item = (usize, &Entry)> {
+        let globs = self.entries.iter().map(|entry| Some(&entry.case));
+        let index = self.by_case.get_or_init(|| GlobIndex::new(globs));
+        let mut places = index.candidates(id.as_str());
+        places.extend(index.candidates(&id.script()));
+        self.at(places).filter(|(_, entry)| entry.is_about(id))
+    }
+
+    /// Likewise, those that name this check.
+    pub fn naming(&self, check: &str) -> impl Iterator<Item = (usize, &Entry)> {
+        let globs = self.entries.iter().map(|entry| entry.check.as_ref());
+        let index = self.by_check.get_or_init(|| GlobIndex::new(globs));
+        self.at(index.candidates(check))
+            .filter(|(_, entry)| entry.names(check))
+    }
+
+    fn at(&self, places: BTreeSet<usize>) -> impl Iterator<Item = (usize, &Entry)> {
+        places
+            .into_iter()
+            .map(|place| (place, &self.entries[place]))
     }
 
     /// The only result of a job that must not run.
     pub fn skip(&self, facts: &Facts) -> Option<Check> {
-        let mut entries = self.holding(facts);
+        let mut entries = self.entries.iter().filter(|entry| entry.when.holds(facts));
         let entry = entries.find(|entry| entry.is_skip() && entry.check.is_none())?;
         let reason = entry.expected.reason.clone();
         Some(Check::new("skipped", Verdict::Untested, Some(reason)))
@@ -130,14 +156,15 @@ impl Expectations {
     /// said of it.
     pub fn doubts(&self, name: &str, declared: Option<&Expected>, facts: &Facts) -> bool {
         (declared.is_some() && self.heeds_cases)
-            || self.holding(facts).any(|entry| entry.names(name))
+            || self.naming(name).any(|(_, entry)| entry.when.holds(facts))
     }
 
     /// A skip counts first, then what the case `declared`, then the entry that was read last.
     pub fn turn(&self, check: Check, declared: Option<&Expected>, facts: &Facts) -> Check {
         let mut chosen = None;
-        for entry in self.holding(facts) {
-            if !entry.names(&check.name) || !entry.expected.may_turn(&check) {
+        let name = check.name.clone();
+        for (_, entry) in self.naming(&name) {
+            if !entry.when.holds(facts) || !entry.expected.may_turn(&check) {
                 continue;
             }
             if entry.is_skip() {
@@ -163,17 +190,15 @@ impl Expectations {
         if checks.iter().any(was_cut_short) {
             return passes;
         }
-        for entry in self.holding(facts) {
-            if entry.is_skip() || entry.may_pass {
-                continue;
+        let mut have_all_passed: BTreeMap<usize, bool> = BTreeMap::new();
+        for check in checks.iter().filter(|check| check.verdict.was_tested()) {
+            for (place, _) in self.naming(&check.name) {
+                *have_all_passed.entry(place).or_insert(true) &= check.verdict == Verdict::Pass;
             }
-            let mut verdicts = BTreeSet::new();
-            for check in checks {
-                if check.verdict.was_tested() && entry.names(&check.name) {
-                    verdicts.insert(check.verdict);
-                }
-            }
-            if verdicts == BTreeSet::from([Verdict::Pass]) {
+        }
+        for (place, have_all_passed) in have_all_passed {
+            let entry = &self.entries[place];
+            if have_all_passed && !entry.is_skip() && !entry.may_pass && entry.when.holds(facts) {
                 let name = match &entry.check {
                     Some(glob) => format!("the checks {glob}"),
                     None => "the whole case".into(),

@@ -2,9 +2,12 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Serialize};
+
+use crate::sys::text::re;
 
 /// It also matches its own text, so that a name such as `print a[0]` can be pasted as it is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -12,7 +15,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Pattern {
     text: String,
     /// `None` for a text with no special character.
-    glob: Option<GlobMatcher>,
+    glob: Option<Glob>,
+    /// Compiled on first use, since most globs of a long list never meet a name.
+    matcher: OnceLock<GlobMatcher>,
 }
 
 impl Pattern {
@@ -26,7 +31,25 @@ impl Pattern {
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        self.text == name || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
+        let matches = |glob: &Glob| {
+            self.matcher
+                .get_or_init(|| glob.compile_matcher())
+                .is_match(name)
+        };
+        self.text == name || self.glob.as_ref().is_some_and(matches)
+    }
+
+    /// Pieces of text that are in every name that it matches.
+    pub(super) fn fixed_pieces(&self) -> Vec<&str> {
+        if self.glob.is_none() {
+            return vec![&self.text];
+        }
+        // `**/` may match nothing, so a slash is not fixed. Nor is anything after a `{` counted.
+        let special = re!(r"(?s)\[[!^]?\]?[^\]]*\]|\{.*|[*?/]");
+        special
+            .split(&self.text)
+            .filter(|piece| !piece.is_empty())
+            .collect()
     }
 
     /// Whether it is `name` written out, and no wildcard that happens to match.
@@ -46,11 +69,12 @@ impl FromStr for Pattern {
                 let escaped = Self::escape(text);
                 format!("{error}; for that very text, write {escaped:?}")
             })?;
-            glob = Some(built.compile_matcher());
+            glob = Some(built);
         }
         Ok(Self {
             text: text.into(),
             glob,
+            matcher: OnceLock::new(),
         })
     }
 }
