@@ -261,10 +261,10 @@ fn a_baseline_of_the_first_rules_matches_until_it_is_updated() {
     lab.run("--tests snap-a", 0);
     assert_eq!(lab.read(ONE), stored);
     lab.run("--tests snap-a --update", 0);
-    assert_contains(&lab.read(ONE), "  rules: 2\n---\n#0  k (mask=0xff)");
+    assert_contains(&lab.read(ONE), "  rules: 3\n---\n#0  k (mask=0xff)");
     lab.write("text-one", "#0  k (mask=0x1) at a.cpp:3");
     lab.run("--tests snap-a", 1);
-    lab.write(ONE, &lab.read(ONE).replace("rules: 2", "rules: 99"));
+    lab.write(ONE, &lab.read(ONE).replace("rules: 3", "rules: 99"));
     assert_contains(&lab.run("--tests snap-a", 1), "a newer rocgdb-tests");
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Each line goes through a case's own rules, the dialect's table and the table for every GDB.
 
+mod mi;
 mod order;
 mod rule;
 mod table;
@@ -16,7 +17,7 @@ use regex::Regex;
 use crate::sys::error::{Error, Result};
 use crate::sys::text::{multi_line_regex, re};
 
-/// The name of the one rule that looks at more than a line.
+/// The name of the rule that sorts, which on the command line looks at more than a line.
 const WAVE_ORDER: &str = "order of waves";
 
 /// What a dialect adds to the rules for every GDB.
@@ -29,7 +30,7 @@ pub(crate) struct RulesVersion(pub u32);
 impl RulesVersion {
     /// That of a snapshot which records none.
     pub const FIRST: Self = Self(1);
-    pub const CURRENT: Self = Self(2);
+    pub const CURRENT: Self = Self(3);
 }
 
 /// A dialect's rules, with a case's changes to them.
@@ -87,7 +88,7 @@ impl Normalizer {
     }
 
     fn rules(&self, version: RulesVersion) -> impl Iterator<Item = &'static Rule> {
-        let all = self.dialect.iter().chain(table::RULES);
+        let all = self.dialect.iter().chain(mi::RULES).chain(table::RULES);
         all.filter(move |rule| rule.is_in(version) && self.is_on(rule.name))
     }
 
@@ -115,6 +116,11 @@ impl Normalizer {
     fn line(&self, line: &str, version: RulesVersion) -> Option<String> {
         if line.is_empty() {
             return Some(String::new());
+        }
+        if version >= mi::SINCE
+            && let Some(stream) = mi::StreamRecord::read(line)
+        {
+            return stream.with_lines(|line| self.line(line, version));
         }
         let kind = LineKind::of(line, version);
         let mut line = line.to_owned();

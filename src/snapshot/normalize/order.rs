@@ -44,7 +44,7 @@ pub(super) fn sort_waves(lines: &mut Vec<String>) {
 }
 
 /// Orders numbers by size rather than by their first digit.
-fn natural_key(text: &str) -> Vec<u8> {
+pub(super) fn natural_key(text: &str) -> Vec<u8> {
     let runs = text
         .as_bytes()
         .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());

@@ -106,7 +106,7 @@ fn mask_unless_repeated(found: &Captures) -> Option<String> {
 }
 
 /// The lanes of a partial wave give such numbers as 0x7fffffffffff and 0x555555555555.
-fn mask_unless_lane_mask(found: &Captures) -> Option<String> {
+pub(super) fn mask_unless_lane_mask(found: &Captures) -> Option<String> {
     let digits = found[2].as_bytes();
     let is_regular = digits[0] != b'0' && digits.iter().all(|&digit| digit == digits[0]);
     (!is_regular).then(|| format!("{}<addr>", &found[1]))
