@@ -7,8 +7,8 @@ use crate::gdb::syntax::{split_top_level, unescape};
 use crate::sys::error::{Error, Result};
 use crate::sys::text::re;
 
-/// The most elements that `<repeats N times>` is written out to.
-const MOST_REPEATS: usize = 1 << 24;
+/// The most elements that an array is written out to.
+const MOST_REPEATS: usize = 1 << 22;
 
 /// A value as the debugger prints it, without the `$1 = `.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,7 +67,7 @@ impl Value {
                 Some(found) => (&found[1], found[2].parse().unwrap_or(usize::MAX)),
                 None => (part, 1),
             };
-            if text.ends_with("...") || times > MOST_REPEATS {
+            if text.ends_with("...") || times > MOST_REPEATS - elements.len() {
                 return Err(self.is_not("a whole array (see `set print elements`)"));
             }
             elements.extend(std::iter::repeat_n(Self(text.into()), times));

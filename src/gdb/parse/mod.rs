@@ -4,6 +4,8 @@ mod frame;
 pub(crate) mod mi;
 mod stop;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use frame::{backtrace, frame};
 pub(crate) use stop::{StopReport, Switch, is_process_end, is_understood, step_end, stops};
@@ -158,35 +160,4 @@ pub(crate) fn unwrapped_lines(text: &str) -> Vec<(Cow<'_, str>, Range<usize>)> {
         start = end;
     }
     lines
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn breakpoints() {
-        let read = |text| {
-            breakpoint(text)
-                .map(|b| (b.number, b.pending, b.line))
-                .unwrap()
-        };
-        assert_eq!(
-            read("Breakpoint 2 at 0x11: file a b.cpp, line 9.\n"),
-            (2, false, Some(9))
-        );
-        assert_eq!(
-            read("Breakpoint 3 at 0x11: k.cpp:4. (2 locations)\n"),
-            (3, false, Some(4))
-        );
-        assert_eq!(
-            read("(y or [n]) Temporary breakpoint 1 (k) pending.\n"),
-            (1, true, None)
-        );
-        assert_eq!(
-            read("Hardware access (read/write) watchpoint 4: x\n"),
-            (4, false, None)
-        );
-        assert!(breakpoint("Function \"k\" not defined.\n").is_err());
-    }
 }

@@ -216,13 +216,13 @@ fn an_error_after_running_belongs_to_the_command_that_ran() {
     let aborted = "«1-exec-continue»1^running\n";
     let late = "(gdb)\n1^error,msg=\"Command aborted.\"\n(gdb)\n";
     let mut gdb = mi_session(&format!("{aborted}{late}"));
-    gdb.command("-exec-continue").unwrap();
+    let _ = gdb.command("-exec-continue").unwrap();
     assert!(
         matches!(gdb.next_stop(), Err(Error::Unexpected { actual, .. }) if actual.contains("aborted"))
     );
 
     let mut gdb = mi_session(&format!("{aborted}«2-gdb-version»{late}2^done\n"));
-    gdb.command("-exec-continue").unwrap();
+    let _ = gdb.command("-exec-continue").unwrap();
     let result = gdb.command("-gdb-version").unwrap().result;
     assert_eq!(result.class, "^done");
     assert_eq!(result.token, None);
