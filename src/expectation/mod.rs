@@ -54,11 +54,11 @@ pub(crate) struct Entry {
 
 impl Entry {
     /// A file of DejaGnu's may be named without its toolchain.
-    pub fn is_about(&self, id: &TestId) -> bool {
+    fn is_about(&self, id: &TestId) -> bool {
         self.case.matches(id.as_str()) || (!id.is_case() && self.case.matches(&id.script()))
     }
 
-    pub fn names(&self, check: &str) -> bool {
+    fn names(&self, check: &str) -> bool {
         self.check.as_ref().is_none_or(|glob| glob.matches(check))
     }
 

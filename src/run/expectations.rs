@@ -108,13 +108,12 @@ pub(super) fn warnings(
         }
     }
     let known = known_tests(config, results);
-    for entry in settings.expectations.entries() {
-        let mut named: Vec<&TestId> = known.iter().collect();
-        named.retain(|id| entry.is_about(id));
-        let complaint = if named.is_empty() {
-            names_no_test(entry, &known)
-        } else {
-            names_no_check(entry, &named, &settings.target, results)
+    let entries = settings.expectations.entries();
+    let reach = reach_of_entries(&settings.expectations, &known, &settings.target, results);
+    for (entry, reach) in entries.iter().zip(reach) {
+        let complaint = match reach.names_a_test {
+            true => names_no_check(entry, &reach),
+            false => names_no_test(entry, &known),
         };
         if let Some(complaint) = complaint {
             warnings.push(format!("{}: {complaint}", entry.site));
@@ -158,36 +157,65 @@ fn names_no_test(entry: &Entry, known: &[TestId]) -> Option<String> {
     Some(format!("no case matches {glob:?}"))
 }
 
-/// Only a run of all the tests that are `named` can show that none of them makes the check.
-fn names_no_check(
-    entry: &Entry,
-    named: &[&TestId],
+/// What a run showed of the tests that one entry names.
+#[derive(Clone, Default)]
+struct EntryReach<'a> {
+    names_a_test: bool,
+    not_run: BTreeSet<String>,
+    ran: Vec<&'a str>,
+    /// It matched a check, or one of the tests could not show whether it does.
+    may_be_right: bool,
+    /// A result that was not tested may stand for several checks, whose names are then unknown.
+    has_untested_parts: bool,
+}
+
+/// It goes from each test to its entries, since a list may have thousands.
+fn reach_of_entries<'a>(
+    expectations: &Expectations,
+    known: &[TestId],
     target: &Target,
-    results: &RunResults,
-) -> Option<String> {
-    let glob = entry.check.as_ref()?;
-    let mut left_out: BTreeSet<String> = named.iter().map(|id| id.script()).collect();
-    let mut ids = Vec::new();
-    let mut caveat = "";
-    for case in results.cases.iter().filter(|case| entry.is_about(&case.id)) {
-        let facts = case.decisive()?.facts(target);
-        let mut checks = case.attempts.iter().flat_map(|attempt| &attempt.checks);
-        if !entry.when.holds(&facts)
-            || tested_nothing(case)
-            || checks.any(|check| glob.matches(&check.name))
-        {
-            return None;
+    results: &'a RunResults,
+) -> Vec<EntryReach<'a>> {
+    let mut all = vec![EntryReach::default(); expectations.entries().len()];
+    for id in known {
+        for (place, _) in expectations.about(id) {
+            all[place].names_a_test = true;
+            all[place].not_run.insert(id.script());
         }
-        // One such result may stand for several checks, whose names are then unknown.
-        if !case.checks().iter().all(|check| check.verdict.was_tested()) {
-            caveat = "; if it is in a part that cannot run here, give the entry a `when`";
-        }
-        left_out.remove(&case.id.script());
-        ids.push(case.id.as_str());
     }
-    let ids = ids.join(", ");
-    let complaint = format!("no check of {ids} matched {:?}{caveat}", glob.as_str());
-    left_out.is_empty().then_some(complaint)
+    for case in &results.cases {
+        let own = expectations.of_job(&case.id);
+        let checks = case.attempts.iter().flat_map(|attempt| &attempt.checks);
+        let matched = checks.flat_map(|check| own.naming(&check.name));
+        let matched: BTreeSet<usize> = matched.map(|(own_place, _)| own_place).collect();
+        let facts = case.decisive().filter(|_| !tested_nothing(case));
+        let facts = facts.map(|attempt| attempt.facts(target));
+        let has_untested_parts = !case.checks().iter().all(|check| check.verdict.was_tested());
+        for (own_place, (place, entry)) in expectations.about(&case.id).enumerate() {
+            let reach = &mut all[place];
+            reach.may_be_right |= matched.contains(&own_place)
+                || !facts.as_ref().is_some_and(|facts| entry.when.holds(facts));
+            reach.has_untested_parts |= has_untested_parts;
+            reach.not_run.remove(&case.id.script());
+            reach.ran.push(case.id.as_str());
+        }
+    }
+    all
+}
+
+/// Only a run of all the tests that the entry names can show that none of them makes the check.
+fn names_no_check(entry: &Entry, reach: &EntryReach) -> Option<String> {
+    let glob = entry.check.as_ref()?.as_str();
+    let caveat = match reach.has_untested_parts {
+        true => "; if it is in a part that cannot run here, give the entry a `when`",
+        false => "",
+    };
+    (!reach.may_be_right && reach.not_run.is_empty()).then(|| {
+        format!(
+            "no check of {} matched {glob:?}{caveat}",
+            reach.ran.join(", ")
+        )
+    })
 }
 
 /// A failed case counts, since a mistyped entry may be why it is red.
