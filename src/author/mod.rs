@@ -249,8 +249,9 @@ impl Recording<'_> {
 /// Notes each file in `created`, so that a failure can be undone.
 fn create_all<'a>(new_files: &'a [(PathBuf, Vec<u8>)], created: &mut Vec<&'a Path>) -> Result<()> {
     for (path, bytes) in new_files {
-        path.parent().map_or(Ok(()), files::create_folder)?;
+        path.parent().map_or(Ok(()), edit::create_folder)?;
         let mut file = File::create_new(path).cannot_at("write", path)?;
+        edit::give_to_owner_of_folder(path);
         created.push(path);
         file.write_all(bytes).cannot_at("write", path)?;
     }

@@ -14,6 +14,7 @@ use tempfile::NamedTempFile;
 
 use super::origin::{Authority, Origin};
 use crate::snapshot::normalize::{RulesVersion, without_address_spaces};
+use crate::sys::edit;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
 use crate::sys::text::one_line;
@@ -169,7 +170,7 @@ impl SnapshotFile {
         let bytes = self.laid_out(case);
         let bytes = bytes
             .map_err(|error| Error::Setup(format!("cannot write {}: {error}", path.display())))?;
-        files::replace(path, bytes)
+        edit::save(path, &bytes)
     }
 
     fn laid_out(&self, case: &str) -> std::result::Result<Vec<u8>, Box<dyn std::error::Error>> {

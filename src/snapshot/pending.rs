@@ -9,6 +9,7 @@ use super::baselines::keys_of_case;
 use super::file::{SnapshotFile, same_text};
 use super::key::SnapshotKey;
 use crate::suite::{PENDING_FOLDER, Suite};
+use crate::sys::edit;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
 use crate::sys::text::one_line;
@@ -77,7 +78,7 @@ pub(crate) fn gather_pending(shards: &[(&Path, Vec<&str>)], merged: &Path) -> Re
             if cases.contains(&key.case.as_str()) {
                 let original = from.join(&file);
                 let bytes = std::fs::read(&original).cannot_at("read", &original)?;
-                files::replace(&to.join(file), bytes)?;
+                edit::save(&to.join(file), &bytes)?;
             }
         }
     }
