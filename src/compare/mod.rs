@@ -114,7 +114,7 @@ fn read(file: &Path) -> Result<String> {
 }
 
 fn parse<'a>(text: &'a str, file: &Path) -> Result<GdbSum<'a>> {
-    let refuse = |why: &str| Err(Error::Setup(format!("{} {why}", file.display())));
+    let refuse = |why: &str| Err(Error::BadFile(format!("{} {why}", file.display())));
     // In DejaGnu's log most results follow a prompt, so they would all seem to be missing.
     if text.contains("\n(gdb) PASS: ") {
         return refuse("is a log; give the gdb.sum beside it");

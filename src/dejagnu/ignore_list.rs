@@ -55,7 +55,7 @@ pub(crate) fn read(
     toolchains: &BTreeSet<Toolchain>,
 ) -> Result<BTreeSet<TestId>> {
     let list: IgnoreList = serde_json::from_str(&files::read_text(path)?).map_err(|error| {
-        Error::Setup(format!(
+        Error::BadFile(format!(
             "{}:{}: this is no ignore list: {error}",
             path.display(),
             error.line().max(1)

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::when::{AnyOf, When};
-use super::{Entry, Expected, ExpectedResult, Pattern};
+use super::{ExpectationEntry, Expected, ExpectedResult, Pattern};
 use crate::machine::facts::{Facts, Version};
 use crate::results::check::{Cause, Check, Verdict};
 use crate::results::test_id::TestId;
@@ -38,7 +38,7 @@ struct ExpectTable {
 }
 
 /// An entry for each case and check that `text` lists. `name` is what messages call the file.
-pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<Entry>> {
+pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<ExpectationEntry>> {
     let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let site_of = |offset| {
         let line = line_ends.partition_point(|&end| end < offset) + 1;
@@ -72,7 +72,7 @@ pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<Entry>> {
         };
         for case in &table.case.0 {
             for check in &checks {
-                entries.push(Entry {
+                entries.push(ExpectationEntry {
                     site: site.clone(),
                     case: case.clone(),
                     check: check.clone(),

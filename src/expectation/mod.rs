@@ -29,7 +29,7 @@ use crate::results::test_id::TestId;
 /// The default excuses nothing, not even what a case declares.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Expectations {
-    entries: Vec<Entry>,
+    entries: Vec<ExpectationEntry>,
     /// The jobs on the ignore list, whose checks keep their results.
     ignored: BTreeSet<TestId>,
     heeds_cases: bool,
@@ -40,7 +40,7 @@ pub(crate) struct Expectations {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Entry {
+pub(crate) struct ExpectationEntry {
     /// `expectations.toml:12`.
     pub site: String,
     pub case: Pattern,
@@ -52,7 +52,7 @@ pub(crate) struct Entry {
     pub may_pass: bool,
 }
 
-impl Entry {
+impl ExpectationEntry {
     /// A file of DejaGnu's may be named without its toolchain.
     fn is_about(&self, id: &TestId) -> bool {
         self.case.matches(id.as_str()) || (!id.is_case() && self.case.matches(&id.script()))
@@ -85,7 +85,7 @@ impl Entry {
 }
 
 impl Expectations {
-    pub fn new(entries: Vec<Entry>, ignored: BTreeSet<TestId>) -> Self {
+    pub fn new(entries: Vec<ExpectationEntry>, ignored: BTreeSet<TestId>) -> Self {
         Self {
             entries,
             ignored,
@@ -94,7 +94,7 @@ impl Expectations {
         }
     }
 
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[ExpectationEntry] {
         &self.entries
     }
 
@@ -122,7 +122,7 @@ impl Expectations {
     }
 
     /// The entries that are about this job, in order, each with its place among [`entries`](Self::entries).
-    pub fn about(&self, id: &TestId) -> impl Iterator<Item = (usize, &Entry)> {
+    pub fn about(&self, id: &TestId) -> impl Iterator<Item = (usize, &ExpectationEntry)> {
         let globs = self.entries.iter().map(|entry| Some(&entry.case));
         let index = self.by_case.get_or_init(|| GlobIndex::new(globs));
         let mut places = index.candidates(id.as_str());
@@ -131,14 +131,14 @@ impl Expectations {
     }
 
     /// Likewise, those that name this check.
-    pub fn naming(&self, check: &str) -> impl Iterator<Item = (usize, &Entry)> {
+    pub fn naming(&self, check: &str) -> impl Iterator<Item = (usize, &ExpectationEntry)> {
         let globs = self.entries.iter().map(|entry| entry.check.as_ref());
         let index = self.by_check.get_or_init(|| GlobIndex::new(globs));
         self.at(index.candidates(check))
             .filter(|(_, entry)| entry.names(check))
     }
 
-    fn at(&self, places: BTreeSet<usize>) -> impl Iterator<Item = (usize, &Entry)> {
+    fn at(&self, places: BTreeSet<usize>) -> impl Iterator<Item = (usize, &ExpectationEntry)> {
         places
             .into_iter()
             .map(|place| (place, &self.entries[place]))

@@ -294,14 +294,14 @@ impl RunResults {
         }
         let text = files::read_text(path)?;
         let broken = |error: serde_json::Error| {
-            Error::Setup(format!("{} holds no results: {error}", path.display()))
+            Error::BadFile(format!("{} holds no results: {error}", path.display()))
         };
         match serde_json::from_str::<FormatField>(&text)
             .map_err(broken)?
             .format
         {
             FORMAT => serde_json::from_str(&text).map_err(broken),
-            other => Err(Error::Setup(format!(
+            other => Err(Error::BadFile(format!(
                 "{} has format {other}, and this release reads up to {FORMAT}",
                 path.display()
             ))),

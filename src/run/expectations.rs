@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::config::RunConfig;
 use crate::dejagnu::ignore_list;
-use crate::expectation::{Entry, Expectations, file};
+use crate::expectation::{ExpectationEntry, Expectations, file};
 use crate::job::Settings;
 use crate::machine::target::Target;
 use crate::results::check::{Check, Verdict};
@@ -80,7 +80,7 @@ pub(super) fn read(config: &RunConfig, jobs: &[&TestId]) -> CommandResult<Expect
     Ok(Expectations::new(entries, ignored))
 }
 
-fn check_targets(entries: &[Entry]) -> CommandResult {
+fn check_targets(entries: &[ExpectationEntry]) -> CommandResult {
     let names: Vec<&str> = BACKENDS.iter().map(|backend| backend.name()).collect();
     for entry in entries {
         if let Some(glob) = entry.when.unknown_target(&names) {
@@ -137,7 +137,7 @@ fn known_tests(config: &RunConfig, results: &RunResults) -> Vec<TestId> {
     known
 }
 
-fn names_no_test(entry: &Entry, known: &[TestId]) -> Option<String> {
+fn names_no_test(entry: &ExpectationEntry, known: &[TestId]) -> Option<String> {
     let glob = entry.case.as_str();
     let mut cases = known.iter().filter(|id| id.is_case());
     if let Some(port) = cases.find(|id| entry.case.matches(&id.script())) {
@@ -204,7 +204,7 @@ fn reach_of_entries<'a>(
 }
 
 /// Only a run of all the tests that the entry names can show that none of them makes the check.
-fn names_no_check(entry: &Entry, reach: &EntryReach) -> Option<String> {
+fn names_no_check(entry: &ExpectationEntry, reach: &EntryReach) -> Option<String> {
     let glob = entry.check.as_ref()?.as_str();
     let caveat = match reach.has_untested_parts {
         true => "; if it is in a part that cannot run here, give the entry a `when`",

@@ -84,7 +84,7 @@ impl SnapshotFile {
             return Ok(None);
         }
         let refuse = |line: usize, cause: &str| {
-            Error::Setup(one_line(&format!("{}:{line}: {cause}", path.display())))
+            Error::BadFile(one_line(&format!("{}:{line}: {cause}", path.display())))
         };
         let metadata = path.metadata().cannot_at("read", path)?;
         if !metadata.is_file() || metadata.len() > MOST_MEGABYTES << 20 {

@@ -9,7 +9,6 @@ use super::baselines::keys_of_case;
 use super::file::{SnapshotFile, same_text};
 use super::key::SnapshotKey;
 use crate::suite::{PENDING_FOLDER, Suite};
-use crate::sys::edit;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
 use crate::sys::text::one_line;
@@ -78,7 +77,7 @@ pub(crate) fn gather_pending(shards: &[(&Path, Vec<&str>)], merged: &Path) -> Re
             if cases.contains(&key.case.as_str()) {
                 let original = from.join(&file);
                 let bytes = std::fs::read(&original).cannot_at("read", &original)?;
-                edit::save(&to.join(file), &bytes)?;
+                files::replace(&to.join(file), bytes)?;
             }
         }
     }
@@ -162,7 +161,7 @@ impl Pending {
     pub fn read(suite: &Suite, folder: &Path, file: &Path) -> Result<Self> {
         let path = folder.join(file);
         let named: SnapshotKey = baseline_name(file).unwrap_or_default().parse()?;
-        let refuse = |cause| Error::Setup(one_line(&format!("{} {cause}", path.display())));
+        let refuse = |cause| Error::BadFile(one_line(&format!("{} {cause}", path.display())));
         if path.is_symlink() {
             return Err(refuse("is a link, which no run writes"));
         }

@@ -53,7 +53,7 @@ impl Normalizer {
     /// Adds a rule, which sees the whole text before the others do.
     pub fn add(&mut self, pattern: &str, replacement: &str) -> Result<()> {
         let compiled = multi_line_regex(pattern)
-            .map_err(|error| Error::Setup(format!("the pattern of a rule is broken: {error}")))?;
+            .map_err(|error| Error::Misuse(format!("the pattern of a rule is broken: {error}")))?;
         self.added.push((compiled, replacement.into()));
         Ok(())
     }
