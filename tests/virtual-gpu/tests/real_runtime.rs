@@ -74,7 +74,7 @@ fn complaint(program: &Built, all: &[Built]) -> Option<String> {
         // The pipe lasts until the child has ended too.
         "fork-exec" => vec![
             "bash",
-            "-opipefail",
+            "-o", "pipefail",
             "-c",
             "$0 $1 | cat",
             path,
@@ -86,11 +86,12 @@ fn complaint(program: &Built, all: &[Built]) -> Option<String> {
     };
     let (status, message) = match &*program.name {
         "branch-fault" => (ABORTED, "Memory access fault"),
-        "step-abort" => (ABORTED, "HSA_STATUS_ERROR_EXCEPTION"),
-        "lds-exception" => (ABORTED, "bytes[beyond] == 'b'"),
+        "step-abort" => (1, "HSA_STATUS_ERROR_EXCEPTION"),
+        "lds-exception" => (1, "bytes[beyond] == 'b'"),
         // One workgroup expects a debugger to have changed its memory.
-        "shared-memory" => (ABORTED, "words[word] == expected(word)"),
-        "spin" | "lane-info" => (WATCHDOG, ""),
+        "shared-memory" => (1, "words[word] == expected(word)"),
+        // These spin until a debugger lets them go.
+        "spin" | "lane-info" | "multi-gpu-concurrent" => (WATCHDOG, ""),
         "fork-exec" if program.defines.contains("FORK") => (0, "the sum is 42"),
         _ => (0, ""),
     };
