@@ -48,8 +48,7 @@ impl Launch {
             }
         };
         // The command goes first, so that it cannot report what follows as a result.
-        let _ = command.child.kill();
-        let _ = command.child.wait();
+        drop(command);
         server.driver.kill_clients();
         if self.prints_statistics {
             let count = server.driver.instructions;
@@ -119,5 +118,12 @@ impl Running {
         let status = self.child.try_wait()?;
         let code = status.and_then(|status| status.code().or(status.signal().map(|n| 128 + n)));
         Ok(code.map(|code| code as u8))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }

@@ -74,7 +74,8 @@ fn complaint(program: &Built, all: &[Built]) -> Option<String> {
         // The pipe lasts until the child has ended too.
         "fork-exec" => vec![
             "bash",
-            "-o", "pipefail",
+            "-o",
+            "pipefail",
             "-c",
             "$0 $1 | cat",
             path,
