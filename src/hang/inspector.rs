@@ -76,7 +76,11 @@ pub(crate) fn inspect(
     if ranks.is_empty() {
         return Err(CommandError::NothingTested);
     }
-    say!("{}", Hang::new(ranks).to_string().trim_end());
+    let hang = Hang::new(ranks);
+    say!("{}", hang.to_string().trim_end());
+    if !hang.has_callers() {
+        return Err(CommandError::NothingTested);
+    }
     fail_if(has_failed)
 }
 
@@ -92,6 +96,7 @@ impl HangInspector {
             pid,
             number: Rank::number_of(pid),
             waves: waves?,
+            has_callers: !self.debugger.is_upstream,
         })
     }
 

@@ -32,6 +32,8 @@ pub struct Rank {
     pub number: Option<u32>,
     /// Its waves, each with its frames, innermost first.
     pub waves: Vec<(WaveId, Vec<Frame>)>,
+    /// False under upstream GDB, which shows a wave's innermost function alone.
+    has_callers: bool,
 }
 
 /// Waves that have the same backtrace, but for addresses, arguments and the innermost line.
@@ -64,7 +66,12 @@ impl Rank {
             .context()
             .replay_log
             .answer(Question::Rank(pid), || Ok(Self::number_of(pid)))?;
-        Ok(Self { pid, number, waves })
+        Ok(Self {
+            pid,
+            number,
+            waves,
+            has_callers: !debugger.context().facts().upstream_gdb,
+        })
     }
 
     pub(crate) fn read_waves(session: &mut Session) -> Result<Vec<(WaveId, Vec<Frame>)>> {
@@ -172,13 +179,24 @@ impl Hang {
     }
 
     /// The processes that have no wave in a call that most processes are in, on whichever line
-    /// they wait within it. It is empty when there is no such majority.
+    /// they wait within it. It is empty when there is no such majority, or the debugger cannot
+    /// unwind a wave.
     pub fn missing(&self) -> Vec<&Rank> {
-        let Some(meeting) = meeting::find(&self.ranks) else {
+        let Some(meeting) = self.meeting() else {
             return Vec::new();
         };
         let is_missing = |rank: &&Rank| !meeting.pids.contains(&rank.pid);
         self.ranks.iter().filter(is_missing).collect()
+    }
+
+    /// Whether every wave's callers are known. The process that skipped a barrier may wait in the same
+    /// function as the others, so without them nothing can be concluded.
+    fn has_callers(&self) -> bool {
+        self.ranks.iter().all(|rank| rank.has_callers)
+    }
+
+    fn meeting(&self) -> Option<meeting::Meeting<'_>> {
+        meeting::find(&self.ranks).filter(|_| self.has_callers())
     }
 
     fn name(&self, pid: u32) -> String {
@@ -239,14 +257,15 @@ impl fmt::Display for Hang {
             .iter()
             .map(|rank| self.name(rank.pid))
             .collect();
-        match meeting::find(&self.ranks) {
+        match self.meeting() {
             Some(meeting) => writeln!(
                 f,
                 "Missing from {}: {}",
                 one_line(meeting.function),
                 missing.join(", ")
             ),
-            None => writeln!(f, "No process stands out."),
+            None if self.has_callers() => writeln!(f, "No process stands out."),
+            None => writeln!(f, "This debugger cannot unwind a wave, so it cannot tell which process is missing; use ROCgdb."),
         }
     }
 }

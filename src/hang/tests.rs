@@ -9,6 +9,7 @@ fn rank(pid: u32, backtraces: &[&str]) -> Rank {
     Rank {
         pid,
         number: None,
+        has_callers: true,
         waves: backtraces.iter().map(wave).collect(),
     }
 }
@@ -127,4 +128,13 @@ fn a_tie_blames_nobody() {
         verdict(&[&["#0  a () at k.cpp:1"], &["#0  b () at k.cpp:2"]]),
         NOBODY
     );
+}
+
+#[test]
+fn a_debugger_that_cannot_unwind_names_nobody_and_says_why() {
+    let mut ranks = vec![rank(1, &[ROOT]), rank(2, &[MEMBER]), rank(3, &[SKIPPER])];
+    ranks.iter_mut().for_each(|rank| rank.has_callers = false);
+    let hang = Hang::new(ranks);
+    assert!(hang.missing().is_empty());
+    assert!(hang.to_string().contains("cannot unwind a wave"));
 }
