@@ -197,7 +197,8 @@ fn run_lister(
         .args(["-ex", &format!("{PRECISE_MEMORY} on"), "-ex", "run"])
         .args(["--args", "/usr/bin/env"])
         .arg(lister);
-    let output = timed_command::run(&mut command, options.probe_limit())?;
+    // A debugger that hangs here costs only a note, so it gets no longer than a reply does.
+    let output = timed_command::run(&mut command, options.probe_limit() / 4)?;
     let warnings = String::from_utf8_lossy(&output.stderr);
     let support = GpuSupport::in_warnings(&warnings);
     let is_blind = warnings
