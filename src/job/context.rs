@@ -287,6 +287,13 @@ impl JobContext {
         places.iter().find_map(|facts| expectations.skip(facts))
     }
 
+    /// Why a variant must not run: an expectation skips `every_check`, which is `PREFIX: *`.
+    pub fn skip_of_variant(&self, every_check: &str) -> Option<String> {
+        let expectations = &self.settings.expectations;
+        let turned = expectations.turn(Check::passed(every_check), None, &self.facts());
+        turned.remark.filter(|_| !turned.verdict.was_tested())
+    }
+
     /// For reports to draw: a letter for each of these lanes.
     pub fn show_lanes(&self, caption: &str, lanes: impl IntoIterator<Item = (u32, char)>) {
         let mut states = vec!['-'; self.facts().wave_size as usize];
