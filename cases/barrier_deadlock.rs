@@ -9,7 +9,7 @@ use gdbcases::{Case, Cx, Debugger, Exit, Hang, Need, Process, Program, Rank, Req
 pub const CASE: Case = Case::new("barrier-deadlock", run)
     .summary("Attaches to deadlocked ranks, names the missing one, and releases them")
     .programs(|| vec![forking(), with_mpi(), with_rocshmem()])
-    .needs(&[Need::Attach, Need::Lanes])
+    .needs(&[Need::Attach])
     .independent_variants(3);
 
 const RANKS: u32 = 3;
@@ -32,7 +32,8 @@ fn run(cx: &Cx) -> Result<()> {
     cx.variant("ranks=forked", || {
         let mut job = cx.launch(&cx.build(&forking())?).arg("1").spawn()?;
         let look = look_at(cx, &mut job)?;
-        diagnose_and_release(cx, job, look)
+        diagnose(cx, &look, 1);
+        release(cx, job, look.gdb, 1)
     });
     cx.variant("ranks=mpirun", || {
         let launch = cx.launch(&cx.build(&with_mpi())?).arg("2");
@@ -43,9 +44,11 @@ fn run(cx: &Cx) -> Result<()> {
             &look.launcher_ranks(),
             &look.rank_of_pid,
         );
-        diagnose_and_release(cx, job, look)
+        diagnose(cx, &look, 2);
+        release(cx, job, look.gdb, 2)
     });
     cx.variant("ranks=rocshmem", || {
+        cx.require(Need::Lanes)?;
         let mut job = cx.launch(&cx.build(&with_rocshmem())?).spawn_ranks(RANKS)?;
         let look = look_at(cx, &mut job)?;
         // The library may have inlined its entry point, or the debugger may not unwind as far.
@@ -64,8 +67,15 @@ fn run(cx: &Cx) -> Result<()> {
     Ok(())
 }
 
-fn diagnose_and_release(cx: &Cx, mut job: Process, mut look: Look) -> Result<()> {
+fn diagnose(cx: &Cx, look: &Look, skipper: u32) {
     let waves_in_rank = (ITEMS / cx.wave_size()) as usize;
+    let listed = Vec::from_iter(look.hang.ranks.iter().map(|rank| rank.waves.len()));
+    cx.check_eq("each rank has its waves", listed, [waves_in_rank; RANKS as usize]);
+    if !cx.supports(Need::Lanes, "the missing rank is found") {
+        let report = look.hang.to_string();
+        cx.check_match("the report says why not", &report, "cannot unwind a wave");
+        return;
+    }
     cx.check_eq(
         "the waves wait in two places",
         [
@@ -79,10 +89,11 @@ fn diagnose_and_release(cx: &Cx, mut job: Process, mut look: Look) -> Result<()>
         &look.hang.to_string(),
         r"^Missing from barrier_all_wg: [^,\n]+$",
     );
-    let skipper = look.missing_ranks().pop().required("a missing rank")?;
+    cx.check_eq("the missing rank is found", look.missing_ranks(), [skipper]);
+}
 
-    // Every rank maps the board, so any of them serves.
-    let gdb = &mut look.gdb;
+/// Arrives in the skipper's stead. Every rank maps the board, so a debugger on any of them serves.
+fn release(cx: &Cx, mut job: Process, mut gdb: Debugger, skipper: u32) -> Result<()> {
     gdb.select_main_thread()?;
     // After a wave's line was shown, gdb finds a host global only from a frame of the program's.
     gdb.quietly("select-frame function run_rank")?;

@@ -7,7 +7,7 @@ use gdbcases::{Case, Cx, Debugger, Exit, Need, Required, Result, StopReason, gpu
 
 pub const CASE: Case = Case::new("coop-group-grid-sync", run)
     .summary("Waves and lanes of a cooperative kernel, past a grid-wide barrier")
-    .needs(&[Need::CooperativeLaunch, Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::CooperativeLaunch, Need::Unoptimized]);
 
 const GROUP_SIZE: u32 = 64;
 /// In the second work-group.
@@ -19,6 +19,9 @@ fn run(cx: &Cx) -> Result<()> {
     let can_launch = gdb.print_int("properties.cooperativeLaunch")? != 0;
     cx.require_that(can_launch, "the GPU has no cooperative launch")?;
 
+    if !cx.supports(Need::Lanes, "the letters") {
+        return pass_the_barrier(cx, &mut gdb);
+    }
     let stop = gdb.run_to_if(gpu_marker("past the barrier"), CHOSEN)?;
     cx.check_stop("a wave gets past the barrier", &stop, "swap_letters");
     let posted = gdb.print("*posted@128")?.ints()?;
@@ -40,6 +43,15 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.continue_to_exit()?;
 
     cx.prefixed("a forged letter", || forge_a_letter(cx, &mut gdb))
+}
+
+/// What a debugger without lanes can show. The program itself checks every letter.
+fn pass_the_barrier(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    let stop = gdb.run_to(gpu_marker("past the barrier"))?;
+    cx.check_stop("a wave gets past the barrier", &stop, "swap_letters");
+    let waves = 2 * GROUP_SIZE / cx.wave_size();
+    cx.check_eq("every wave is alive", gdb.waves()?.len(), waves as usize);
+    gdb.continue_to_exit()
 }
 
 fn check_lanes(cx: &Cx, gdb: &mut Debugger) -> Result<()> {

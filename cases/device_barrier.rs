@@ -8,7 +8,7 @@ use gdbcases::{Case, Cx, Debugger, Need, Required, Result, StopReason, gpu_marke
 
 pub const CASE: Case = Case::new("device-barrier", run)
     .summary("One wave is stopped while the others wait in a barrier")
-    .needs(&[Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::Unoptimized]);
 
 const ITEMS: u32 = 256;
 
@@ -23,13 +23,15 @@ fn all_stop(cx: &Cx) -> Result<()> {
     let waves = ITEMS / cx.wave_size();
     gdb.run_to(gpu_marker("the first wave is late"))?;
     cx.check_eq("every wave is alive", gdb.waves()?.len() as u32, waves);
-    let print_results = format!("print *results@{ITEMS}");
-    gdb.check(
-        "none has passed the barrier",
-        &print_results,
-        &format!(r" = \{{0 <repeats {ITEMS} times>\}}$"),
-    )?;
-    gdb.snapshot("the late wave", ["backtrace", &print_results])?;
+    if cx.supports(Need::Lanes, "none has passed the barrier") {
+        let print_results = format!("print *results@{ITEMS}");
+        gdb.check(
+            "none has passed the barrier",
+            &print_results,
+            &format!(r" = \{{0 <repeats {ITEMS} times>\}}$"),
+        )?;
+        gdb.snapshot("the late wave", ["backtrace", &print_results])?;
+    }
 
     if cx.supports(Need::WaveThreads, "the other waves are in the barrier") {
         for index in 1..waves {
@@ -64,12 +66,19 @@ fn non_stop(cx: &Cx) -> Result<()> {
 
 /// How many frames lie within `__syncthreads` depends on HIP's headers.
 fn check_in_barrier(cx: &Cx, gdb: &mut Debugger, index: u32) -> Result<()> {
+    let name = format!("wave {index} is in the barrier");
+    if !cx.has(Need::Lanes) {
+        // Without a backtrace the instruction tells. A waiting wave is at it, or just past it.
+        let instructions = gdb.transcript(&["x/i $pc", "x/i $pc - 4"])?;
+        cx.check_match(name, &instructions, r"\bs_barrier");
+        return Ok(());
+    }
     let mut frames = gdb.backtrace()?;
     let kernel = frames.pop().required("the kernel's frame")?;
     let called = frames.pop().unwrap_or_default();
     let line = kernel.line.required("the kernel's line")?;
     cx.check_eq(
-        format!("wave {index} is in the barrier"),
+        name,
         format!("{}:{line} calls {}", kernel.function, called.function),
         format!("meet:{} calls __syncthreads", gdb.line_of("the barrier")?),
     );

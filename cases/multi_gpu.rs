@@ -1,6 +1,6 @@
 //! What the cases on `multi-gpu.h` share.
 
-use gdbcases::{Cx, Debugger, Error, Gpus, Required, Result, Table, ThreadId};
+use gdbcases::{Cx, Debugger, Error, Gpus, Need, Required, Result, Table, ThreadId};
 
 /// As many as the programs can use.
 pub const EVERY_GPU: Gpus = Gpus::UpTo(64);
@@ -44,18 +44,26 @@ fn is_at(agent_location: &str, device_location: &str) -> bool {
 /// Checks that the selected wave runs on this device, and that its agent is starred.
 #[track_caller]
 pub fn check_device(cx: &Cx, gdb: &mut Debugger, who: &str, device: usize) -> Result<()> {
-    let agent = gdb.selected_wave()?.agent.required("the wave's agent")?;
+    let name = format!("{who} is on its device");
+    if !cx.supports(Need::Lanes, &name) {
+        return Ok(());
+    }
+    let agent = selected_agent(gdb)?;
     cx.check_eq(
         format!("{who} stars its agent"),
         gdb.agents()?.starred(),
         [agent],
     );
-    let name = format!("{who} is on its device");
     match agents_of_devices(cx, gdb)? {
         Some(agents) => drop(cx.check_eq(name, agent, agents[device])),
         None => cx.untested(&name, "several devices share a place on the PCI bus"),
     }
     Ok(())
+}
+
+/// The GPU of the selected wave.
+pub fn selected_agent(gdb: &mut Debugger) -> Result<u32> {
+    gdb.selected_wave()?.agent.required("the wave's agent")
 }
 
 /// Selects the wave of the program's `LiveWave` that has this role.
@@ -71,4 +79,11 @@ pub fn select_live_wave(gdb: &mut Debugger, role: &str) -> Result<ThreadId> {
         format!("a wave with the role {role}"),
         "none",
     ))
+}
+
+/// The waves of the program's `LiveWave`s, for a debugger that cannot read their roles.
+pub fn live_waves(gdb: &mut Debugger) -> Result<Vec<ThreadId>> {
+    let mut waves = gdb.waves()?;
+    waves.retain(|wave| wave.function() == "stay_alive");
+    Ok(waves.ids())
 }

@@ -14,7 +14,7 @@ use super::multi_gpu::{EVERY_GPU, agents_of_devices, first_value};
 pub const CASE: Case = Case::new("multi-gpu-concurrent", run)
     .summary("A kernel on every GPU: all hit, one moves while the others stay, and interrupt -a stops all")
     .gpus(EVERY_GPU)
-    .needs(&[Need::NonStop, Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::NonStop, Need::Unoptimized]);
 
 const WAVES_ON_EACH: usize = 4;
 
@@ -33,7 +33,7 @@ fn run(cx: &Cx) -> Result<()> {
     for (device, &wave) in leaders.iter().enumerate() {
         gdb.select_thread(wave)?;
         let name = format!("the wave of device {device} reads its memory");
-        gdb.check_int(name, "*value", first_value(device))?;
+        gdb.given(Need::Lanes).check_int(name, "*value", first_value(device))?;
     }
     move_one(cx, &mut gdb, &leaders)?;
     interrupt_all(cx, &mut gdb)?;
@@ -46,12 +46,19 @@ fn run(cx: &Cx) -> Result<()> {
 
 /// Only the first wave of each kernel passes the breakpoint.
 fn stopped_wave_of_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<Vec<ThreadId>> {
-    let agents = agents_of_devices(cx, gdb)?;
+    let waves = gdb.waves()?;
+    let agents = if cx.has(Need::Lanes) {
+        agents_of_devices(cx, gdb)?
+    } else {
+        // With no table of agents the GPUs are told apart, but not matched with the devices.
+        let agents = BTreeSet::from_iter(waves.iter().filter_map(|thread| thread.wave?.agent));
+        cx.check_eq("each GPU has waves", agents.len(), cx.gpu_count());
+        Some(Vec::from_iter(agents))
+    };
     cx.require_that(
         agents.is_some(),
         "several devices share a place on the PCI bus",
     )?;
-    let waves = gdb.waves()?;
     let mut leaders = Vec::new();
     for (device, agent) in agents.into_iter().flatten().enumerate() {
         let mut own = waves.clone();
@@ -86,7 +93,7 @@ fn move_one(cx: &Cx, gdb: &mut Debugger, leaders: &[ThreadId]) -> Result<()> {
         gdb.select_thread(wave)?;
         dialogue += &gdb.transcript(&["frame"])?;
     }
-    cx.snapshot("one GPU ahead", &dialogue);
+    cx.given(Need::Lanes).snapshot("one GPU ahead", &dialogue);
     Ok(())
 }
 

@@ -3,9 +3,9 @@
 //! It leaves out no check of ROCgdb's test, but needs every GPU to reach the others. `sim`'s devices
 //! share one address space, so there a read from the wrong GPU would go unnoticed.
 
-use gdbcases::{Case, Cx, Debugger, Need, Result, StopReason, ThreadId, marker};
+use gdbcases::{Case, Cx, Debugger, Need, Required, Result, StopReason, ThreadId, marker};
 
-use super::multi_gpu::{EVERY_GPU, check_device, device_after, first_value, select_live_wave};
+use super::multi_gpu::{EVERY_GPU, check_device, device_after, first_value, live_waves, select_live_wave, selected_agent};
 
 pub const CASE: Case = Case::new("multi-gpu-memcpy", run)
     .summary("Plain, queued, 2D and 3D copies between GPUs are read from both; a watchpoint outlives one")
@@ -13,7 +13,6 @@ pub const CASE: Case = Case::new("multi-gpu-memcpy", run)
     .needs(&[
         Need::PeerAccess,
         Need::DeviceWatchpoints,
-        Need::Lanes,
         Need::Unoptimized,
     ]);
 
@@ -46,16 +45,20 @@ fn run(cx: &Cx) -> Result<()> {
 impl<'a> Copies<'a> {
     fn begin(cx: &'a Cx, gdb: &'a mut Debugger, from: usize) -> Result<Self> {
         gdb.run_to(marker("before the copies"))?;
-        let on_source = select_live_wave(gdb, "ON_SOURCE")?;
-        check_device(cx, gdb, "the source's wave", from)?;
-        let on_destination = select_live_wave(gdb, "ON_DESTINATION")?;
-        check_device(cx, gdb, "the destination's wave", device_after(cx, from))?;
-        Ok(Self {
-            cx,
-            gdb,
-            from,
-            waves: [on_source, on_destination],
-        })
+        let waves = if cx.supports(Need::Lanes, "each wave is on its device") {
+            let on_source = select_live_wave(gdb, "ON_SOURCE")?;
+            check_device(cx, gdb, "the source's wave", from)?;
+            let on_destination = select_live_wave(gdb, "ON_DESTINATION")?;
+            check_device(cx, gdb, "the destination's wave", device_after(cx, from))?;
+            [on_source, on_destination]
+        } else {
+            live_waves(gdb)?.try_into().ok().required("two waves")?
+        };
+        gdb.select_thread(waves[0])?;
+        let first_agent = selected_agent(gdb)?;
+        gdb.select_thread(waves[1])?;
+        cx.check("the waves are on two GPUs", selected_agent(gdb)? != first_agent);
+        Ok(Self { cx, gdb, from, waves })
     }
 
     fn plain(&mut self) -> Result<()> {
@@ -76,10 +79,12 @@ impl<'a> Copies<'a> {
             "= hipErrorNotReady$",
         )?;
         self.check_row("nothing has arrived", "copied_later", ZEROS)?;
-        select_live_wave(self.gdb, "BEFORE_COPY")?;
-        let to = device_after(cx, self.from);
-        check_device(cx, self.gdb, "the wave before the copy", to)?;
-        self.gdb.select_main_thread()?;
+        if cx.supports(Need::Lanes, "the wave before the copy is on its device") {
+            select_live_wave(self.gdb, "BEFORE_COPY")?;
+            let to = device_after(cx, self.from);
+            check_device(cx, self.gdb, "the wave before the copy", to)?;
+            self.gdb.select_main_thread()?;
+        }
 
         let point = self
             .gdb
@@ -88,8 +93,10 @@ impl<'a> Copies<'a> {
         self.gdb.break_once(marker("after the queued copy"))?;
         let mut stop = self.gdb.resume("continue")?;
         let is_reported = matches!(stop.reason, StopReason::Watchpoint { .. });
+        // With no DMA engine the runtime copies with a kernel of its own, whose write is a wave's.
+        let is_by_kernel = stop.function().starts_with("__amd_rocclr_");
         cx.given(Need::AmdRuntime)
-            .check("the copy's own write is not reported", !is_reported);
+            .check("a DMA engine's write is not reported", !is_reported || is_by_kernel);
         if is_reported {
             stop = self.gdb.resume("continue")?;
         }

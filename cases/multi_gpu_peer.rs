@@ -7,7 +7,7 @@
 use gdbcases::{Case, Cx, Debugger, Need, Required, Result, gpu_marker, marker};
 
 use super::common::{check_change, report_of};
-use super::multi_gpu::{EVERY_GPU, check_device, device_after, first_value, select_live_wave};
+use super::multi_gpu::{EVERY_GPU, check_device, device_after, first_value, live_waves, selected_agent};
 use super::spinning::kernel_name;
 
 pub const CASE: Case = Case::new("multi-gpu-peer", run)
@@ -16,7 +16,6 @@ pub const CASE: Case = Case::new("multi-gpu-peer", run)
     .needs(&[
         Need::PeerAccess,
         Need::DeviceWatchpoints,
-        Need::Lanes,
         Need::Unoptimized,
     ]);
 
@@ -81,7 +80,10 @@ fn two_writes(cx: &Cx, gdb: &mut Debugger, owner: usize, watched: Watched) -> Re
 }
 
 fn inspect_owner(cx: &Cx, gdb: &mut Debugger, owner: usize) -> Result<()> {
-    select_live_wave(gdb, "ON_OWNER")?;
+    let writers_agent = selected_agent(gdb)?;
+    let wave = live_waves(gdb)?.pop().required("the owner's wave")?;
+    gdb.select_thread(wave)?;
+    cx.check("the owner is another GPU", selected_agent(gdb)? != writers_agent);
     check_device(cx, gdb, "the owner's wave", owner)?;
     gdb.check_int("it reads the word", WORD, first_value(owner) + 10)?;
     cx.check_eq("its kernel", kernel_name(gdb)?, "stay_alive");

@@ -17,9 +17,6 @@ fn second_launch() -> Program {
     Program::new("second-launch.cpp")
 }
 
-/// How long the debugger must report nothing. A wave starts within milliseconds of its launch.
-const SILENCE: Duration = Duration::from_secs(1);
-
 fn run(cx: &Cx) -> Result<()> {
     cx.in_both_stop_modes(|non_stop| {
         // In non-stop mode every wave reports its own hit.
@@ -104,7 +101,7 @@ fn interrupt_locked(cx: &Cx, gdb: &mut Debugger, command: &str) -> Result<()> {
     let name = format!("Ctrl-C ends {command}");
     if cx.supports(Need::AmdRuntime, &name) {
         gdb.in_foreground(command)?;
-        let mut stop = gdb.stop_within(SILENCE)?;
+        let mut stop = gdb.stop_within(Duration::from_secs(1))?;
         if stop.is_none() {
             gdb.press_ctrl_c()?;
             stop = Some(gdb.wait_for_stop()?);
@@ -121,15 +118,16 @@ fn new_wave_is_held(cx: &Cx) -> Result<()> {
     gdb.run_to(marker("before the second launch"))?;
     gdb.break_at(gpu_marker("counting"))?;
     gdb.quietly("set scheduler-locking on")?;
-    gdb.run_to(marker("after the second launch"))?;
-
     gdb.in_foreground("continue")?;
-    if !cx.check_eq("no wave starts", gdb.stop_within(SILENCE)?, None) {
+    gdb.wait_for_program_line("launch 2 is made")?;
+    // As long as ROCgdb's own test waits.
+    let stop = gdb.stop_within(Duration::from_secs(5))?;
+    if !cx.check_eq("no wave starts", stop.map(|stop| stop.text), None) {
         return Ok(());
     }
     gdb.press_ctrl_c()?;
     gdb.wait_for_stop()?;
-    gdb.check_int("the kernel has run once", "*'second-launch.cpp'::rounds", 1)?;
+    gdb.check_int("the kernel has run once", "'second-launch.cpp'::rounds_on_host->counted", 1)?;
 
     // The host launches nothing more, so this wave was waiting all along.
     gdb.quietly("set scheduler-locking off")?;

@@ -15,12 +15,14 @@ use super::common::{self, EXITED, check_hit, check_session, signal};
 pub const CASE: Case = Case::new("scheduler-locking", run)
     .summary("next and step in one wave while the others are held")
     .programs(common::many_waves)
-    .needs(&[Need::WaveThreads, Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::WaveThreads, Need::Unoptimized]);
 
 fn run(cx: &Cx) -> Result<()> {
     // Device code loads at the launch in the first, and as the program starts in the second.
     for (mode, deferred_loading) in [("on", "1"), ("step", "0")] {
         cx.variant(format!("scheduler-locking={mode}"), || {
+            // Stepping over a call and into one needs a backtrace.
+            cx.require(Need::Lanes)?;
             let launch = cx.launch(&cx.executable()?);
             let launch = launch.env("HIP_ENABLE_DEFERRED_LOADING", deferred_loading);
             let mut gdb = launch.debug()?;
@@ -34,6 +36,7 @@ fn run(cx: &Cx) -> Result<()> {
             unlock(cx, &mut gdb, point)
         });
     }
+    cx.variant("one line", || one_line(cx));
     cx.variant("the host alone", || host_alone(cx));
     Ok(())
 }
@@ -100,6 +103,19 @@ fn unlock(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
     let end = gdb.resume("continue")?;
     cx.check_eq("no wave stops once it is cleared", end.reason, EXITED);
     Ok(())
+}
+
+fn one_line(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    gdb.run_to(gpu_marker("second line"))?;
+    gdb.quietly("set scheduler-locking on")?;
+    let wave = gdb.focus()?.thread;
+    let held = other_waves(&mut gdb)?;
+    let stop = gdb.resume("next")?;
+    gdb.check_at("next reaches its line", &stop, "third line")?;
+    check_only_it_moved(cx, &mut gdb, wave, held)?;
+    gdb.quietly("set scheduler-locking off")?;
+    gdb.continue_to_exit()
 }
 
 fn host_alone(cx: &Cx) -> Result<()> {

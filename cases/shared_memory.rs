@@ -9,9 +9,10 @@ use super::common::signal;
 pub const CASE: Case = Case::new("shared-memory", run)
     .summary("Reads and writes one work-group's __shared__ array between two barriers")
     .programs(|| vec![Program::new("shared-memory-size.cpp"), program(32768)])
-    .needs(&[Need::Lanes, Need::Python, Need::Unoptimized]);
+    .needs(&[Need::Python, Need::Unoptimized]);
 
 const GROUP: [u32; 3] = [23, 0, 0];
+const FILLER: i128 = 0xaaaa_aaaa;
 
 fn program(shared_size: i128) -> Program {
     Program::new("shared-memory.cpp").define("SHARED_SIZE", shared_size)
@@ -22,13 +23,14 @@ fn run(cx: &Cx) -> Result<()> {
     let executable = cx.build(&program(size))?;
 
     cx.in_both_stop_modes(|non_stop| {
+        cx.require(Need::Lanes)?;
         let mut gdb = cx.launch(&executable).non_stop(non_stop).debug()?;
         stop_between_barriers(cx, &mut gdb)?;
         gdb.check_int("the array fills shared memory", "sizeof (words)", size)?;
         gdb.quietly(&format!("set $middle = {}", size / 8))?;
         gdb.quietly(&format!("set $last = {}", size / 4 - 1))?;
         read_marks(&mut gdb)?;
-        change_marks(&mut gdb)?;
+        change_marks(cx, &mut gdb)?;
         // The kernel asserts that these three words changed, and nothing else in any group.
         gdb.continue_to_exit()
     });
@@ -82,7 +84,7 @@ fn read_marks(gdb: &mut Debugger) -> Result<()> {
     )
 }
 
-fn change_marks(gdb: &mut Debugger) -> Result<()> {
+fn change_marks(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     for (word, value) in [
         ("$middle", 0xffff_ffff_u32),
         ("$last", 0xabcd_0123),
@@ -91,20 +93,28 @@ fn change_marks(gdb: &mut Debugger) -> Result<()> {
         let write = format!("/x words[{word}] = {value:#x}");
         gdb.check_int(format!("write word {word}"), &write, value)?;
     }
-    gdb.snapshot(
-        "changed",
-        [
-            "print/x words[0]@2",
-            "print/x words[$middle - 1]@3",
-            "print/x words[$last - 1]@2",
-        ],
-    )
+    let mut dialogue = String::new();
+    for (place, words, expected) in [
+        ("start", "words[0]@2", &[0, 23][..]),
+        ("middle", "words[$middle - 1]@3", &[FILLER, 0xffff_ffff, FILLER]),
+        ("end", "words[$last - 1]@2", &[FILLER, 0xabcd_0123]),
+    ] {
+        let found = gdb.print(&format!("/x {words}"))?.ints()?;
+        cx.check_eq(format!("the neighbours at the {place} stay"), found, expected);
+        dialogue += &gdb.last_transcript();
+    }
+    cx.snapshot("changed", &dialogue);
+    Ok(())
 }
 
 /// Shows that the kernel's own check can fail.
 fn without_the_writes(cx: &Cx, executable: &Executable) -> Result<()> {
     let mut gdb = cx.launch(executable).debug()?;
-    stop_between_barriers(cx, &mut gdb)?;
+    if cx.supports(Need::Lanes, "it stops between the barriers") {
+        stop_between_barriers(cx, &mut gdb)?;
+    } else {
+        gdb.run_to("main")?;
+    }
     let stop = gdb.resume("continue")?;
     cx.check_eq("the kernel's assert fires", stop.reason, signal("SIGABRT"));
     cx.check_eq(

@@ -8,7 +8,7 @@ use gdbcases::{Case, Cx, Need, Program, Result, gpu_symbol};
 pub const CASE: Case = Case::new("snapshot-objfile-on-load", run)
     .summary("A code object stays readable after the program ruins the memory that it came from")
     .programs(|| vec![Program::new("snapshot-objfile-on-load.cpp"), module()])
-    .needs(&[Need::GpuCode, Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::GpuCode, Need::Unoptimized]);
 
 fn module() -> Program {
     Program::new("module-kernel.cpp").code_object()
@@ -25,14 +25,17 @@ fn survive(cx: &Cx, damage: &str) -> Result<()> {
     let module = cx.build(&module())?;
     let launch = cx.launch(&cx.executable()?);
     let mut gdb = launch.arg(module.path()).arg(damage).debug()?;
-    gdb.run_to(gpu_symbol("sign_in_module"))?;
+    let stop = gdb.run_to(gpu_symbol("sign_in_module"))?;
     gdb.wait_for_program_line("the image is ruined")?;
 
-    let functions = gdb.function_names()?;
-    let frames = ["sign_in_module", "module_kernel"];
-    cx.check_eq("the backtrace is whole", functions, frames);
-    cx.snapshot_once_recorded("backtrace", &gdb.last_transcript());
-    gdb.check_int("an argument is read", "value", 41)?;
+    cx.check_stop("the function is known", &stop, "sign_in_module");
+    if cx.supports(Need::Lanes, "the backtrace is whole") {
+        let functions = gdb.function_names()?;
+        let frames = ["sign_in_module", "module_kernel"];
+        cx.check_eq("the backtrace is whole", functions, frames);
+        cx.snapshot_once_recorded("backtrace", &gdb.last_transcript());
+        gdb.check_int("an argument is read", "value", 41)?;
+    }
 
     // As after an attach, the debugger now meets an image that is already ruined.
     let name = "the code object is read again";

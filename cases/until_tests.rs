@@ -3,7 +3,7 @@
 //! It leaves out no check of ROCgdb's test. Its condition is on a work-item, where that test's is on
 //! a thread's number.
 
-use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Stop, gpu_function, gpu_marker};
+use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Stop, gpu_marker};
 
 use super::common::{self, WAVES};
 
@@ -12,7 +12,7 @@ pub const CASE: Case = Case::new("until-tests", run)
         "until with the scheduler locked, after a conditional breakpoint, and in non-stop mode",
     )
     .programs(common::many_waves)
-    .needs(&[Need::WaveThreads, Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::WaveThreads, Need::Unoptimized]);
 
 fn run(cx: &Cx) -> Result<()> {
     cx.variant("locked", || locked(cx));
@@ -23,7 +23,7 @@ fn run(cx: &Cx) -> Result<()> {
 
 fn locked(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
-    gdb.break_at(gpu_function("compute"))?;
+    gdb.break_at(gpu_marker("first line"))?;
     gdb.resume("run")?;
     gdb.quietly("set scheduler-locking on")?;
     let one_line = gdb.resume("until")?;
@@ -34,13 +34,14 @@ fn locked(cx: &Cx) -> Result<()> {
     )?;
     cx.snapshot("with no location", &one_line.text);
     let last_line = until_last_line(cx, &mut gdb)?;
-    cx.snapshot("with a location", &last_line.text);
+    cx.given(Need::Lanes).snapshot("with a location", &last_line.text);
     gdb.quietly("set scheduler-locking off")?;
-    gdb.command_expecting("clear compute", "^Deleted breakpoint")?;
+    gdb.delete_breakpoints()?;
     gdb.continue_to_exit()
 }
 
 fn conditional(cx: &Cx) -> Result<()> {
+    cx.require(Need::Lanes)?;
     let mut gdb = cx.debug()?;
     gdb.run_to_if(gpu_marker("second line"), "item == 96")?;
     until_last_line(cx, &mut gdb)?;
@@ -51,7 +52,7 @@ fn conditional(cx: &Cx) -> Result<()> {
 fn non_stop(cx: &Cx) -> Result<()> {
     cx.require(Need::NonStop)?;
     let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
-    gdb.break_at(gpu_function("compute"))?;
+    gdb.break_at(gpu_marker("first line"))?;
     gdb.in_background("run")?;
     gdb.wait_for_stops(WAVES)?;
     gdb.select_wave([3, 0, 0], 0)?;

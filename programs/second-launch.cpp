@@ -2,20 +2,34 @@
 // the second needs no thread but the main one.
 #include "support.h"
 
-volatile int *rounds;
+struct Rounds {
+  volatile int allowed, counted;
+};
 
-__global__ void count_round(volatile int *count)
+Rounds *rounds_on_host;
+
+__global__ void count_round(Rounds *rounds)
 {
-  *count = *count + 1; // counting
+  while (rounds->counted == rounds->allowed)
+    DEVICE_NAP();
+  rounds->counted = rounds->counted + 1; // counting
+}
+
+static void launch_round()
+{
+  count_round<<<1, 1>>>(rounds_on_host);
+  CHECK(hipGetLastError());
+  // The kernel waits for this line, so a debugger cannot stop the program before it is printed.
+  printf("launch %d is made\n", rounds_on_host->allowed + 1);
+  rounds_on_host->allowed = rounds_on_host->allowed + 1;
+  finish_kernels();
 }
 
 int main()
 {
   start_watchdog();
-  rounds = coherent<int>();
-  count_round<<<1, 1>>>(rounds);
-  finish_kernels();
-  count_round<<<1, 1>>>(rounds); // before the second launch
-  finish_kernels();              // after the second launch
-  return *rounds != 2;
+  rounds_on_host = coherent<Rounds>();
+  launch_round();
+  launch_round(); // before the second launch
+  return rounds_on_host->counted != 2;
 }
