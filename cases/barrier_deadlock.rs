@@ -70,7 +70,11 @@ fn run(cx: &Cx) -> Result<()> {
 fn diagnose(cx: &Cx, look: &Look, skipper: u32) {
     let waves_in_rank = (ITEMS / cx.wave_size()) as usize;
     let listed = Vec::from_iter(look.hang.ranks.iter().map(|rank| rank.waves.len()));
-    cx.check_eq("each rank has its waves", listed, [waves_in_rank; RANKS as usize]);
+    cx.check_eq(
+        "each rank has its waves",
+        listed,
+        [waves_in_rank; RANKS as usize],
+    );
     if !cx.supports(Need::Lanes, "the missing rank is found") {
         let report = look.hang.to_string();
         cx.check_match("the report says why not", &report, "cannot unwind a wave");

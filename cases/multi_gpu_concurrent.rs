@@ -33,7 +33,8 @@ fn run(cx: &Cx) -> Result<()> {
     for (device, &wave) in leaders.iter().enumerate() {
         gdb.select_thread(wave)?;
         let name = format!("the wave of device {device} reads its memory");
-        gdb.given(Need::Lanes).check_int(name, "*value", first_value(device))?;
+        gdb.given(Need::Lanes)
+            .check_int(name, "*value", first_value(device))?;
     }
     move_one(cx, &mut gdb, &leaders)?;
     interrupt_all(cx, &mut gdb)?;

@@ -5,7 +5,10 @@
 
 use gdbcases::{Case, Cx, Debugger, Need, Required, Result, StopReason, ThreadId, marker};
 
-use super::multi_gpu::{EVERY_GPU, check_device, device_after, first_value, live_waves, select_live_wave, selected_agent};
+use super::multi_gpu::{
+    EVERY_GPU, check_device, device_after, first_value, live_waves, select_live_wave,
+    selected_agent,
+};
 
 pub const CASE: Case = Case::new("multi-gpu-memcpy", run)
     .summary("Plain, queued, 2D and 3D copies between GPUs are read from both; a watchpoint outlives one")
@@ -57,8 +60,16 @@ impl<'a> Copies<'a> {
         gdb.select_thread(waves[0])?;
         let first_agent = selected_agent(gdb)?;
         gdb.select_thread(waves[1])?;
-        cx.check("the waves are on two GPUs", selected_agent(gdb)? != first_agent);
-        Ok(Self { cx, gdb, from, waves })
+        cx.check(
+            "the waves are on two GPUs",
+            selected_agent(gdb)? != first_agent,
+        );
+        Ok(Self {
+            cx,
+            gdb,
+            from,
+            waves,
+        })
     }
 
     fn plain(&mut self) -> Result<()> {
@@ -95,8 +106,10 @@ impl<'a> Copies<'a> {
         let is_reported = matches!(stop.reason, StopReason::Watchpoint { .. });
         // With no DMA engine the runtime copies with a kernel of its own, whose write is a wave's.
         let is_by_kernel = stop.function().starts_with("__amd_rocclr_");
-        cx.given(Need::AmdRuntime)
-            .check("a DMA engine's write is not reported", !is_reported || is_by_kernel);
+        cx.given(Need::AmdRuntime).check(
+            "a DMA engine's write is not reported",
+            !is_reported || is_by_kernel,
+        );
         if is_reported {
             stop = self.gdb.resume("continue")?;
         }

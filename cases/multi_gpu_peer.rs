@@ -7,17 +7,15 @@
 use gdbcases::{Case, Cx, Debugger, Need, Required, Result, gpu_marker, marker};
 
 use super::common::{check_change, report_of};
-use super::multi_gpu::{EVERY_GPU, check_device, device_after, first_value, live_waves, selected_agent};
+use super::multi_gpu::{
+    EVERY_GPU, check_device, device_after, first_value, live_waves, selected_agent,
+};
 use super::spinning::kernel_name;
 
 pub const CASE: Case = Case::new("multi-gpu-peer", run)
     .summary("A watchpoint on one GPU's memory sees a kernel on another write it")
     .gpus(EVERY_GPU)
-    .needs(&[
-        Need::PeerAccess,
-        Need::DeviceWatchpoints,
-        Need::Unoptimized,
-    ]);
+    .needs(&[Need::PeerAccess, Need::DeviceWatchpoints, Need::Unoptimized]);
 
 /// From a wave, gdb finds a host global only with its file's name.
 const WORD: &str = "*'multi-gpu-peer.cpp'::word";
@@ -83,7 +81,10 @@ fn inspect_owner(cx: &Cx, gdb: &mut Debugger, owner: usize) -> Result<()> {
     let writers_agent = selected_agent(gdb)?;
     let wave = live_waves(gdb)?.pop().required("the owner's wave")?;
     gdb.select_thread(wave)?;
-    cx.check("the owner is another GPU", selected_agent(gdb)? != writers_agent);
+    cx.check(
+        "the owner is another GPU",
+        selected_agent(gdb)? != writers_agent,
+    );
     check_device(cx, gdb, "the owner's wave", owner)?;
     gdb.check_int("it reads the word", WORD, first_value(owner) + 10)?;
     cx.check_eq("its kernel", kernel_name(gdb)?, "stay_alive");

@@ -127,7 +127,11 @@ fn new_wave_is_held(cx: &Cx) -> Result<()> {
     }
     gdb.press_ctrl_c()?;
     gdb.wait_for_stop()?;
-    gdb.check_int("the kernel has run once", "'second-launch.cpp'::rounds_on_host->counted", 1)?;
+    gdb.check_int(
+        "the kernel has run once",
+        "'second-launch.cpp'::rounds_on_host->counted",
+        1,
+    )?;
 
     // The host launches nothing more, so this wave was waiting all along.
     gdb.quietly("set scheduler-locking off")?;

@@ -96,11 +96,19 @@ fn change_marks(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let mut dialogue = String::new();
     for (place, words, expected) in [
         ("start", "words[0]@2", &[0, 23][..]),
-        ("middle", "words[$middle - 1]@3", &[FILLER, 0xffff_ffff, FILLER]),
+        (
+            "middle",
+            "words[$middle - 1]@3",
+            &[FILLER, 0xffff_ffff, FILLER],
+        ),
         ("end", "words[$last - 1]@2", &[FILLER, 0xabcd_0123]),
     ] {
         let found = gdb.print(&format!("/x {words}"))?.ints()?;
-        cx.check_eq(format!("the neighbours at the {place} stay"), found, expected);
+        cx.check_eq(
+            format!("the neighbours at the {place} stay"),
+            found,
+            expected,
+        );
         dialogue += &gdb.last_transcript();
     }
     cx.snapshot("changed", &dialogue);

@@ -34,7 +34,8 @@ fn locked(cx: &Cx) -> Result<()> {
     )?;
     cx.snapshot("with no location", &one_line.text);
     let last_line = until_last_line(cx, &mut gdb)?;
-    cx.given(Need::Lanes).snapshot("with a location", &last_line.text);
+    cx.given(Need::Lanes)
+        .snapshot("with a location", &last_line.text);
     gdb.quietly("set scheduler-locking off")?;
     gdb.delete_breakpoints()?;
     gdb.continue_to_exit()

@@ -127,7 +127,10 @@ impl Cx {
             self.untested("skipped", "the case is out of time");
         } else if self.context().replay_log.divergence().is_some() {
             self.untested("skipped", "the case has left its recording");
-        } else if let Some(reason) = self.context().skip_of_variant(&self.0.verdicts.full_name("*")) {
+        } else if let Some(reason) = self
+            .context()
+            .skip_of_variant(&self.0.verdicts.full_name("*"))
+        {
             self.untested("skipped", &reason);
         } else if let Err(error) = body() {
             self.report_error(error);

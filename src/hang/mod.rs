@@ -265,7 +265,10 @@ impl fmt::Display for Hang {
                 missing.join(", ")
             ),
             None if self.has_callers() => writeln!(f, "No process stands out."),
-            None => writeln!(f, "This debugger cannot unwind a wave, so it cannot tell which process is missing; use ROCgdb."),
+            None => writeln!(
+                f,
+                "This debugger cannot unwind a wave, so it cannot tell which process is missing; use ROCgdb."
+            ),
         }
     }
 }

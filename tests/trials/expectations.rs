@@ -6,6 +6,7 @@ use crate::support::{assert_contains, assert_lacks};
 crate::tests![
     the_suites_file_and_named_ones_count,
     a_skipped_case_is_not_run,
+    a_skipped_variant_is_not_run,
     a_crash_is_excused_only_on_request,
     a_known_wrong_text_is_no_baseline,
     entries_that_name_nothing_are_reported,
@@ -70,6 +71,20 @@ fn a_skipped_case_is_not_run() {
         &entry("a-pass", "result = 'skip'\ncheck = '*'"),
     );
     assert_contains(&lab.run("--tests a-pass", 2), "Checks: 1 UNTESTED");
+}
+
+fn a_skipped_variant_is_not_run() {
+    let lab = Lab::new();
+    lab.write("text-1", "text");
+    lab.write("text-2", "text");
+    let skip = entry("spread-texts", "result = 'skip'\ncheck = '2: *'");
+    lab.write("expectations.toml", &skip);
+    lab.run("--tests spread-texts --update", 0);
+    assert_contains(
+        &lab.sum(),
+        "UNTESTED: gdb.rocm/spread-texts.exp: 2: skipped",
+    );
+    assert_lacks(&lab.sum(), "2: snapshot");
 }
 
 fn a_crash_is_excused_only_on_request() {
