@@ -17,7 +17,7 @@ use crate::hang::inspector;
 use crate::report::table;
 use crate::run::catalog::Catalog;
 use crate::run::config::Setup;
-use crate::run::{build, debug, merge, shard};
+use crate::run::{build, debug, health, merge, shard};
 use crate::snapshot::Scope;
 use crate::snapshot::review::{self, ReviewRequest};
 use crate::sys::command_error::{CommandResult, fail_if, refuse};
@@ -60,6 +60,8 @@ pub(super) enum Subcommands {
     Table(TableCommand),
     /// Show where the waves of running processes wait, and which process is missing
     Hang(HangCommand),
+    /// Run and debug a kernel on each GPU; exits 1 if the debugger is at fault, 2 if the machine is
+    Health(HealthCommand),
     /// Say what was found for each target, and how to get what is missing
     Doctor(MachineFlags),
     /// Print a completion script for a shell
@@ -89,6 +91,7 @@ impl Subcommands {
                 table::print_table(&catalog.cases, &command.document, &command.folders)
             }
             Self::Hang(command) => command.run(),
+            Self::Health(command) => command.run(),
             Self::Doctor(machine) => doctor::doctor(&machine.options(), &machine.cache()?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
@@ -416,5 +419,22 @@ impl HangCommand {
             limits,
             setup.read_mode,
         )
+    }
+}
+
+#[derive(Args)]
+pub(super) struct HealthCommand {
+    #[command(flatten)]
+    out: OutFlag,
+    #[command(flatten)]
+    dialogue: DialogueFlags,
+    #[command(flatten)]
+    machine: MachineFlags,
+}
+
+impl HealthCommand {
+    fn run(self) -> CommandResult {
+        let setup = self.machine.setup(&CompileFlags::default())?;
+        health::command::check_every_gpu(&self.dialogue.applied_to(setup), &self.out.out)
     }
 }

@@ -37,6 +37,9 @@ pub(crate) struct RunResults {
     pub stopped: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped_by: Option<StopCause>,
+    /// Set if a GPU failed the health check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at_fault: Option<Culprit>,
     pub warnings: Vec<String>,
     /// Sorted by name.
     pub cases: Vec<CaseResult>,
@@ -46,8 +49,19 @@ pub(crate) struct RunResults {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum StopCause {
     Signal,
-    /// The machine failed its sanity check, or the runner could not go on.
+    /// A sanity or health check failed, the run reached a limit, or the runner could not go on.
     Fault,
+}
+
+/// Where GPUs fail for different reasons, the greater counts.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Culprit {
+    Machine,
+    Debugger,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -273,6 +287,7 @@ impl RunResults {
             baselines: None,
             stopped: None,
             stopped_by: None,
+            at_fault: None,
             warnings: Vec::new(),
             cases: Vec::new(),
         }

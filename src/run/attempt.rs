@@ -5,20 +5,22 @@
 //! `LeaseAcquired`, and while a lease is held it leaves the job time to question a debugger.
 
 use std::fs::File;
-use std::io::{BufWriter, Read, Write};
-use std::os::fd::AsFd;
+use std::io::{BufWriter, PipeReader, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
+use super::health::watch::{GpuEvent, GpuNews};
 use super::job_folder::MESSAGES_FILE;
 use super::supervisor::LEFT_A_PROCESS;
 use super::work_order::{Role, WorkOrder, command_of_this_program};
 use super::{conclude, spread};
 use crate::job::Settings;
+use crate::machine::need::Gpus;
 use crate::replay::{DIALOGUES_FILE, Recording};
-use crate::results::check::Cause;
+use crate::results::check::{Cause, Check};
 use crate::results::event::{CaseEvent, Speaker, TakenSnapshot};
 use crate::results::format::{Attempt, Build, EVENTS_FILE, LeaseSpan, Note, Span};
 use crate::sys::error::{IoContext, Result};
@@ -41,6 +43,34 @@ pub(super) struct RunControl<'a> {
     /// How many parts of one job may run at once.
     pub most_parts: usize,
     pub recording: Option<&'a Recording>,
+    /// It becomes readable when this attempt alone must end.
+    pub recall: Option<&'a PipeReader>,
+    pub tell: &'a (dyn Fn(GpuNews) + Sync),
+}
+
+impl<'a> RunControl<'a> {
+    /// For a job that runs live and in one piece, and that nobody watches.
+    pub fn new(began: Instant, stop: &'a StopRequest, out: &'a Path) -> Self {
+        Self {
+            began,
+            stop,
+            out,
+            most_parts: 1,
+            recording: None,
+            recall: None,
+            tell: &drop,
+        }
+    }
+
+    /// One of them is readable once the attempt must end.
+    fn stop_files(&self) -> [BorrowedFd<'a>; 2] {
+        let stop = self.stop.as_fd();
+        [stop, self.recall.map_or(stop, AsFd::as_fd)]
+    }
+
+    pub fn must_end(&self) -> bool {
+        system::wait_to_read(&self.stop_files(), system::now()).contains(&true)
+    }
 }
 
 /// All that one attempt has told the runner.
@@ -66,20 +96,23 @@ pub(super) enum AttemptEnd {
     TimedOut {
         limit: Duration,
     },
-    /// The run's stop cut it short.
+    /// The run's stop or a recall cut it short.
     Stopped,
 }
 
 impl AttemptReport {
-    /// That of an attempt which has not started.
     pub fn new(attempt: Attempt) -> Self {
         Self {
             attempt,
-            end: AttemptEnd::Stopped,
+            end: AttemptEnd::Finished,
             snapshots: Vec::new(),
             variants: None,
             is_retried: false,
         }
+    }
+
+    pub fn was_stopped(&self) -> bool {
+        self.end == AttemptEnd::Stopped
     }
 
     pub fn has_failed_beyond_snapshots(&self) -> bool {
@@ -107,10 +140,15 @@ enum EndOfEvents {
 }
 
 /// Takes a job's events into its log and its results.
-struct EventReader {
+struct EventReader<'a> {
     report: AttemptReport,
     log: BufWriter<File>,
-    began: Instant,
+    control: RunControl<'a>,
+    is_finished: bool,
+    /// Those that [`GpuNews`] is about.
+    gpus: Vec<String>,
+    /// One crash fails several checks, so it is told once for each lease.
+    has_told_crash: bool,
     lease: LeaseState,
     /// On the clock of time limits.
     deadline: Instant,
@@ -171,10 +209,18 @@ pub(super) fn run_processes(
     attempt.start = (start - control.began).as_secs_f64();
     let limit = settings.limits.for_job(order.job.limit);
     let mut supervisor = start_supervisor(order, create(MESSAGES_FILE)?)?;
+    let first_gpu = settings.target.pool.devices.first();
+    let first_gpu = first_gpu.filter(|_| order.job.gpus != Gpus::None);
     let mut reader = EventReader {
         report: AttemptReport::new(attempt),
         log,
-        began: control.began,
+        control,
+        is_finished: false,
+        gpus: first_gpu
+            .map(|device| device.id.clone())
+            .into_iter()
+            .collect(),
+        has_told_crash: false,
         lease: LeaseState::None,
         deadline: if settings.interactive {
             system::never()
@@ -183,10 +229,11 @@ pub(super) fn run_processes(
         },
     };
     let evidence_time = evidence_limit(settings.limits) * EVIDENCE_STEPS;
-    let end = reader.follow(&mut supervisor, evidence_time, control.stop);
+    let end = reader.follow(&mut supervisor, evidence_time);
     if let Ok(EndOfEvents::Deadline) = end {
         let processes = system::describe_descendants(supervisor.id());
         reader.say(format!("Evidence of the timeout:\n{processes}"))?;
+        reader.tell(GpuEvent::TimedOut);
     }
     // This closes its input, which tells the supervisor to end the job.
     let status = supervisor.wait().cannot("wait for a job's process")?;
@@ -204,7 +251,7 @@ pub(super) fn run_processes(
     let mut report = reader.report;
     report.attempt.seconds = start.elapsed().as_secs_f64();
     report.end = match end? {
-        _ if report.end == AttemptEnd::Finished => AttemptEnd::Finished,
+        _ if reader.is_finished => AttemptEnd::Finished,
         EndOfEvents::Closed => AttemptEnd::Died {
             last_words: tail(&messages, 4096).into(),
         },
@@ -238,13 +285,8 @@ fn take_messages(folder: &Path) -> Result<String> {
     Ok(messages)
 }
 
-impl EventReader {
-    fn follow(
-        &mut self,
-        supervisor: &mut Child,
-        evidence_time: Duration,
-        stop: &StopRequest,
-    ) -> Result<EndOfEvents> {
+impl EventReader<'_> {
+    fn follow(&mut self, supervisor: &mut Child, evidence_time: Duration) -> Result<EndOfEvents> {
         let watched = Watched::new(supervisor.id())?;
         let Some(pipe) = &mut supervisor.stdout else {
             return Ok(EndOfEvents::Closed);
@@ -257,10 +299,11 @@ impl EventReader {
                 LeaseState::Held => self.deadline + evidence_time,
                 LeaseState::None => self.deadline + Duration::from_secs(1),
             };
-            let files = [stop.as_fd(), pipe.as_fd(), watched.as_fd()];
+            let [stop, recall] = self.control.stop_files();
+            let files = [stop, recall, pipe.as_fd(), watched.as_fd()];
             match system::wait_to_read(&files, deadline)[..] {
-                [true, ..] => return Ok(EndOfEvents::Stop),
-                [_, false, true] => return Ok(EndOfEvents::Closed),
+                [true, ..] | [_, true, ..] => return Ok(EndOfEvents::Stop),
+                [.., false, true] => return Ok(EndOfEvents::Closed),
                 _ if system::now() >= deadline => return Ok(EndOfEvents::Deadline),
                 _ => {}
             }
@@ -304,6 +347,13 @@ impl EventReader {
     }
 
     fn note(&mut self, event: CaseEvent) {
+        match &event {
+            CaseEvent::Check(check) => self.tell_trouble(check),
+            CaseEvent::Warning(_) if event == CaseEvent::unkillable_process() => {
+                self.tell(GpuEvent::LeftAProcess)
+            }
+            _ => {}
+        }
         let attempt = &mut self.report.attempt;
         match event {
             CaseEvent::Check(check) => attempt.checks.push(check),
@@ -322,12 +372,13 @@ impl EventReader {
             CaseEvent::LeaseAwaited => {
                 self.lease = LeaseState::Awaited {
                     since: system::now(),
-                    start: self.began.elapsed().as_secs_f64(),
+                    start: self.control.began.elapsed().as_secs_f64(),
                 };
             }
             CaseEvent::LeaseAcquired { devices } => {
-                let now = self.began.elapsed().as_secs_f64();
+                let now = self.control.began.elapsed().as_secs_f64();
                 let awaited = self.end_wait(now);
+                self.gpus.clone_from(&devices);
                 self.report.attempt.leases.push(LeaseSpan {
                     devices,
                     awaited,
@@ -335,6 +386,8 @@ impl EventReader {
                     end: now,
                 });
                 self.lease = LeaseState::Held;
+                self.has_told_crash = false;
+                self.tell(GpuEvent::Leased);
             }
             CaseEvent::Note(line) => {
                 let after = attempt.checks.len();
@@ -343,9 +396,28 @@ impl EventReader {
             CaseEvent::LeaseReleased => self.end_lease(),
             CaseEvent::Snapshot(taken) => self.report.snapshots.push(*taken),
             CaseEvent::Variants(variants) => self.report.variants = Some(variants),
-            CaseEvent::Finished => self.report.end = AttemptEnd::Finished,
+            CaseEvent::Finished => self.is_finished = true,
             CaseEvent::Dialogue { .. } | CaseEvent::Logged(_) | CaseEvent::Lanes { .. } => {}
         }
+    }
+
+    fn tell_trouble(&mut self, check: &Check) {
+        match check.cause.filter(|_| check.verdict.is_unexpected()) {
+            Some(Cause::Timeout) => self.tell(GpuEvent::TimedOut),
+            Some(Cause::Crash) if !self.has_told_crash => {
+                self.has_told_crash = true;
+                self.tell(GpuEvent::Crashed);
+            }
+            _ => {}
+        }
+    }
+
+    fn tell(&self, event: GpuEvent) {
+        (self.control.tell)(GpuNews {
+            event,
+            gpus: self.gpus.clone(),
+            is_held: matches!(self.lease, LeaseState::Held),
+        });
     }
 
     /// Returns how long the job has waited, if it was waiting.
@@ -360,7 +432,7 @@ impl EventReader {
 
     /// Ends the lease, or the wait for one that never came.
     fn end_lease(&mut self) {
-        let now = self.began.elapsed().as_secs_f64();
+        let now = self.control.began.elapsed().as_secs_f64();
         self.end_wait(now);
         if let LeaseState::Held = self.lease
             && let Some(lease) = self.report.attempt.leases.last_mut()

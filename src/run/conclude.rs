@@ -9,9 +9,16 @@ use super::attempt::{AttemptEnd, AttemptReport};
 use super::work_order::WorkOrder;
 use crate::job::Settings;
 use crate::results::check::{Cause, Check, Failure, Verdict};
+use crate::results::event::CaseEvent;
+use crate::results::event_log::events_of;
 use crate::results::format::{Attempt, Status};
 use crate::snapshot;
 use crate::sys::error::Result;
+use crate::sys::text::tail;
+
+/// How much of its dialogue a test shows that was cut short.
+const LAST_BYTES: usize = 1024;
+const LAST_LINES: usize = 6;
 
 /// Adds the results that rest on all the checks of an attempt, or on how it ended. `out` is the
 /// output folder.
@@ -20,14 +27,6 @@ pub(super) fn close_attempt(report: &mut AttemptReport, order: &WorkOrder, out: 
     let attempt = &mut report.attempt;
     let facts = attempt.facts(&settings.target);
     let turned = |check| vec![settings.expectations.turn(check, None, &facts)];
-    let unfinished = |actual: String| {
-        let failure = Failure {
-            expected: "that the case runs to its end".into(),
-            actual,
-            ..Failure::default()
-        };
-        Check::failed("the case ends", failure)
-    };
     let is_case = matches!(order.job.kind, JobKind::Case);
     let closing = match &report.end {
         AttemptEnd::Finished if is_case && attempt.checks.is_empty() => {
@@ -54,6 +53,15 @@ pub(super) fn close_attempt(report: &mut AttemptReport, order: &WorkOrder, out: 
     }
 }
 
+fn unfinished(actual: String) -> Check {
+    let failure = Failure {
+        expected: "that the case runs to its end".into(),
+        actual,
+        ..Failure::default()
+    };
+    Check::failed("the case ends", failure)
+}
+
 /// Notes the names that cannot be compared between two runs: repeated ones, and those that hold
 /// one of `folders`.
 fn note_bad_names(attempt: &mut Attempt, folders: &[&Path]) {
@@ -77,14 +85,16 @@ pub(super) fn tries_again(retry: &Attempt, failed: &Attempt) -> bool {
     retry.has_tested() && !retry.checks.iter().any(skips_a_failure)
 }
 
-/// Settles a job's snapshots, and returns its status and its attempts. `is_whole` is false if the
-/// run stopped before all of them had been made.
+/// Settles a job's snapshots, and returns its status and its attempts. `why_unfinished` is set if
+/// the run stopped before all of them had been made.
 pub(super) fn conclude_job(
     mut reports: Vec<AttemptReport>,
-    is_whole: bool,
+    why_unfinished: Option<&str>,
     is_ignored: bool,
     settings: &Settings,
+    out: &Path,
 ) -> (Status, Vec<Attempt>) {
+    let is_whole = why_unfinished.is_none();
     if let Err(error) = settle_snapshots(&mut reports, is_whole, settings)
         && let Some(last) = reports.last_mut()
     {
@@ -93,15 +103,40 @@ pub(super) fn conclude_job(
         last.attempt.checks.push(Check { name, ..check });
     }
     let status = status_of(&reports, is_whole, is_ignored);
-    let mut attempts: Vec<Attempt> = reports.into_iter().map(|report| report.attempt).collect();
-    if status == Status::NotRun {
-        let mut last = attempts.pop().unwrap_or_default();
-        let remark = Some("the run stopped".into());
-        let check = Check::new("not run", Verdict::Unresolved, remark);
-        last.checks.push(check);
-        attempts.push(last);
+    let remark = why_unfinished.unwrap_or("the run stopped it, to check its GPU");
+    let stopped = |check| Check {
+        verdict: Verdict::Unresolved,
+        remark: Some(remark.into()),
+        ..check
+    };
+    let was_running = reports.iter().any(AttemptReport::was_stopped);
+    let mut attempts = Vec::new();
+    for mut report in reports {
+        if report.was_stopped() {
+            let last_words = last_words(&report.attempt, out);
+            report.attempt.checks.push(stopped(unfinished(last_words)));
+        }
+        attempts.push(report.attempt);
+    }
+    if status == Status::NotRun && !was_running {
+        attempts.push(Attempt {
+            checks: vec![stopped(Check::passed("not run"))],
+            ..Attempt::default()
+        });
     }
     (status, attempts)
+}
+
+/// The end of its dialogue, which shows where it was.
+fn last_words(attempt: &Attempt, out: &Path) -> String {
+    let mut words = String::new();
+    for event in events_of(attempt, out) {
+        if let CaseEvent::Dialogue { text, .. } = event {
+            words = tail(&(words + &text), LAST_BYTES).into();
+        }
+    }
+    let lines: Vec<&str> = words.lines().collect();
+    lines[lines.len().saturating_sub(LAST_LINES)..].join("\n")
 }
 
 fn settle_snapshots(
@@ -139,9 +174,8 @@ fn settle_snapshots(
 }
 
 fn status_of(reports: &[AttemptReport], is_whole: bool, is_ignored: bool) -> Status {
-    let has_failed_for_good = reports.iter().any(|report| {
-        report.attempt.has_failed() && !report.is_retried && report.end != AttemptEnd::Stopped
-    });
+    let is_final = |report: &AttemptReport| report.attempt.has_failed() && !report.is_retried;
+    let has_failed_for_good = reports.iter().any(is_final);
     let attempts = || reports.iter().map(|report| &report.attempt);
     // Repetitions that are missing could not have undone a failure.
     match has_failed_for_good {
@@ -194,6 +228,9 @@ mod tests {
             assert_eq!(status_of(&reports, true, false), whole);
             assert_eq!(status_of(&reports, false, false), stopped);
         }
+        let mut cut_short = failed();
+        cut_short.end = AttemptEnd::Stopped;
+        assert_eq!(status_of(&[cut_short], false, false), Status::Failed);
         assert_eq!(status_of(&[failed()], true, true), Status::Ignored);
         assert_eq!(status_of(&[passed()], true, true), Status::Passed);
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::catalog::Catalog;
 use super::originals::TestsuiteConfig;
+use super::plan::EarlyEnd;
 use super::selection::TestRequest;
 use super::shard::Shard;
 use crate::expectation::Expectations;
@@ -37,6 +38,7 @@ pub(crate) struct RunConfig<'a> {
     pub retry_ignored: bool,
     /// `None` if no sanity check was asked for.
     pub sanity_limit: Option<Duration>,
+    pub early_end: EarlyEnd,
 
     pub expectation_files: Vec<PathBuf>,
     pub ignore_list: Option<PathBuf>,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::health::HealthSteps;
 use crate::case::Case;
 use crate::dejagnu::exp_file::ExpFile;
 use crate::machine::need::Gpus;
@@ -26,8 +27,7 @@ pub(crate) enum JobKind {
     Case,
     /// A file of GDB's own testsuite.
     DejaGnu(ExpFile),
-    /// A known-good program, which shows that the machine works.
-    Sanity { program: String },
+    Health(HealthSteps),
 }
 
 impl Job {

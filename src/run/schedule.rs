@@ -14,6 +14,7 @@ struct JobTurns {
     due: VecDeque<Turn>,
     begun: usize,
     running: usize,
+    is_abandoned: bool,
 }
 
 /// One attempt at one job.
@@ -49,6 +50,7 @@ impl Schedule {
             due: VecDeque::new(),
             begun: 0,
             running: 0,
+            is_abandoned: false,
         };
         Self {
             jobs: retries.into_iter().map(turns).collect(),
@@ -92,14 +94,26 @@ impl Schedule {
         is_retried
     }
 
+    /// Has a turn that was cut short and has [ended](Self::end) made again, under a new number.
+    pub fn start_again(&mut self, turn: Turn) {
+        self.jobs[turn.job].due.push_back(turn);
+    }
+
+    /// Gives up a turn that cannot start, and the rest of its job, which is then never done.
+    pub fn abandon(&mut self, turn: Turn) {
+        self.jobs[turn.job].running -= 1;
+        self.jobs[turn.job].is_abandoned = true;
+    }
+
     pub fn is_done(&self, job: usize) -> bool {
-        self.jobs[job].running == 0 && !self.jobs[job].has_more()
+        let job = &self.jobs[job];
+        job.running == 0 && !job.has_more() && !job.is_abandoned
     }
 }
 
 impl JobTurns {
     fn has_more(&self) -> bool {
-        self.repeats_left > 0 || !self.due.is_empty()
+        !self.is_abandoned && (self.repeats_left > 0 || !self.due.is_empty())
     }
 }
 
@@ -132,6 +146,19 @@ mod tests {
     fn a_crash_is_never_retried() {
         let mut schedule = Schedule::new([3], 1);
         assert_eq!(retried(&mut schedule, &[Failed, Crashed]), [true, false]);
+    }
+
+    #[test]
+    fn a_recall_costs_no_retry_and_an_abandoned_job_is_never_done() {
+        let mut schedule = Schedule::new([1], 2);
+        let recalled = schedule.start_next().unwrap();
+        schedule.end(recalled, Passed);
+        schedule.start_again(recalled);
+        let again = schedule.start_next().unwrap();
+        assert!(again.number == 2 && schedule.end(again, Failed));
+        let retry = schedule.start_next().unwrap();
+        schedule.abandon(retry);
+        assert!(schedule.start_next().is_none() && !schedule.is_done(0));
     }
 
     #[test]

@@ -2,62 +2,60 @@
 //! report. All that a run decides is decided here, on one thread.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::io::PipeWriter;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::Scope;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::attempt::{self, AttemptEnd, AttemptReport, RunControl};
+use super::attempt::{self, AttemptReport, RunControl};
+use super::health::watch::{GpuEvent, GpuNews, GpuWatch};
+use super::health::{Diagnosis, HealthCheck, Sickness};
 use super::job_times::JobTimes;
-use super::sanity::{SanityCheck, SanityTurn};
-use super::schedule::{Schedule, Turn, TurnEnd};
-use super::work_order::WorkOrder;
+use super::plan::{RunPlan, devices_used_by};
+use super::schedule::{Schedule, Turn};
 use super::{Job, JobFolder, conclude};
 use crate::dejagnu;
-use crate::job::{AttemptTerms, Settings};
-use crate::machine::need::Gpus;
-use crate::machine::target::Device;
-use crate::replay::Recording;
-use crate::results::check::Cause;
-use crate::results::format::{Attempt, CaseResult, Provenance, RunEvent, RunResults, StopCause};
-use crate::results::test_id::TestId;
-use crate::snapshot::{self, UpdateMode};
-use crate::sys::error::{Error, Result};
+use crate::results::format::{CaseResult, Culprit, RunEvent, RunResults, Status, StopCause};
+use crate::snapshot;
+use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::system::{self, StopRequest};
 
-pub(crate) struct Plan<'a> {
-    pub jobs: Vec<Job>,
-    pub settings: Settings,
-    /// Absolute.
-    pub out: &'a Path,
-    pub workers: usize,
-    /// `--jobs`, which also bounds the parts of one job. There are no more workers than jobs.
-    pub allowed_workers: usize,
-    pub repeat: u32,
-    pub retries: u32,
-    /// For one reply, in a retry that follows a timeout.
-    pub retry_timeout: Duration,
-    pub retry_ignored: bool,
-    pub sanity: Option<SanityCheck>,
-    /// What the jobs play back, in a replay.
-    pub recording: Option<&'a Recording>,
-    pub provenance: Provenance,
-    pub rerun: &'a (dyn Fn(&TestId) -> String + Sync),
+struct Dispatcher<'scope, 'run> {
+    scope: &'scope Scope<'scope, 'run>,
+    plan: &'run RunPlan<'run>,
+    control: RunControl<'run>,
+    health: &'run HealthCheck<'run>,
+    observe: &'scope mut dyn FnMut(&RunEvent),
+    sender: Sender<ThreadMessage>,
+    threads: usize,
+    idle_workers: BTreeSet<usize>,
+    /// By their workers.
+    running: BTreeMap<usize, RunningTurn>,
+    schedule: Schedule,
+    watch: GpuWatch,
+    /// For each of the plan's jobs, until it is concluded.
+    progress: BTreeMap<usize, JobProgress>,
+    /// Each GPU on which the sanity check is due, with the occasion.
+    sanity_checks: VecDeque<(String, String)>,
+    sicknesses: Vec<Sickness>,
+    own_stop: Option<OwnStop>,
+    results: RunResults,
 }
 
-struct Dispatcher<'a> {
-    plan: &'a Plan<'a>,
-    control: RunControl<'a>,
-    observe: &'a mut dyn FnMut(&RunEvent),
-    schedule: Schedule,
-    /// For each of the plan's jobs, until it is concluded.
-    progress: Vec<Option<JobProgress>>,
-    idle_workers: BTreeSet<usize>,
-    sanity_turns: VecDeque<SanityTurn>,
-    finished: Vec<CaseResult>,
-    /// Why the run stopped itself.
-    fault: Option<String>,
+/// Why the run has stopped itself.
+enum OwnStop {
+    SickDebugger,
+    /// One of its limits, which is no news if all jobs came to their ends meanwhile.
+    Limit(String),
+    Error(String),
+}
+
+struct RunningTurn {
+    turn: Turn,
+    /// Closing it recalls the attempt.
+    recall: Option<PipeWriter>,
+    was_troubled: bool,
 }
 
 #[derive(Default)]
@@ -65,17 +63,23 @@ struct JobProgress {
     folder: Option<JobFolder>,
     /// By the numbers of their turns.
     reports: BTreeMap<usize, AttemptReport>,
+    /// It has been recalled after failing. Its timeouts would lead to the same recall for ever.
+    is_unwatched: bool,
 }
 
-/// What a worker's thread sends as it ends.
+enum ThreadMessage {
+    /// From the attempt of this worker.
+    News(usize, GpuNews),
+    End(Result<TaskEnd>),
+}
+
 enum TaskEnd {
-    Attempt(Turn, Box<AttemptReport>),
-    Sanity,
+    Attempt(usize, Box<AttemptReport>),
+    Sanity(usize),
+    Health(String, Diagnosis),
 }
 
-type WorkerEnd = (usize, Result<TaskEnd>);
-
-pub(crate) fn run(mut plan: Plan, observe: &mut dyn FnMut(&RunEvent)) -> Result<RunResults> {
+pub(crate) fn run(mut plan: RunPlan, observe: &mut dyn FnMut(&RunEvent)) -> Result<RunResults> {
     for job in &plan.jobs {
         JobFolder::inspect(&plan.out.join(job.id.folder()))?;
     }
@@ -84,32 +88,45 @@ pub(crate) fn run(mut plan: Plan, observe: &mut dyn FnMut(&RunEvent)) -> Result<
     let _probes = dejagnu::share_folder(plan.jobs.iter_mut().filter_map(Job::exp_file), plan.out)?;
     let times = JobTimes::read(&plan.settings);
     times.order(&mut plan.jobs);
-    let mut results = RunResults::starting_now(&plan.settings.target);
+    let (plan, target) = (&plan, &plan.settings.target);
     let control = RunControl {
-        began: Instant::now(),
-        stop: &stop,
-        out: plan.out,
         most_parts: plan.allowed_workers,
         recording: plan.recording,
+        ..RunControl::new(Instant::now(), &stop, plan.out)
     };
+    let health = HealthCheck::new(&plan.settings, plan.setup);
+    let is_watched = plan.early_end.checks_health && plan.recording.is_none();
     let retries = plan.jobs.iter().map(|job| plan.retries_of(job));
-    let mut dispatcher = Dispatcher {
-        plan: &plan,
-        control,
-        observe,
-        schedule: Schedule::new(retries, plan.repeat),
-        progress: plan.jobs.iter().map(|_| Some(Default::default())).collect(),
-        idle_workers: (0..plan.workers).collect(),
-        sanity_turns: VecDeque::new(),
-        finished: Vec::new(),
-        fault: None,
-    };
-    std::thread::scope(|scope| dispatcher.work_through_jobs(scope));
+    let progress = std::iter::repeat_with(JobProgress::default);
+    let (sender, messages) = mpsc::channel();
+    let mut results = std::thread::scope(|scope| {
+        let mut dispatcher = Dispatcher {
+            scope,
+            plan,
+            control,
+            health: &health,
+            observe,
+            sender,
+            threads: 0,
+            idle_workers: (0..plan.workers).collect(),
+            running: BTreeMap::new(),
+            schedule: Schedule::new(retries, plan.repeat),
+            watch: match is_watched {
+                true => GpuWatch::over(&target.pool),
+                false => GpuWatch::default(),
+            },
+            progress: (0..plan.jobs.len()).zip(progress).collect(),
+            sanity_checks: VecDeque::new(),
+            sicknesses: Vec::new(),
+            own_stop: None,
+            results: RunResults::starting_now(target),
+        };
+        dispatcher.work_through_jobs(&messages);
+        dispatcher.into_results()
+    });
     // A supervisor that was killed itself has left its job's processes to us.
     system::kill_descendants();
 
-    results.cases = dispatcher.finished;
-    results.cases.sort_by(|a, b| a.id.cmp(&b.id));
     if plan.recording.is_none() {
         times.save(&results.cases);
     }
@@ -117,143 +134,74 @@ pub(crate) fn run(mut plan: Plan, observe: &mut dyn FnMut(&RunEvent)) -> Result<
     if let Err(error) = attempt::clean_up_launcher(&plan.settings) {
         results.warnings.push(error.to_string());
     }
-    if let Some(fault) = dispatcher.fault {
-        results.stop(StopCause::Fault, fault);
-    } else if stop.is_raised() {
-        results.stop(StopCause::Signal, "it was interrupted".into());
-    }
     Ok(results)
 }
 
-impl Plan<'_> {
-    fn retries_of(&self, job: &Job) -> u32 {
-        let is_ignored = self.settings.expectations.ignores(&job.id);
-        match is_ignored && !self.retry_ignored {
-            true => 0,
-            false => self.retries,
-        }
-    }
-
-    /// `retried` is the attempt that failed, if `turn` is a retry.
-    fn order_of(&self, turn: Turn, retried: Option<&Attempt>) -> WorkOrder {
-        let mut job = self.jobs[turn.job].clone();
-        let mut terms = AttemptTerms::usual(&self.settings, &job.id);
-        if turn.follows_timeout {
-            terms.reply_limit = terms.reply_limit.max(self.retry_timeout);
-        }
-        if let Some(retried) = retried {
-            keep_to_kind_of_gpu(&mut terms.devices, job.gpus, retried);
-            if let Some(file) = job.exp_file() {
-                // A probe's wrong answer may be why it failed.
-                file.shared_probes = None;
+/// Starting threads.
+impl<'scope> Dispatcher<'scope, '_> {
+    fn work_through_jobs(&mut self, messages: &Receiver<ThreadMessage>) {
+        let plan = self.plan;
+        if let (Some(_), Some(first)) = (&plan.sanity, plan.settings.target.pool.devices.first()) {
+            self.start_sanity_check(first.id.clone(), "before the first case".into(), 0);
+            while self.threads > 0 {
+                self.take_message(messages);
             }
         }
-        let mut folder = self.out.join(job.id.folder());
-        if turn.number > 1 {
-            folder.push(format!("attempt-{}", turn.number));
-        }
-        WorkOrder {
-            job,
-            part: None,
-            settings: self.settings.for_attempt(terms),
-            folder,
-        }
-    }
-
-    fn end_of(&self, report: &AttemptReport) -> TurnEnd {
-        let attempt = &report.attempt;
-        let has_failed = match self.settings.update {
-            UpdateMode::Off => attempt.has_failed(),
-            _ => report.has_failed_beyond_snapshots(),
-        };
-        let mut causes = attempt.failures().map(|check| check.cause);
-        if !has_failed {
-            TurnEnd::Passed
-        } else if attempt.has_crashed() {
-            TurnEnd::Crashed
-        } else if causes.any(|cause| cause == Some(Cause::Timeout)) {
-            TurnEnd::TimedOut
-        } else {
-            TurnEnd::Failed
-        }
-    }
-
-    fn provenance_on(&self, used: &BTreeSet<String>) -> Provenance {
-        let pool = &self.settings.target.pool.devices;
-        let devices = pool.iter().filter(|device| used.contains(&device.id));
-        let names: Vec<String> = devices
-            .map(|device| format!("{} (GPU {})", device.name, device.id))
-            .collect();
-        let mut provenance = self.provenance.clone();
-        if !names.is_empty() {
-            provenance.device = names.join(", ");
-        }
-        provenance
-    }
-}
-
-impl<'a> Dispatcher<'a> {
-    fn work_through_jobs<'scope>(&mut self, scope: &'scope Scope<'scope, '_>)
-    where
-        'a: 'scope,
-    {
-        let (plan, control) = (self.plan, self.control);
-        if let Some(sanity) = &plan.sanity
-            && let Some(first) = plan.settings.target.pool.devices.first()
-        {
-            let turn = SanityTurn {
-                device: first.id.clone(),
-                when: "before the first case".into(),
-            };
-            self.stop_on_error(sanity.run(&turn, 0, &plan.settings, control));
-        }
-        let (sender, ends) = mpsc::channel();
         loop {
-            while !control.stop.is_raised()
+            while !self.is_stopping()
+                && !self.watch.is_checking()
                 && let Some(&worker) = self.idle_workers.first()
-                && let Some(task) = self.next_task(worker)
             {
-                self.idle_workers.remove(&worker);
-                start_worker(scope, worker, task, sender.clone());
+                if let Some((gpu, when)) = self.sanity_checks.pop_front() {
+                    self.start_sanity_check(gpu, when, worker);
+                } else if let Some(turn) = self.schedule.start_next() {
+                    let started = self.start_turn(turn, worker);
+                    self.stop_on_error(started);
+                } else {
+                    break;
+                }
             }
-            if self.idle_workers.len() == plan.workers {
-                break;
+            if self.threads == 0 {
+                return;
             }
-            let Ok((worker, end)) = ends.recv() else {
-                break;
-            };
-            self.idle_workers.insert(worker);
-            if let Some(TaskEnd::Attempt(turn, report)) = self.stop_on_error(end) {
-                self.end_turn(turn, *report);
-            }
-        }
-        for job in 0..plan.jobs.len() {
-            self.conclude(job, false);
+            self.take_message(messages);
         }
     }
 
-    fn next_task(&mut self, worker: usize) -> Option<WorkerTask<'a>> {
-        let (plan, control) = (self.plan, self.control);
-        if let Some(sanity) = &plan.sanity
-            && let Some(turn) = self.sanity_turns.pop_front()
-        {
-            return Some(Box::new(move || {
-                sanity.run(&turn, worker, &plan.settings, control)?;
-                Ok(TaskEnd::Sanity)
-            }));
-        }
-        let turn = self.schedule.start_next()?;
-        if turn.number == 1 {
-            let begun = self.begin_job(turn.job);
-            self.stop_on_error(begun)?;
-        }
-        let reports = &self.progress[turn.job].as_ref()?.reports;
+    fn start_turn(&mut self, turn: Turn, worker: usize) -> Result<()> {
+        let reports = &self.progress[&turn.job].reports;
         let retried = turn.retry_of.and_then(|number| reports.get(&number));
-        let order = plan.order_of(turn, retried.map(|report| &report.attempt));
-        Some(Box::new(move || {
+        let retried = retried.map(|report| &report.attempt);
+        let watch = &self.watch;
+        let Some(order) = self
+            .plan
+            .order_of(turn, retried, |gpu| watch.is_retired(&gpu.id))
+        else {
+            self.schedule.abandon(turn);
+            return Ok(());
+        };
+        if turn.number == 1 {
+            self.begin_job(turn.job)?;
+        }
+        let (recalled, recall) = std::io::pipe().cannot("create a pipe")?;
+        let running = RunningTurn {
+            turn,
+            recall: Some(recall),
+            was_troubled: false,
+        };
+        self.idle_workers.remove(&worker);
+        self.running.insert(worker, running);
+        let (control, sender) = (self.control, self.sender.clone());
+        self.start_thread(move || {
+            let control = RunControl {
+                recall: Some(&recalled),
+                tell: &|news| drop(sender.send(ThreadMessage::News(worker, news))),
+                ..control
+            };
             let report = attempt::run(&order, worker, control)?;
-            Ok(TaskEnd::Attempt(turn, report.into()))
-        }))
+            Ok(TaskEnd::Attempt(worker, report.into()))
+        });
+        Ok(())
     }
 
     /// Removes what the job's last run left.
@@ -262,42 +210,163 @@ impl<'a> Dispatcher<'a> {
         (self.observe)(&RunEvent::CaseStarted(id.clone()));
         let folder = JobFolder::inspect(&self.plan.out.join(id.folder()))?;
         folder.clear()?;
-        self.progress[job].get_or_insert_default().folder = Some(folder);
+        self.progress.entry(job).or_default().folder = Some(folder);
         snapshot::discard_stale(&settings.suite, id.as_str(), |key| settings.could_use(key))
     }
 
-    fn end_turn(&mut self, turn: Turn, mut report: AttemptReport) {
-        if report.end != AttemptEnd::Stopped {
-            report.is_retried = self.schedule.end(turn, self.plan.end_of(&report));
+    fn start_sanity_check(&mut self, gpu: String, when: String, worker: usize) {
+        let (plan, control) = (self.plan, self.control);
+        self.idle_workers.remove(&worker);
+        self.start_thread(move || {
+            if let Some(sanity) = &plan.sanity {
+                sanity.run(&gpu, &when, worker, &plan.settings, control)?;
+            }
+            Ok(TaskEnd::Sanity(worker))
+        });
+    }
+
+    /// It takes no worker, since all of those may be waiting for this GPU.
+    fn start_health_check(&mut self, gpu: String) {
+        let (health, control) = (self.health, self.control);
+        self.start_thread(move || {
+            let diagnosis = health.diagnose(&gpu, control)?;
+            Ok(TaskEnd::Health(gpu, diagnosis))
+        });
+    }
+
+    fn start_thread(&mut self, task: impl FnOnce() -> Result<TaskEnd> + Send + 'scope) {
+        self.threads += 1;
+        let sender = self.sender.clone();
+        self.scope.spawn(move || {
+            // The dispatcher would wait for ever for a thread that ended without a word.
+            let end = catch_unwind(AssertUnwindSafe(task));
+            let panicked = |_| Err(Error::Setup("a thread of the runner panicked".into()));
+            drop(sender.send(ThreadMessage::End(end.unwrap_or_else(panicked))));
+        });
+    }
+}
+
+/// Taking in what they report.
+impl Dispatcher<'_, '_> {
+    fn take_message(&mut self, messages: &Receiver<ThreadMessage>) {
+        let deadline = self.plan.early_end.deadline.filter(|_| !self.is_stopping());
+        let message = match deadline {
+            Some(end) => messages.recv_timeout(end - Instant::now()).ok(),
+            None => messages.recv().ok(),
+        };
+        match message {
+            Some(ThreadMessage::News(worker, news)) => self.hear(worker, &news),
+            Some(ThreadMessage::End(end)) => {
+                self.threads -= 1;
+                match self.stop_on_error(end) {
+                    Some(TaskEnd::Attempt(worker, report)) => self.end_turn(worker, *report),
+                    Some(TaskEnd::Sanity(worker)) => drop(self.idle_workers.insert(worker)),
+                    Some(TaskEnd::Health(gpu, diagnosis)) => self.end_health_check(&gpu, diagnosis),
+                    None => {}
+                }
+            }
+            None => {}
         }
-        let progress = self.progress[turn.job].get_or_insert_default();
-        if let Some(retried) = turn.retry_of.and_then(|it| progress.reports.get_mut(&it)) {
-            retried.is_retried = conclude::tries_again(&report.attempt, &retried.attempt)
-                || report.end == AttemptEnd::Stopped;
-        }
-        progress.reports.insert(turn.number, report);
-        if self.schedule.is_done(turn.job) {
-            self.conclude(turn.job, true);
+        if deadline.is_some_and(|end| end <= Instant::now()) {
+            self.stop(OwnStop::Limit("it reached --run-timeout".into()));
         }
     }
 
-    fn conclude(&mut self, job: usize, is_whole: bool) {
-        let Some(progress) = self.progress[job].take() else {
+    fn hear(&mut self, worker: usize, news: &GpuNews) {
+        let is_stopping = self.is_stopping();
+        let Some(running) = self.running.get_mut(&worker) else {
             return;
         };
+        let is_trouble = !matches!(news.event, GpuEvent::Leased | GpuEvent::EndedWell);
+        running.was_troubled |= is_trouble;
+        if is_stopping || (is_trouble && self.progress[&running.turn.job].is_unwatched) {
+            return;
+        }
+        let reaction = self.watch.hear(news);
+        if reaction.recalls_attempt {
+            running.recall = None;
+        }
+        for gpu in reaction.gpus_to_check {
+            self.start_health_check(gpu);
+        }
+    }
+
+    fn end_health_check(&mut self, gpu: &str, diagnosis: Diagnosis) {
+        let is_sick = matches!(diagnosis, Diagnosis::Sick(_));
+        self.watch.end_check(gpu, is_sick);
+        match diagnosis {
+            Diagnosis::Sick(sickness) => {
+                let mut devices = self.plan.settings.target.pool.devices.iter();
+                let is_none_left = devices.all(|device| self.watch.is_retired(&device.id));
+                // Tests that need no GPU still run on a sick machine, but not with a sick debugger.
+                if is_none_left && sickness.culprit == Culprit::Debugger {
+                    self.stop(OwnStop::SickDebugger);
+                }
+                self.sicknesses.push(sickness);
+            }
+            Diagnosis::Unknown(why) if !self.is_stopping() => {
+                let warning = format!("the health of GPU {gpu} could not be checked: {why}");
+                self.results.warnings.push(warning);
+            }
+            _ => {}
+        }
+    }
+
+    fn end_turn(&mut self, worker: usize, mut report: AttemptReport) {
+        self.idle_workers.insert(worker);
+        let Some(running) = self.running.remove(&worker) else {
+            return;
+        };
+        let turn = running.turn;
+        let is_recalled = report.was_stopped() && running.recall.is_none();
+        if !report.was_stopped() && !running.was_troubled {
+            self.watch.hear(&GpuNews {
+                event: GpuEvent::EndedWell,
+                gpus: devices_used_by([&report.attempt]).into_iter().collect(),
+                is_held: false,
+            });
+        }
+        if is_recalled || !report.was_stopped() {
+            report.is_retried = self.schedule.end(turn, self.plan.end_of(&report));
+        }
+        if is_recalled && !report.is_retried {
+            self.schedule.start_again(turn);
+        }
+        // What a recalled attempt has failed stands. Without that, it is as if it had not begun.
+        if is_recalled && !report.attempt.has_failed() {
+            return;
+        }
+        let progress = self.progress.entry(turn.job).or_default();
+        progress.is_unwatched |= is_recalled;
+        if let Some(retried) = turn.retry_of.and_then(|it| progress.reports.get_mut(&it)) {
+            retried.is_retried =
+                report.was_stopped() || conclude::tries_again(&report.attempt, &retried.attempt);
+        }
+        progress.reports.insert(turn.number, report);
+        if self.schedule.is_done(turn.job) {
+            self.conclude(turn.job, None);
+        }
+    }
+
+    /// `why_unfinished` is `None` for a job that has made all its attempts.
+    fn conclude(&mut self, job: usize, why_unfinished: Option<&str>) {
+        let progress = self.progress.remove(&job).unwrap_or_default();
         let (plan, id) = (self.plan, &self.plan.jobs[job].id);
         let is_ignored = plan.settings.expectations.ignores(id);
         let reports = progress.reports.into_values().collect();
-        let (status, attempts) =
-            conclude::conclude_job(reports, is_whole, is_ignored, &plan.settings);
+        let (status, attempts) = conclude::conclude_job(
+            reports,
+            why_unfinished,
+            is_ignored,
+            &plan.settings,
+            plan.out,
+        );
         self.stop_on_error(progress.folder.map_or(Ok(()), |folder| folder.close()));
         let used = devices_used_by(&attempts);
         if plan.sanity.is_some() {
-            let after_it = |device: &String| SanityTurn {
-                device: device.clone(),
-                when: format!("after {id}"),
-            };
-            self.sanity_turns.extend(used.iter().map(after_it));
+            let in_use = used.iter().filter(|gpu| !self.watch.is_retired(gpu));
+            let checks = in_use.map(|gpu| (gpu.clone(), format!("after {id}")));
+            self.sanity_checks.extend(checks);
         }
         let result = CaseResult {
             id: id.clone(),
@@ -308,45 +377,59 @@ impl<'a> Dispatcher<'a> {
             is_from_earlier_run: false,
         };
         (self.observe)(&RunEvent::CaseFinished(result.clone()));
-        self.finished.push(result);
+        self.results.cases.push(result);
+        if let Some(most) = plan.early_end.max_failures
+            && why_unfinished.is_none()
+            && self.results.with_status(Status::Failed).count() >= most
+        {
+            self.stop(OwnStop::Limit(format!("it reached --max-failures {most}")));
+        }
+    }
+}
+
+/// Ending the run.
+impl Dispatcher<'_, '_> {
+    fn is_stopping(&self) -> bool {
+        self.control.stop.is_raised()
+    }
+
+    fn stop(&mut self, why: OwnStop) {
+        if !self.is_stopping() {
+            self.own_stop = Some(why);
+            self.control.stop.raise();
+        }
     }
 
     fn stop_on_error<T>(&mut self, result: Result<T>) -> Option<T> {
-        if let Err(error) = &result {
-            self.fault.get_or_insert(error.to_string());
-            self.control.stop.raise();
+        let stop = |error: Error| self.stop(OwnStop::Error(error.to_string()));
+        result.map_err(stop).ok()
+    }
+
+    fn into_results(mut self) -> RunResults {
+        let culprits = self.sicknesses.iter().map(|sickness| sickness.culprit);
+        self.results.at_fault = culprits.max();
+        let mut diagnoses: Vec<String> = self.sicknesses.drain(..).map(|it| it.text).collect();
+        let mut remark = "the run stopped".to_owned();
+        let stopped = match (self.own_stop.take(), self.results.at_fault) {
+            (Some(OwnStop::Error(why)), _) => Some((StopCause::Fault, why)),
+            (None, _) if self.is_stopping() => {
+                Some((StopCause::Signal, "it was interrupted".into()))
+            }
+            _ if self.progress.is_empty() => None,
+            (Some(OwnStop::Limit(why)), _) => Some((StopCause::Fault, why)),
+            (_, culprit) => {
+                remark.extend(culprit.map(|it| format!(": the {it} fails the health check")));
+                Some((StopCause::Fault, std::mem::take(&mut diagnoses).join("\n")))
+            }
+        };
+        if let Some((cause, why)) = stopped {
+            self.results.stop(cause, why);
         }
-        result.ok()
+        self.results.warnings.extend(diagnoses);
+        while let Some(&job) = self.progress.keys().next() {
+            self.conclude(job, Some(&remark));
+        }
+        self.results.cases.sort_by(|a, b| a.id.cmp(&b.id));
+        self.results
     }
-}
-
-type WorkerTask<'a> = Box<dyn FnOnce() -> Result<TaskEnd> + Send + 'a>;
-
-fn start_worker<'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    worker: usize,
-    task: WorkerTask<'scope>,
-    ends: Sender<WorkerEnd>,
-) {
-    scope.spawn(move || {
-        // The dispatcher would wait for ever for a thread that ended without a word.
-        let end = catch_unwind(AssertUnwindSafe(task));
-        let panicked = |_| Err(Error::Setup("a thread of the runner panicked".into()));
-        ends.send((worker, end.unwrap_or_else(panicked))).ok()
-    });
-}
-
-/// A pass on another kind of GPU would not show that the failure of `retried` comes and goes.
-fn keep_to_kind_of_gpu(devices: &mut Vec<Device>, gpus: Gpus, retried: &Attempt) {
-    let used = devices_used_by([retried]);
-    let mut kinds = devices.clone();
-    kinds.retain(|device| used.contains(&device.id));
-    if gpus == Gpus::Exactly(1) && !kinds.is_empty() {
-        devices.retain(|device| kinds.iter().any(|kind| device.is_like(kind)));
-    }
-}
-
-fn devices_used_by<'a>(attempts: impl IntoIterator<Item = &'a Attempt>) -> BTreeSet<String> {
-    let leases = attempts.into_iter().flat_map(|attempt| &attempt.leases);
-    leases.flat_map(|lease| lease.devices.clone()).collect()
 }

@@ -4,8 +4,10 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use super::config::{ExtraReports, RunConfig, WorkerCount};
+use super::health::SanityCheck;
+use super::plan::RunPlan;
 use super::selection::SelectedJobs;
-use super::{OutFolder, Plan, SanityCheck};
+use super::{OutFolder, scheduler};
 use super::{
     expectations, failed, originals, provenance, replaying, rerun, shard, snapshot_warnings,
 };
@@ -15,7 +17,7 @@ use crate::job::Settings;
 use crate::machine::target::TargetInfo;
 use crate::replay::Recording;
 use crate::report::{self, Console, ConsoleStyle};
-use crate::results::format::{CaseResult, RunResults, Status, StopCause};
+use crate::results::format::{CaseResult, Culprit, RunResults, Status, StopCause};
 use crate::snapshot::{self, Baselines, UpdateMode};
 use crate::sys::command_error::{CommandError, CommandResult, fail_if, refuse};
 use crate::sys::console::{complain, say};
@@ -99,9 +101,10 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
         shows_progress: !config.setup.interactive,
     };
     let mut console = Console::new(jobs.len(), style);
-    let plan = Plan {
+    let plan = RunPlan {
         jobs,
         settings: settings.clone(),
+        setup: &config.setup,
         out: &out.path,
         workers,
         allowed_workers,
@@ -110,13 +113,14 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
         retry_timeout: config.retry_timeout,
         retry_ignored: config.retry_ignored,
         sanity,
+        early_end: config.early_end,
         recording: recording.as_ref(),
         provenance: provenance::of_run(config, &settings),
         rerun: &|id| rerun::command(config, settings.target.name(), id),
     };
     let baselines = Baselines::read(&settings.suite);
     let baseline_hashes = snapshot::baseline_hashes(&settings.suite);
-    let mut results = crate::run::run(plan, &mut |event| console.observe(event))?;
+    let mut results = scheduler::run(plan, &mut |event| console.observe(event))?;
     drop(console);
 
     warnings.extend(expectations::warnings(config, &settings, &results));
@@ -153,11 +157,11 @@ fn finish(
         return Err(CommandError::Interrupted);
     }
     let has_failures = results.with_status(Status::Failed).next().is_some();
+    let is_machines_fault = results.at_fault == Some(Culprit::Machine);
+    let says_nothing = results.stopped.is_some() && (!has_failures || is_machines_fault);
     match written {
         // The machine stopped the run, and that says nothing about the commit.
-        Ok(()) if config.is_bisecting && results.stopped.is_some() && !has_failures => {
-            Err(CommandError::NothingTested)
-        }
+        Ok(()) if config.is_bisecting && says_nothing => Err(CommandError::NothingTested),
         Ok(()) => verdict_of(&results),
         Err(error) => {
             complain!("error: {error}");

@@ -53,11 +53,10 @@ pub(super) fn run(
     };
     let orders: Vec<WorkOrder> = Part::all(order.job.parts).map(order_of).collect();
     let reports = parallel::map(&orders, width, |order| {
-        (!control.stop.is_raised()).then(|| attempt::run_processes(order, blank.clone(), control))
+        (!control.must_end()).then(|| attempt::run_processes(order, blank.clone(), control))
     });
     let (mut folders, mut parts, mut variants) = (Vec::new(), Vec::new(), Vec::new());
     let mut whole = AttemptReport::new(blank);
-    whole.end = AttemptEnd::Finished;
     for (order, report) in orders.iter().zip(reports) {
         let Some(report) = report.transpose()? else {
             whole.end = AttemptEnd::Stopped;

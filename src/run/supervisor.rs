@@ -35,10 +35,10 @@ pub(super) fn supervise(order: &WorkOrder) -> Result<u8> {
         .cannot("start a job's process")?;
     let watched = Watched::new(worker.id())?;
 
-    let has_ended = system::wait_to_read(
-        &[watched.as_fd(), stdin().as_fd(), stop.as_fd()],
-        system::never(),
-    )[0];
+    let stdin = stdin();
+    let files = [watched.as_fd(), stdin.as_fd(), stop.as_fd()];
+    let ready = system::wait_to_read(&files, system::never());
+    let (has_ended, is_given_up) = (ready[0], ready[1]);
     if let Some(launcher) = launcher
         && !has_ended
     {
@@ -51,7 +51,8 @@ pub(super) fn supervise(order: &WorkOrder) -> Result<u8> {
     JobFolder::note_end_of_processes(&order.folder);
     let exit = status.map_or(Exit::Signal("SIGKILL".into()), system::exit_of);
     let has_failed = exit != Exit::Code(0);
-    if has_failed {
+    // A runner that has given the job up knows why its process ended.
+    if has_failed && !is_given_up {
         complain!("the case's process {exit}");
     }
     Ok(if is_all_gone {

@@ -9,8 +9,8 @@ use std::rc::Rc;
 
 use rustix::process::{self, Signal};
 
+use super::JobKind;
 use super::work_order::WorkOrder;
-use super::{JobKind, sanity};
 use crate::case::{Case, Cx};
 use crate::dejagnu;
 use crate::job::{JobContext, Part};
@@ -71,7 +71,7 @@ pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
             run_case(case.ok_or_else(missing)?, part, &context);
         }
         JobKind::DejaGnu(script) => dejagnu::run_file(script, job.gpus, &context),
-        JobKind::Sanity { program } => sanity::run(program, &context),
+        JobKind::Health(steps) => steps.take(&context),
     }
     context.log.emit_now(&CaseEvent::Finished);
     Ok(0)

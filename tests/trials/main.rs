@@ -8,6 +8,7 @@ mod case_as_test;
 mod cleanup;
 mod cuda;
 mod dialogue;
+mod early_end;
 mod expectations;
 mod expecting;
 mod fixtures;
@@ -47,6 +48,7 @@ fn main() -> ExitCode {
     if std::env::var_os("FIXTURE_RUNNER").is_some() {
         let cases = [
             fixtures::ALL,
+            early_end::CASES,
             losses::CASES,
             machine_cases::ALL,
             sharing::CASES,
@@ -64,6 +66,7 @@ fn main() -> ExitCode {
         cleanup::TESTS,
         cuda::TESTS,
         dialogue::TESTS,
+        early_end::TESTS,
         expectations::TESTS,
         expecting::TESTS,
         leases::TESTS,

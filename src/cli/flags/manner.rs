@@ -1,11 +1,15 @@
 //! The flags that change no result: how many jobs run at once, and what is shown and written.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 
 use super::factor;
+use super::limits::seconds;
 use crate::run::config::{ExtraReports, WorkerCount};
+use crate::run::plan::EarlyEnd;
 
 const USUAL_OUT_FOLDER: &str = "rocgdb-tests-out";
 
@@ -53,6 +57,18 @@ pub(in crate::cli) struct MannerFlags {
     /// Hand over the live debugger at the first failed check
     #[arg(long)]
     pub interactive: bool,
+
+    /// Never check or give up a GPU on which tests keep timing out or crashing
+    #[arg(long)]
+    pub keep_going: bool,
+
+    /// End the run once N tests have failed
+    #[arg(long, value_name = "N")]
+    pub max_failures: Option<NonZeroUsize>,
+
+    /// End the run, with whole reports, this long after its start
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub run_timeout: Option<Duration>,
 
     /// Exit with 125 when nothing could be tested, which `git bisect run` takes as a skip
     #[arg(long)]
@@ -104,6 +120,14 @@ impl MannerFlags {
         }
         let share = self.jobs.count() as f64 * self.jobs_fraction.unwrap_or(1.0);
         WorkerCount::AtMost((share as usize).max(1))
+    }
+
+    pub fn early_end(&self) -> EarlyEnd {
+        EarlyEnd {
+            checks_health: !self.keep_going && !self.interactive,
+            max_failures: self.max_failures.map(usize::from),
+            deadline: self.run_timeout.map(|limit| Instant::now() + limit),
+        }
     }
 
     pub fn extras(&self) -> ExtraReports {

@@ -94,6 +94,7 @@ impl RunFlags {
             sanity_limit: verdict
                 .sanity_check
                 .then_some(self.limits.sanity_check_timeout),
+            early_end: manner.early_end(),
             expectation_files: verdict.expectations.clone(),
             ignore_list: verdict.ignore_list_file.clone(),
             excuses_nothing: verdict.no_xfail,

@@ -1,7 +1,7 @@
 //! When a file holds a GPU.
 
 use super::lab::{BUILD_KERNEL, Lab};
-use crate::support::{assert_contains, read, write};
+use crate::support::{assert_contains, read, write, write_script};
 
 const KERNEL: &str = "#include <hip/hip_runtime.h>
 __global__ void kernel() {}
@@ -64,4 +64,33 @@ fn a_gpu_is_held_for_debugging_and_not_for_compiling() {
         ["built", "lease_acquired", "lease_released"].repeat(2)
     );
     assert_contains(&events, r#""cached":true"#);
+}
+
+#[test]
+fn a_file_that_keeps_timing_out_makes_way_for_the_health_check() {
+    let script = format!(
+        r#"{BUILD_KERNEL}
+        build
+        clean_restart $testfile
+        foreach round {{1 2 3 4}} {{ fail "$round (timeout)" }}
+        sleep 600"#
+    );
+    let files = [
+        ("gdb.rocm/hangs.exp", &*script),
+        ("gdb.rocm/next.exp", "pass one"),
+        ("gdb.rocm/kernel.cpp", KERNEL),
+    ];
+    let Some(lab) = Lab::new(&files) else {
+        return;
+    };
+    let gdb = which::which("gdb").unwrap();
+    let wrapper = format!(
+        "exec {} -iex 'set exec-wrapper false' \"$@\"",
+        gdb.display()
+    );
+    write_script(lab.path("sick"), &wrapper);
+    let text = lab.run("--devices 1 -j1 --gdb ./sick --tests hangs next", 1);
+    assert_contains(&text, "The run stopped: the debugger is at fault");
+    assert_contains(&lab.summary(), "FAIL: gdb.rocm/hangs.exp: 4 (timeout)");
+    assert_contains(&lab.summary(), "next.exp: not run (the run stopped");
 }
