@@ -45,6 +45,7 @@ mod replay;
 mod report;
 mod results;
 mod run;
+mod script;
 mod snapshot;
 mod suite;
 mod sys;

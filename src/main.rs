@@ -8,13 +8,14 @@ use include_dir::{Dir, include_dir};
 mod cases;
 
 static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
-static PROGRAMS: Dir = include_dir!("$CARGO_MANIFEST_DIR/programs");
-static SNAPSHOTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/snapshots");
+static PROGRAMS: Dir = include_dir!("$OUT_DIR/programs");
+static SNAPSHOTS: Dir = include_dir!("$OUT_DIR/snapshots");
 
 fn main() -> ExitCode {
     let built_in = gdbcases::BuiltIn {
         programs: Some(&PROGRAMS),
         snapshots: Some(&SNAPSHOTS),
+        checkout: option_env!("SUITE_CHECKOUT"),
         case_sources: Some(&CASES),
         expectations: include_str!("../expectations.toml"),
         commit: option_env!("SUITE_COMMIT"),

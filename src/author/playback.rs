@@ -6,8 +6,6 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::script::Script;
-use super::step::{Action, Step};
 use crate::case::Cx;
 use crate::compile::program::Program;
 use crate::job::{JobContext, Settings};
@@ -18,6 +16,7 @@ use crate::results::event::{CaseEvent, TakenSnapshot};
 use crate::results::event_log::read_events;
 use crate::results::format::EVENTS_FILE;
 use crate::results::log::Log;
+use crate::script::{ScriptStep, ScriptTest, StepNote};
 use crate::snapshot::{self, UpdateMode};
 use crate::suite::Suite;
 use crate::sys::console::say;
@@ -28,23 +27,23 @@ const REPEATS: usize = 3;
 
 /// Runs the copy of the program as the case `name`. The snapshots of its settings are drafts.
 #[derive(Clone)]
-pub(super) struct Player<'a> {
+pub(super) struct DraftPlayer<'a> {
     pub name: &'a str,
-    pub program: &'a Path,
+    pub program: Program,
     pub folder: &'a Path,
     pub settings: Settings,
 }
 
 /// What one run showed.
 #[derive(Default)]
-struct Playback {
+struct DraftRun {
     /// Each with the index of its step, or with none for the end of the case.
     failures: Vec<(Option<usize>, Check)>,
     has_checks: bool,
     snapshots: Vec<TakenSnapshot>,
 }
 
-impl Player<'_> {
+impl DraftPlayer<'_> {
     pub fn context(&self, update: UpdateMode, limit: Option<Duration>, log: Log) -> Cx {
         let settings = Settings {
             update,
@@ -52,20 +51,14 @@ impl Player<'_> {
         };
         let (gpus, locks) = (Gpus::Exactly(1), LockFiles::default());
         let context = JobContext::new(settings, self.folder.into(), gpus, locks, limit, log);
-        // The draft is not in `programs/` yet, and must find the headers that are.
-        let headers = format!("-I{}", self.settings.suite.programs.display());
-        Cx::new(
-            context,
-            self.name,
-            Some(Program::new(self.program).flag(headers)),
-        )
+        Cx::new(context, self.name, Some(self.program.clone()))
     }
 
     /// Makes `script` one that passes, and returns the snapshots that it uses.
-    pub fn settle(&self, script: &mut Script) -> Result<BTreeSet<PathBuf>> {
-        let mut snapshots = self.steady(&mut script.steps)?;
+    pub fn settle(&self, script: &mut ScriptTest) -> Result<BTreeSet<PathBuf>> {
+        let mut snapshots = self.steady(script)?;
         let Some(other) = self.at_other_wave_size() else {
-            if script.only_wave_size.is_none() && has_twins(&script.steps) {
+            if script.only_wave_size.is_none() && has_twins(script) {
                 say!(
                     "Some snapshots depend on the wave size. At the other one, run --update once."
                 );
@@ -73,17 +66,17 @@ impl Player<'_> {
             return Ok(snapshots);
         };
         if script.only_wave_size.is_none() {
-            let mut steps = script.steps.clone();
-            match self.steady_with(&other, &mut steps) {
+            let mut tried = script.clone();
+            match self.steady_with(&other, &mut tried) {
                 Ok(of_both) => {
-                    script.steps = steps;
+                    *script = tried;
                     return Ok(of_both);
                 }
                 Err(error) => say!("At the other wave size, {error}"),
             }
             script.only_wave_size = Some(self.settings.target.pool.typical().wave_size);
             // The other size may have left its text in a snapshot.
-            snapshots = self.steady(&mut script.steps)?;
+            snapshots = self.steady(script)?;
         }
         Ok(snapshots)
     }
@@ -95,41 +88,41 @@ impl Player<'_> {
         Some(other)
     }
 
-    fn steady_with(&self, other: &Self, steps: &mut [Step]) -> Result<BTreeSet<PathBuf>> {
-        for (index, check) in other.play(steps, UpdateMode::Off)?.failures {
-            let Some(step) = index.map(|index| &mut steps[index]) else {
+    fn steady_with(&self, other: &Self, script: &mut ScriptTest) -> Result<BTreeSet<PathBuf>> {
+        for (index, check) in other.play(script, UpdateMode::Off)?.failures {
+            let Some(step) = index.map(|index| &mut script.steps[index]) else {
                 return Err(does_not_play_back(&check));
             };
             let is_a_value =
-                matches!(step.action, Action::CheckInt { .. }) && check.cause.is_none();
+                matches!(step.notes[..], [StepNote::Value(_)]) && check.cause.is_none();
             if check.cause == Some(Cause::Snapshot) || is_a_value {
-                step.action = Action::SnapshotByWaveSize;
+                step.notes = vec![StepNote::SnapshotByWaveSize];
             } else {
                 return Err(does_not_play_back(&check));
             }
         }
-        if !has_twins(steps) {
-            return other.repeat(steps);
+        if !has_twins(script) {
+            return other.repeat(script);
         }
-        let mut snapshots = other.steady(steps)?;
-        let tried = checks_in(steps);
-        snapshots.extend(self.steady(steps)?);
-        if checks_in(steps) != tried {
-            return self.steady_with(other, steps);
+        let mut snapshots = other.steady(script)?;
+        let tried = checks_in(script);
+        snapshots.extend(self.steady(script)?);
+        if checks_in(script) != tried {
+            return self.steady_with(other, script);
         }
         Ok(snapshots)
     }
 
     /// Records the snapshots, and repeats the steps.
-    fn steady(&self, steps: &mut [Step]) -> Result<BTreeSet<PathBuf>> {
-        while self.play_and_prune(steps, UpdateMode::On)?.is_none() {}
-        self.repeat(steps)
+    fn steady(&self, script: &mut ScriptTest) -> Result<BTreeSet<PathBuf>> {
+        while self.play_and_prune(script, UpdateMode::On)?.is_none() {}
+        self.repeat(script)
     }
 
-    fn repeat(&self, steps: &mut [Step]) -> Result<BTreeSet<PathBuf>> {
+    fn repeat(&self, script: &mut ScriptTest) -> Result<BTreeSet<PathBuf>> {
         let mut clean_runs = 0;
         loop {
-            if let Some(snapshots) = self.play_and_prune(steps, UpdateMode::Off)? {
+            if let Some(snapshots) = self.play_and_prune(script, UpdateMode::Off)? {
                 clean_runs += 1;
                 if clean_runs == REPEATS {
                     return Ok(snapshots);
@@ -141,15 +134,18 @@ impl Player<'_> {
     /// The snapshots of a clean run. After any other, the steps make fewer checks.
     fn play_and_prune(
         &self,
-        steps: &mut [Step],
+        script: &mut ScriptTest,
         update: UpdateMode,
     ) -> Result<Option<BTreeSet<PathBuf>>> {
-        let playback = self.play(steps, update)?;
+        let playback = self.play(script, update)?;
+        let mut pruned = None;
         for (index, check) in &playback.failures {
             let only_differs = matches!(check.cause, None | Some(Cause::Snapshot));
             match *index {
-                Some(index) if only_differs && steps[index].stop_checking() => {
-                    let command = &steps[index].command;
+                Some(index) if pruned == Some(index) => {}
+                Some(index) if only_differs && stop_checking(&mut script.steps[index]) => {
+                    pruned = Some(index);
+                    let command = &script.steps[index].command;
                     say!("No check of `{command}`: its reply varies from run to run.");
                 }
                 _ => return Err(does_not_play_back(check)),
@@ -159,19 +155,16 @@ impl Player<'_> {
         Ok(playback.failures.is_empty().then(|| files.collect()))
     }
 
-    fn play(&self, steps: &[Step], update: UpdateMode) -> Result<Playback> {
+    fn play(&self, script: &ScriptTest, update: UpdateMode) -> Result<DraftRun> {
         let path = self.folder.join(EVENTS_FILE);
         let log = Log::new(File::create(&path).cannot_at("write", &path)?);
         let mut events = BufReader::new(File::open(&path).cannot_at("read", &path)?);
-        let mut playback = Playback::default();
+        let mut playback = DraftRun::default();
         self.context(update, None, log).execute(|cx| {
-            let mut gdb = cx.debug()?;
-            for (index, step) in steps.iter().enumerate() {
-                step.perform(cx, &mut gdb)?;
+            script.perform(cx, |index| {
                 cx.context().log.flush();
                 playback.take_in(&mut events, Some(index));
-            }
-            Ok(())
+            })
         });
         playback.take_in(&mut events, None);
         if !playback.has_checks {
@@ -184,7 +177,7 @@ impl Player<'_> {
     }
 }
 
-impl Playback {
+impl DraftRun {
     /// Reads the events that are new, as those of `step`.
     fn take_in(&mut self, events: &mut impl BufRead, step: Option<usize>) {
         for event in read_events(events) {
@@ -211,16 +204,27 @@ impl Playback {
     }
 }
 
-fn has_twins(steps: &[Step]) -> bool {
-    let mut actions = steps.iter().map(|step| &step.action);
-    actions.any(|action| matches!(action, Action::SnapshotByWaveSize))
+/// Gives up the values that a step checks. False if the test cannot do without what it checks.
+fn stop_checking(step: &mut ScriptStep) -> bool {
+    use StepNote::{At, Because, Quiet, Unchecked};
+    let count = step.notes.len();
+    step.notes
+        .retain(|note| matches!(note, At(_) | Because(_) | Quiet | Unchecked));
+    let has_changed = step.notes.len() < count;
+    if has_changed && step.notes.is_empty() {
+        step.notes.push(Unchecked);
+    }
+    has_changed
 }
 
-fn checks_in(steps: &[Step]) -> usize {
-    let actions = steps.iter().map(|step| &step.action);
-    actions
-        .filter(|action| !matches!(action, Action::Send))
-        .count()
+fn has_twins(script: &ScriptTest) -> bool {
+    let mut notes = script.steps.iter().flat_map(|step| &step.notes);
+    notes.any(|note| *note == StepNote::SnapshotByWaveSize)
+}
+
+fn checks_in(script: &ScriptTest) -> usize {
+    let notes = script.steps.iter().flat_map(|step| &step.notes);
+    notes.filter(|note| **note != StepNote::Unchecked).count()
 }
 
 fn does_not_play_back(check: &Check) -> Error {

@@ -9,28 +9,21 @@ use std::time::Duration;
 use regex::Regex;
 use signal_hook::consts::SIGINT;
 
-use super::command::{Kind, refusal};
 use crate::case::Cx;
 use crate::case::debugger::Debugger;
-use crate::gdb::model::{Dim3, Stop};
+use crate::gdb::model::Stop;
 use crate::gdb::session::Ending;
+use crate::script::GridItem;
+use crate::script::command::{CommandKind, refusal};
 use crate::sys::console::{print_now, say};
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::job_clock::Deadline;
 
 const LOOK_FOR_CTRL_C: Duration = Duration::from_millis(100);
 
-/// A lane, named so that it is the same one at every wave size.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct WorkItem {
-    pub group: Dim3,
-    /// Counted through the waves of the group.
-    pub index: u32,
-}
-
 /// One command of the user's, and what came of it.
 #[derive(Default)]
-pub(super) struct Exchange {
+pub(super) struct TypedCommand {
     pub command: String,
     /// The lines that followed `define` or `commands`, up to the last `end`.
     pub body: Option<Vec<String>>,
@@ -39,10 +32,10 @@ pub(super) struct Exchange {
     pub reply: String,
     pub stop: Option<Stop>,
     /// What was selected afterwards. `None` for a host thread.
-    pub selected: Option<WorkItem>,
+    pub selected: Option<GridItem>,
 }
 
-pub(super) struct Prompt<'a> {
+pub(super) struct UserPrompt<'a> {
     pub cx: &'a Cx,
     /// Gets each line before the debugger does, so that nothing can end us with a line unsaved.
     pub typed: File,
@@ -51,9 +44,9 @@ pub(super) struct Prompt<'a> {
     pub copys_file: &'a str,
 }
 
-impl Prompt<'_> {
+impl UserPrompt<'_> {
     /// Returns when the user quits.
-    pub fn run(&mut self, gdb: &mut Debugger) -> Result<Vec<Exchange>> {
+    pub fn run(&mut self, gdb: &mut Debugger) -> Result<Vec<TypedCommand>> {
         let ctrl_c = Arc::new(AtomicBool::new(false));
         let is_over = Arc::new(AtomicBool::new(false));
         signal_hook::flag::register(SIGINT, ctrl_c.clone()).cannot("catch Ctrl-C")?;
@@ -64,15 +57,19 @@ impl Prompt<'_> {
         exchanges
     }
 
-    fn take_commands(&mut self, gdb: &mut Debugger, ctrl_c: &AtomicBool) -> Result<Vec<Exchange>> {
+    fn take_commands(
+        &mut self,
+        gdb: &mut Debugger,
+        ctrl_c: &AtomicBool,
+    ) -> Result<Vec<TypedCommand>> {
         let users_file = format!(r"(^|[ '])(?:\S*/)?{}('?:)", regex::escape(self.users_file));
         let users_file =
             Regex::new(&users_file).map_err(|error| Error::Setup(error.to_string()))?;
-        let mut exchanges: Vec<Exchange> = Vec::new();
+        let mut exchanges: Vec<TypedCommand> = Vec::new();
         let mut output_shown = 0;
         while let Some(typed) = self.read_line("(gdb) ")? {
             let command = match exchanges.last() {
-                Some(last) if typed.is_empty() && Kind::of(&last.command).repeats() => {
+                Some(last) if typed.is_empty() && CommandKind::of(&last.command).repeats() => {
                     last.command.clone()
                 }
                 _ => {
@@ -80,8 +77,8 @@ impl Prompt<'_> {
                     users_file.replace_all(&typed, copys_file).into_owned()
                 }
             };
-            let kind = Kind::of(&command);
-            if kind == Kind::Quit {
+            let kind = CommandKind::of(&command);
+            if kind == CommandKind::Quit {
                 break;
             }
             if command.is_empty() || command.starts_with('#') {
@@ -111,8 +108,8 @@ impl Prompt<'_> {
         gdb: &mut Debugger,
         command: String,
         ctrl_c: &AtomicBool,
-    ) -> Result<Option<Exchange>> {
-        let mut exchange = Exchange::default();
+    ) -> Result<Option<TypedCommand>> {
+        let mut exchange = TypedCommand::default();
         let mut line = command.clone();
         let mut was_declined = false;
         loop {
@@ -144,7 +141,7 @@ impl Prompt<'_> {
         Ok(Some(exchange))
     }
 
-    fn stop_in(&self, reply: &str, kind: Kind) -> Option<Stop> {
+    fn stop_in(&self, reply: &str, kind: CommandKind) -> Option<Stop> {
         let dialect = self.cx.context().settings.backend().dialect();
         match dialect.stops(reply).pop() {
             Some(report) => Some(report.stop),
@@ -154,13 +151,13 @@ impl Prompt<'_> {
         }
     }
 
-    fn selected_item(&self, gdb: &mut Debugger) -> Result<Option<WorkItem>> {
+    fn selected_item(&self, gdb: &mut Debugger) -> Result<Option<GridItem>> {
         let selected = gdb.waves()?.into_iter().find(|thread| thread.current);
         let Some(wave) = selected.and_then(|thread| thread.wave) else {
             return Ok(None);
         };
         let lane = gdb.focus()?.lane.map_or(0, |lane| lane.index);
-        Ok(wave.group.zip(wave.index).map(|(group, wave)| WorkItem {
+        Ok(wave.group.zip(wave.index).map(|(group, wave)| GridItem {
             group,
             index: wave * self.cx.wave_size() + lane,
         }))

@@ -2,12 +2,12 @@
 
 use crate::case::debugger::line_comment;
 
-pub(super) struct Source {
+pub(super) struct ProgramCopy {
     /// With their line ends.
     lines: Vec<Vec<u8>>,
 }
 
-impl Source {
+impl ProgramCopy {
     pub fn new(bytes: &[u8]) -> Self {
         let lines = bytes.split_inclusive(|&byte| byte == b'\n');
         Self {
@@ -56,11 +56,11 @@ fn comment(line: &[u8]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::Source;
+    use super::ProgramCopy;
 
     #[test]
     fn a_marker_is_all_that_changes() {
-        let mut source = Source::new(b"a; // Andr\xe9\r\nb; // own\nc \\\r\nd;");
+        let mut source = ProgramCopy::new(b"a; // Andr\xe9\r\nb; // own\nc \\\r\nd;");
         assert_eq!(source.marker(1).unwrap(), "stop 1");
         assert_eq!(source.marker(2).unwrap(), "own");
         assert_eq!(source.marker(3), None);

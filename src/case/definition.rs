@@ -18,6 +18,8 @@ pub struct Case {
     pub(crate) limit: Option<Duration>,
     pub(crate) parts: usize,
     programs: Option<fn() -> Vec<Program>>,
+    /// That of a script, which is known only at run time.
+    program: Option<&'static Program>,
 }
 
 impl Case {
@@ -32,6 +34,7 @@ impl Case {
             limit: None,
             parts: 1,
             programs: None,
+            program: None,
         }
     }
 
@@ -85,10 +88,16 @@ impl Case {
         self.parts
     }
 
+    pub(crate) fn debugging(mut self, program: &'static Program) -> Self {
+        self.program = Some(program);
+        self
+    }
+
     pub(crate) fn declared_programs(&self) -> Vec<Program> {
-        match self.programs {
-            Some(programs) => programs(),
-            None => vec![Program::new(format!("{}.cpp", self.name))],
+        match (self.programs, self.program) {
+            (Some(programs), _) => programs(),
+            (_, Some(program)) => vec![program.clone()],
+            _ => vec![Program::new(format!("{}.cpp", self.name))],
         }
     }
 }

@@ -40,6 +40,10 @@ impl Snapshots {
 }
 
 impl Cx {
+    pub(crate) fn name(&self) -> &str {
+        &self.0.snapshots.case
+    }
+
     /// Normalises `text` and compares it with the snapshot called `name`. Variants that use one
     /// name are held to one text. An empty text is an error, since it could never differ.
     #[track_caller]

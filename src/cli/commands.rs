@@ -10,6 +10,7 @@ use super::flags::{CompileFlags, DialogueFlags, FilterFlag, JobsFlag, MachineFla
 use super::flags::{SelectionFlags, SuiteFlag, TestsuiteFlag};
 use super::list;
 use crate::author;
+use crate::author::RecordRequest;
 use crate::case::Case;
 use crate::compare;
 use crate::compile::program::Program;
@@ -18,9 +19,11 @@ use crate::report::table;
 use crate::run::catalog::Catalog;
 use crate::run::config::Setup;
 use crate::run::{build, debug, health, merge, shard};
+use crate::script::ScriptTest;
 use crate::snapshot::Scope;
 use crate::snapshot::review::{self, ReviewRequest};
 use crate::sys::command_error::{CommandResult, fail_if, refuse};
+use crate::sys::console::print_now;
 use crate::sys::console::say;
 use crate::sys::error::IoContext;
 use crate::sys::files;
@@ -42,8 +45,10 @@ pub(super) enum Subcommands {
         after_help = "Example:\n  rocgdb-tests debug saxpy.cpp -DN=8 -- -batch -ex 'break saxpy' -ex run -ex 'info lanes'"
     )]
     Debug(DebugCommand),
-    /// Debug a program, and turn what you type into a case
+    /// Debug a program, and turn what you type into a test
     Record(RecordCommand),
+    /// Print a script test as a Rust case
+    PrintRust(PrintRustCommand),
     /// Walk through the pending snapshots
     Review(ReviewCommand),
     /// Make pending snapshots the baselines
@@ -72,12 +77,21 @@ pub(super) enum Subcommands {
 }
 
 impl Subcommands {
+    pub fn deals_with_tests(&self) -> bool {
+        use Subcommands::{Accept, Build, List, Record, Review, Table};
+        matches!(
+            self,
+            List(_) | Build(_) | Record(_) | Review(_) | Accept(_) | Table(_)
+        )
+    }
+
     pub fn run(self, catalog: &Catalog) -> CommandResult {
         match self {
             Self::List(command) => command.run(catalog),
             Self::Build(command) => command.run(catalog),
             Self::Debug(command) => command.run(catalog),
             Self::Record(command) => command.run(catalog),
+            Self::PrintRust(command) => command.run(catalog),
             Self::Review(command) => review::review(&command.request(catalog, "review")?),
             Self::Accept(command) => command.run(catalog),
             Self::Reject(choice) => review::reject(
@@ -188,16 +202,22 @@ impl BuildCommand {
 }
 
 #[derive(Args)]
-pub(super) struct DebugCommand {
-    /// The program's HIP sources
-    #[arg(required = true, value_name = "FILE")]
-    sources: Vec<PathBuf>,
+struct PreprocessorFlags {
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
     /// Search this folder for headers
     #[arg(short = 'I', value_name = "DIR")]
     includes: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct DebugCommand {
+    /// The program's HIP sources
+    #[arg(required = true, value_name = "FILE")]
+    sources: Vec<PathBuf>,
+    #[command(flatten)]
+    preprocessor: PreprocessorFlags,
     /// The level of optimisation
     #[arg(short = 'O', value_name = "LEVEL")]
     level: Option<String>,
@@ -224,7 +244,7 @@ impl DebugCommand {
             return refuse(format!("there is no file {}", missing.display()));
         }
         let setup = self.machine.setup(&self.compile)?;
-        let mut includes = self.includes;
+        let mut includes = self.preprocessor.includes;
         // For `support.h`. It is searched last, so it hides no header of the user's.
         if catalog.built_in.programs.is_some() || self.suite.suite.is_some() {
             let suite = self
@@ -235,7 +255,7 @@ impl DebugCommand {
         let mut program = Program::new(&self.sources[0]);
         program.relocatable_device_code = self.sources.len() > 1;
         program.sources = self.sources;
-        program.defines = self.defines;
+        program.defines = self.preprocessor.defines;
         for folder in &includes {
             program = program.flag(format!("-I{}", files::absolute(folder)?.display()));
         }
@@ -253,10 +273,15 @@ impl DebugCommand {
 
 #[derive(Args)]
 pub(super) struct RecordCommand {
-    /// The new case's name, such as my-case
+    /// The new test's name, such as my-case
     name: String,
     /// Its HIP program, which is copied to programs/
     file: PathBuf,
+    /// Write programs/NAME.gdb, which runs with no Rust compiler, in place of a Rust case
+    #[arg(long)]
+    script: bool,
+    #[command(flatten)]
+    preprocessor: PreprocessorFlags,
     #[command(flatten)]
     out: OutFlag,
     #[command(flatten)]
@@ -274,13 +299,35 @@ impl RecordCommand {
         let setup = self.dialogue.applied_to(self.machine.setup(&self.compile)?);
         let suite = self.suite.locate(catalog, &setup.cache, &self.out.out)?;
         let settings = setup.settings(setup.open_target()?, suite);
+        let request = RecordRequest {
+            name: self.name,
+            file: self.file,
+            defines: self.preprocessor.defines,
+            include_folders: self.preprocessor.includes,
+            is_script: self.script,
+        };
         Ok(author::record(
-            &self.name,
-            &self.file,
+            &request,
             &catalog.cases,
             settings,
             &self.out.out,
         )?)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct PrintRustCommand {
+    /// The test whose script is programs/NAME.gdb
+    name: String,
+    #[command(flatten)]
+    suite: SuiteFlag,
+}
+
+impl PrintRustCommand {
+    fn run(self, catalog: &Catalog) -> CommandResult {
+        let suite = self.suite.checkout(catalog, "print-rust")?;
+        let script = ScriptTest::read(&suite.programs, &self.name)?;
+        Ok(print_now(&script.as_rust())?)
     }
 }
 

@@ -5,7 +5,7 @@ mod flags;
 mod list;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::parser::ValueSource;
@@ -92,21 +92,32 @@ impl Runner {
         match line.subcommand {
             Some(subcommand) => {
                 refuse_flags_of_a_run(&given)?;
-                subcommand.run(&catalog)
+                // A mistake in a script holds up only the commands that deal with tests.
+                match given.subcommand().filter(|_| subcommand.deals_with_tests()) {
+                    Some((_, given)) => subcommand.run(&catalog.with_scripts(suite_in(given))?),
+                    None => subcommand.run(&catalog),
+                }
             }
-            None => run(&line.run, &catalog, &given),
+            None => run(&line.run, catalog, &given),
         }
     }
 }
 
-fn run(flags: &RunFlags, catalog: &Catalog, given: &ArgMatches) -> CommandResult {
+fn suite_in(given: &ArgMatches) -> Option<&Path> {
+    let folder: &PathBuf = given.try_get_one("suite").ok()??;
+    Some(folder)
+}
+
+fn run(flags: &RunFlags, catalog: Catalog, given: &ArgMatches) -> CommandResult {
     let replay = flags.verdict.replay.as_deref();
     let out = sequence::claim_output(&flags.manner.out.out, replay, flags.failed)?;
-    let config = match flags.failed && replay.is_none() {
-        true => resolve_as_last_time(catalog, given, &out),
-        false => flags.resolve(catalog, given),
-    };
-    let outcome = config.and_then(|config| sequence::run(&config, &out));
+    let outcome = catalog.with_scripts(suite_in(given)).and_then(|catalog| {
+        let config = match flags.failed && replay.is_none() {
+            true => resolve_as_last_time(&catalog, given, &out)?,
+            false => flags.resolve(&catalog, given)?,
+        };
+        sequence::run(&config, &out)
+    });
     outcome.inspect_err(|error| {
         if !error.is_reported() {
             out.note_early_end(&error.to_string());

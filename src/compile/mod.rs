@@ -2,7 +2,7 @@
 
 pub(crate) mod mpi;
 pub(crate) mod program;
-mod sources;
+pub(crate) mod sources;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -174,11 +174,20 @@ impl Builder<'_> {
                 .iter()
                 .any(|start| flag.starts_with(start))
         };
+        let own_flags = program
+            .flags
+            .iter()
+            .map(|flag| match flag.strip_prefix("-I") {
+                Some(folder) if !folder.is_empty() => {
+                    format!("-I{}", self.programs.join(folder).display())
+                }
+                _ => flag.clone(),
+            });
         let (link_flags, flags) = self
             .flags
             .iter()
-            .chain(&program.flags)
             .cloned()
+            .chain(own_flags)
             .partition(is_for_linking);
         let mut request = BuildRequest {
             sources: sources.collect::<Result<_>>()?,

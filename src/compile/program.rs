@@ -52,7 +52,7 @@ impl Program {
         self
     }
 
-    /// Passes a flag to the compiler as it is.
+    /// Passes a flag to the compiler. The folder of `-IFOLDER` is relative to `programs/`.
     pub fn flag(mut self, flag: impl Into<String>) -> Self {
         self.flags.push(flag.into());
         self

@@ -46,7 +46,7 @@ pub(crate) fn own_headers(source: &Path, folders: &[PathBuf]) -> Vec<OwnHeader> 
 
 impl Program {
     /// The folders that its `-I` flags name, where `programs` is the suite's folder.
-    pub(super) fn include_folders(&self, programs: &Path) -> Vec<PathBuf> {
+    fn include_folders(&self, programs: &Path) -> Vec<PathBuf> {
         let named = self.flags.iter().filter_map(|flag| flag.strip_prefix("-I"));
         let named = named.filter(|folder| !folder.is_empty());
         named.map(|folder| programs.join(folder)).collect()

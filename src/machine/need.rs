@@ -24,6 +24,8 @@ macro_rules! needs {
         pub(crate) enum MachineNeed { $($machine,)* }
 
         impl Need {
+            pub(crate) const ALL: &[Self] = &[$(Self::$target,)* $(Self::$machine,)*];
+
             pub(crate) fn subject(self) -> NeedSubject {
                 match self {
                     $(Self::$target => NeedSubject::Target(TargetNeed::$target),)*

@@ -13,6 +13,8 @@ pub(crate) struct Log {
     events: RefCell<EventWriter>,
     /// The line of the case's source that is being carried out.
     site: Cell<Option<&'static Location<'static>>>,
+    /// A script's line, which is cited in place of the code that carries it out.
+    pinned_site: RefCell<Option<String>>,
     last_command: RefCell<Option<String>>,
 }
 
@@ -21,6 +23,7 @@ impl Log {
         Self {
             events: EventWriter::new(UncountedWriter(out)).into(),
             site: Cell::default(),
+            pinned_site: RefCell::default(),
             last_command: RefCell::default(),
         }
     }
@@ -48,6 +51,10 @@ impl Log {
         self.site.set(Some(Location::caller()));
     }
 
+    pub fn pin_site(&self, site: String) {
+        self.pinned_site.replace(Some(site));
+    }
+
     pub fn last_command(&self) -> Option<String> {
         self.last_command.borrow().clone()
     }
@@ -63,7 +70,7 @@ impl Log {
             format!("{file}:{}", site.line())
         });
         Failure {
-            site,
+            site: self.pinned_site.borrow().clone().or(site),
             command: self.last_command(),
             expected: abridge(expected, LONGEST_EVIDENCE).into(),
             actual: abridge(actual, LONGEST_EVIDENCE).into(),

@@ -1,10 +1,11 @@
 //! The cases and the files that a binary carries.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::case::Case;
 use crate::results::test_id::TestId;
+use crate::script::ScriptTest;
 use crate::suite::{BuiltIn, Suite};
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::files;
@@ -31,6 +32,29 @@ impl Catalog {
             return refuse(format!("two cases are called {}", pair[0].name));
         }
         Ok(Self { cases, built_in })
+    }
+
+    /// Adds the script tests of the checkout that `suite` names or that we are in, or else those
+    /// that are built in.
+    pub fn with_scripts(mut self, suite: Option<&Path>) -> CommandResult<Self> {
+        let checkout = Suite::find_checkout(suite, &self.built_in)?;
+        let checkout = checkout.and_then(|suite| suite.checkout);
+        let folder = checkout.as_deref().or(self.built_in.live_folder());
+        let scripts = match (folder, self.built_in.programs) {
+            (Some(folder), _) => ScriptTest::all_in(&folder.join("programs"))?,
+            (None, Some(programs)) => ScriptTest::all_built_in(programs)?,
+            (None, None) => Vec::new(),
+        };
+        for script in scripts {
+            if self.names().contains(&script.name.as_str()) {
+                return refuse(format!(
+                    "programs/{}.gdb has the name of a case; rename or delete it",
+                    script.name
+                ));
+            }
+            self.cases.push(script.into_case());
+        }
+        Self::new(self.cases, self.built_in)
     }
 
     pub fn names(&self) -> Vec<&'static str> {

@@ -18,7 +18,8 @@ use crate::machine::lease::LockFiles;
 use crate::machine::need::{Gpus, Need};
 use crate::results::event::CaseEvent;
 use crate::results::log::Log;
-use crate::sys::error::{Error, IoContext, Result};
+use crate::script::ScriptTest;
+use crate::sys::error::{IoContext, Result};
 use crate::sys::system;
 
 pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
@@ -66,9 +67,12 @@ pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
     }
     match &job.kind {
         JobKind::Case => {
-            let case = cases.iter().find(|case| case.name == job.id.as_str());
-            let missing = || Error::Setup(format!("there is no case {}", job.id));
-            run_case(case.ok_or_else(missing)?, part, &context);
+            let name = job.id.as_str();
+            let case = match cases.iter().find(|case| case.name == name) {
+                Some(case) => *case,
+                None => ScriptTest::read(&context.settings.suite.programs, name)?.into_case(),
+            };
+            run_case(&case, part, &context);
         }
         JobKind::DejaGnu(script) => dejagnu::run_file(script, job.gpus, &context),
         JobKind::Health(steps) => steps.take(&context),

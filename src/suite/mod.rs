@@ -22,6 +22,9 @@ pub struct BuiltIn {
     pub programs: Option<&'static Dir<'static>>,
     /// `snapshots/`, from `include_dir!`.
     pub snapshots: Option<&'static Dir<'static>>,
+    /// The checkout that those two came from. While it exists, its files are used in their place,
+    /// so that a build for development need not be made again when one of them changes.
+    pub checkout: Option<&'static str>,
     /// `cases/`, from `include_dir!`. With it, a run notices a checkout that has other cases.
     pub case_sources: Option<&'static Dir<'static>>,
     /// The text of `expectations.toml`. A checkout's own file replaces it.
@@ -33,6 +36,11 @@ pub struct BuiltIn {
 }
 
 impl BuiltIn {
+    pub(crate) fn live_folder(&self) -> Option<&'static Path> {
+        let folder = Path::new(self.checkout?);
+        folder.join("programs").is_dir().then_some(folder)
+    }
+
     /// False for the checkout of another runner, which has programs and none of ours.
     fn is_related_to(&self, checkout: &Path) -> bool {
         let Some(programs) = self.programs else {
@@ -79,9 +87,13 @@ impl Suite {
             ));
         };
         let program = invoked_as();
+        let folder_of = |name, files| match built_in.live_folder() {
+            Some(checkout) => Ok(checkout.join(name)),
+            None => cache.unpack(name, files),
+        };
         Ok(Self {
-            programs: cache.unpack("programs", programs)?,
-            snapshots: cache.unpack("snapshots", snapshots)?,
+            programs: folder_of("programs", programs)?,
+            snapshots: folder_of("snapshots", snapshots)?,
             pending,
             // It will be typed in a checkout, which is somewhere else.
             command: match program.components().count() {

@@ -44,6 +44,8 @@ fn the_folders_form_no_cycle() {
     for (modules, source) in sources() {
         let mut used = imported_folders(modules.len(), &source);
         used.remove(&modules[0]);
+        // Only unit tests can reach their helpers.
+        used.remove("testing");
         imports.entry(modules[0].clone()).or_default().extend(used);
     }
     // A name from the root that is no folder is never removed, since it could hide a cycle.

@@ -87,7 +87,7 @@ fn recorded_cases_pass_at_both_wave_sizes() {
     assert_lacks(&text, "No check of `print j`");
     assert_matches(
         &module("stepping"),
-        r#"(?s)Need::Lanes.*gpu_marker\("stop 1"\).*check_at.*"stop 2".*check_int\("step 5: print j".*snapshot_by_wave_size"#,
+        r#"(?s)Need::Lanes.*gpu_marker\("stop 1"\).*check_at.*"stop 2".*check_int\("print j".*snapshot_by_wave_size"#,
     );
     assert_contains(&record(dir, "stepping mine.cpp", "", 2), "already");
 
@@ -96,7 +96,7 @@ fn recorded_cases_pass_at_both_wave_sizes() {
     record(dir, "asking mine.cpp --wave-size 32", typed, 0);
     assert_matches(
         &module("asking"),
-        r#"(?s)gdb.block.*gpu_function\("triple"\).*delete_breakpoints.*returned.text\(\), "210".*"\$", 210.*line_of.*continue_to_exit"#,
+        r#"(?s)gdb.block.*gpu_function\("triple"\).*delete_breakpoints.*returned_text\(\), Some\("210".*"\$", 210.*line_of.*continue_to_exit"#,
     );
     assert_lacks(&module("asking"), "list");
 
@@ -111,6 +111,73 @@ fn recorded_cases_pass_at_both_wave_sizes() {
     assert_contains(
         &run("--repeat 2 --wave-size 32"),
         ": 3 passed, 1 unsupported",
+    );
+}
+
+#[test]
+fn a_recorded_script_runs_with_its_headers_and_macros() {
+    let own = own_crate();
+    let dir = own.path();
+    write(dir.join("beside.h"), "#include <factor.h>\n");
+    write(dir.join("include/factor.h"), "#define FACTOR (BASE + 1)\n");
+    let program = KERNEL.replace("i * 3", "i * FACTOR");
+    write(
+        dir.join("mine.cpp"),
+        &format!("#include \"beside.h\"\n{program}"),
+    );
+    let typed = "tbreak 11 if i == 2\nrun\nprint j\nwatch -l out[2]\ncontinue\nbt\n";
+    record(dir, "--script mine mine.cpp -Iinclude -DBASE=4", typed, 0);
+    let script = dir.join("programs/mine.gdb");
+    assert_matches(
+        &read(&script),
+        r"(?s)tbreak \{stop 1\} if i == 2\n#> on gpu\n.*print j\n#> value 10\n.*#> new 10\nbt\n",
+    );
+    assert!(!dir.join("cases/mine.rs").exists());
+
+    std::fs::remove_dir_all(dir.join("include")).unwrap();
+    let run = |code| expect_exit(with(rocgdb_tests(dir), "--suite . --tests mine"), code);
+    assert_contains(&run(0), "1 passed");
+    let replay = "--suite . --replay rocgdb-tests-out --tests mine --out again";
+    expect_exit(with(rocgdb_tests(dir), replay), 0);
+    let text = read(&script);
+    let line = text.lines().position(|line| line == "print j").unwrap() + 1;
+    write(&script, &text.replace("value 10", "value 11"));
+    assert_contains(&run(1), &format!("programs/mine.gdb:{line}\n"));
+}
+
+#[test]
+fn a_script_by_hand_is_checked_by_snapshots_and_refused_at_a_mistake() {
+    let own = own_crate();
+    let dir = own.path();
+    write(dir.join("programs/plain.cpp"), KERNEL);
+    let script = dir.join("programs/plain.gdb");
+    let commands = "\u{feff}break triple if i == 5\r\nrun\r\n\tprint i\r\nset confirm off\r\ndelete\r\nc\r\nquit";
+    write(&script, commands);
+    let run = |flags: &str, code| {
+        expect_exit(
+            with(
+                rocgdb_tests(dir),
+                &format!("--suite . --tests plain {flags}"),
+            ),
+            code,
+        )
+    };
+    run("", 1);
+    run("--update", 0);
+    assert_contains(&run("", 0), "3 PASS");
+    assert_contains(
+        &read(dir.join("snapshots/plain/run.snap")),
+        "why: a breakpoint\nin: triple\nat: return i * 3;",
+    );
+    let rust = expect_exit(with(rocgdb_tests(dir), "print-rust plain --suite ."), 0);
+    assert_contains(&rust, r#"cx.snapshot("run", &stop.outline());"#);
+
+    write(&script, &commands.replace("print i", "print typo"));
+    assert_contains(&run("--update", 1), "No symbol \"typo\"");
+    write(&script, "break main\nrun\n#> at {nowhere}");
+    assert_contains(
+        &run("", 2),
+        "programs/plain.gdb:2: the comment `// nowhere`",
     );
 }
 
@@ -140,7 +207,7 @@ fn the_users_source_keeps_its_bytes() {
     write(dir.join("out/outputs/mine/notes.txt"), "the user's");
 
     let text = record(dir, "mine programs/mine.cpp", "", 2);
-    assert_contains(&text, "No case was written");
+    assert_contains(&text, "No test was written");
     record(dir, "mine programs/mine.cpp", "break 15\nrun\n", 0);
 
     assert_eq!(

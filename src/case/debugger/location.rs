@@ -127,7 +127,7 @@ pub(crate) fn line_comment(line: &str) -> Option<&str> {
 }
 
 /// The file's name, without its folder, and the line.
-pub(super) fn find_marker(text: &str, sources: &[PathBuf]) -> Result<(String, u32)> {
+pub(crate) fn find_marker(text: &str, sources: &[PathBuf]) -> Result<(String, u32)> {
     let mut found = Vec::new();
     for source in sources {
         let name = file_name(source);

@@ -10,7 +10,7 @@ mod verbs;
 
 pub use launch::Launch;
 pub use location::{Location, gpu_function, gpu_marker, gpu_symbol, marker};
-pub(crate) use location::{Place, line_comment};
+pub(crate) use location::{Place, find_marker, line_comment};
 pub use mi::MiDebugger;
 pub use process::Process;
 pub(super) use takeover::Takeover;

@@ -69,6 +69,57 @@ pub struct Stop {
 }
 
 impl Stop {
+    /// What the function returned, as the debugger printed it.
+    pub fn returned_text(&self) -> Option<&str> {
+        self.returned.as_ref().map(Value::text)
+    }
+
+    /// A watched value before its change, as the debugger printed it.
+    pub fn old_text(&self) -> Option<&str> {
+        match &self.reason {
+            StopReason::Watchpoint { old, .. } => old.as_ref().map(Value::text),
+            _ => None,
+        }
+    }
+
+    /// A watched value now, as the debugger printed it.
+    pub fn new_text(&self) -> Option<&str> {
+        match &self.reason {
+            StopReason::Watchpoint { new, .. } => new.as_ref().map(Value::text),
+            _ => None,
+        }
+    }
+
+    /// Why and where it stopped, and the values that it reports, for a snapshot. Unlike the
+    /// report's text, this names no thread, lane or line number.
+    pub fn outline(&self) -> String {
+        let reason = match &self.reason {
+            StopReason::Breakpoint(_) => "a breakpoint".into(),
+            StopReason::Watchpoint { .. } => "a watchpoint".into(),
+            StopReason::Signal(name) => name.clone(),
+            StopReason::Stopped => "an interrupt".into(),
+            StopReason::Stepped => "the end of a step".into(),
+            StopReason::ThreadExited => "the thread exited".into(),
+            StopReason::Exited(exit) => format!("the program {exit}"),
+        };
+        let listed = |line| {
+            let number = format!("{line}\t");
+            self.text
+                .lines()
+                .find_map(|text| text.strip_prefix(&number))
+        };
+        let facts = [
+            ("why", Some(reason.as_str())),
+            ("in", self.frame.as_ref().map(|frame| &*frame.function)),
+            ("at", self.line.and_then(listed).map(str::trim)),
+            ("old", self.old_text()),
+            ("new", self.new_text()),
+            ("returned", self.returned_text()),
+        ];
+        let lines = facts.map(|(label, fact)| fact.map(|fact| format!("{label}: {fact}\n")));
+        lines.into_iter().flatten().collect()
+    }
+
     /// The function of the frame, or an empty string.
     pub fn function(&self) -> &str {
         self.frame.as_ref().map_or("", |frame| &frame.function)

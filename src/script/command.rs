@@ -1,11 +1,11 @@
 //! What a typed command is, however it is abbreviated.
 
-pub(super) use crate::gdb::command_names::split;
+pub(crate) use crate::gdb::command_names::split;
 use crate::gdb::command_names::whole_name;
 use crate::sys::text::re;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum CommandKind {
     Break,
     BreakOnce,
     Run,
@@ -24,7 +24,7 @@ pub(super) enum Kind {
     Other,
 }
 
-impl Kind {
+impl CommandKind {
     pub fn of(command: &str) -> Self {
         if command.starts_with('!') {
             return Self::Aside;
@@ -60,39 +60,68 @@ impl Kind {
 }
 
 /// Why `command` must not reach the debugger.
-pub(super) fn refusal(command: &str) -> Option<&'static str> {
-    let kind = Kind::of(command);
+pub(crate) fn refusal(command: &str) -> Option<&'static str> {
+    let kind = CommandKind::of(command);
     if command.contains(char::is_control) {
         Some("its prompt has no history and no arrow keys")
     } else if command.ends_with('\\') {
         Some("type the command on one line")
-    } else if kind == Kind::FullScreen {
+    } else if kind == CommandKind::FullScreen {
         Some("the debugger has no screen here")
-    } else if command.ends_with('&') && (kind.resumes() || kind == Kind::Thread) {
-        Some("add a background command to the case afterwards")
+    } else if command.ends_with('&') && (kind.resumes() || kind == CommandKind::Thread) {
+        Some("add a background command to the test afterwards")
     } else {
         None
     }
 }
 
 /// Whether the debugger did not understand the command, which then has no place in a case.
-pub(super) fn is_a_slip(reply: &str) -> bool {
+pub(crate) fn is_a_slip(reply: &str) -> bool {
     re!(r"\A(?:Undefined |Ambiguous |No symbol |A syntax error|Argument required|The program is not being run)")
         .is_match(reply)
 }
 
 /// Whether the reply shows waves other than the selected one, which may be anywhere.
-pub(super) fn shows_other_waves(command: &str) -> bool {
+pub(crate) fn shows_other_waves(command: &str) -> bool {
     re!(r"^(?:i(?:nfo?)? +(?:th|disp)|t[hread]* +(?:a|f)|taas|tfaas)").is_match(command)
 }
 
 /// Whether the reply shows machine code or registers.
-pub(super) fn shows_the_machine(command: &str) -> bool {
+pub(crate) fn shows_the_machine(command: &str) -> bool {
     re!(r"^(?:i(?:nfo?)? +(?:r|all-r|f(?:rame)?$)|disas|x */\d*i)").is_match(command)
 }
 
-pub(super) fn lists_lanes(command: &str) -> bool {
+pub(crate) fn lists_lanes(command: &str) -> bool {
     re!(r"^(?:i(?:nfo?)? +lanes?|lane +a)").is_match(command)
+}
+
+pub(crate) fn deletes_all(command: &str) -> bool {
+    re!(r"^d(?:el|ele|elet|elete)?(?: +br\w*)?$").is_match(command)
+}
+
+/// Whether the command prints nothing when it succeeds.
+pub(crate) fn is_quiet(command: &str) -> bool {
+    re!(r"^(?:set|unset|enable|disable|delete|undisplay) ").is_match(command)
+}
+
+/// Whether these arguments of `print` have no format and no option.
+pub(crate) fn is_expression(arguments: &str) -> bool {
+    !arguments.is_empty() && !arguments.starts_with(['/', '-'])
+}
+
+pub(crate) fn is_a_function(location: &str) -> bool {
+    re!(r"^[A-Za-z_]\w*(?:::\w+)*(?:<.*>)?$").is_match(location)
+}
+
+/// The two parts of the arguments of `break`. A marker in braces may hold the word `if`.
+pub(crate) fn location_and_condition(arguments: &str) -> (&str, Option<&str>) {
+    match re!(r"^(\{.*?\}|[^{].*?|)(?:^| +)if\b *(.*)$").captures(arguments) {
+        Some(parts) => {
+            let (_, [location, condition]) = parts.extract();
+            (location, Some(condition))
+        }
+        None => (arguments, None),
+    }
 }
 
 #[cfg(test)]
@@ -102,21 +131,21 @@ mod tests {
     #[test]
     fn abbreviations_are_gdbs() {
         let kinds = [
-            ("p/x mask", Kind::Print),
-            ("printf \"%d\", i", Kind::Other),
-            ("fini", Kind::Step),
-            ("next 2", Kind::Step),
-            ("set var i = 1", Kind::Other),
-            ("start", Kind::Run),
-            ("bt", Kind::Other),
-            ("tbr 5", Kind::BreakOnce),
-            ("co", Kind::Other),
-            ("up", Kind::Other),
-            ("!ls", Kind::Aside),
-            ("quit 0", Kind::Quit),
+            ("p/x mask", CommandKind::Print),
+            ("printf \"%d\", i", CommandKind::Other),
+            ("fini", CommandKind::Step),
+            ("next 2", CommandKind::Step),
+            ("set var i = 1", CommandKind::Other),
+            ("start", CommandKind::Run),
+            ("bt", CommandKind::Other),
+            ("tbr 5", CommandKind::BreakOnce),
+            ("co", CommandKind::Other),
+            ("up", CommandKind::Other),
+            ("!ls", CommandKind::Aside),
+            ("quit 0", CommandKind::Quit),
         ];
         for (command, kind) in kinds {
-            assert_eq!(Kind::of(command), kind, "{command}");
+            assert_eq!(CommandKind::of(command), kind, "{command}");
         }
         assert!(refusal("c&").is_some() && refusal("whatis int &").is_none());
     }
