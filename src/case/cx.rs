@@ -13,7 +13,7 @@ use std::sync::Mutex;
 use globset::Glob;
 
 use super::Given;
-use super::debugger::{Debugger, Launch, Takeover};
+use super::debugger::{Debugger, Launch, Pause, Takeover};
 use super::snapshots::Snapshots;
 use super::verdicts::Verdicts;
 use crate::compile::program::{Executable, Program};
@@ -25,6 +25,7 @@ use crate::machine::facts::Facts;
 use crate::machine::need::Need;
 use crate::replay::Question;
 use crate::results::check::{Cause, Check, Verdict};
+use crate::results::event::CaseEvent;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 use crate::sys::text::multi_line_regex;
@@ -41,6 +42,7 @@ pub(super) struct CaseState {
     pub verdicts: Verdicts,
     pub snapshots: Snapshots,
     pub takeover: Takeover,
+    pub pause: Pause,
     share: Share,
 }
 
@@ -50,6 +52,7 @@ impl Cx {
         Self(Rc::new(CaseState {
             snapshots: Snapshots::new(name, &context.settings),
             takeover: Takeover::new(&context.settings),
+            pause: Pause::new(&context.settings),
             verdicts: Verdicts::default(),
             built: RefCell::default(),
             share: Share::default(),
@@ -236,6 +239,13 @@ impl Cx {
             .judge_sanitizers(&leftovers.sanitizer_reports)
         {
             self.report(check);
+        }
+        if let Some(glob) = self.0.pause.missed() {
+            let warning = format!(
+                "no check or command matched --pause-before {:?}",
+                glob.as_str()
+            );
+            self.context().log.emit(&CaseEvent::Warning(warning));
         }
         self.context().replay_log.flush();
         self.context().log.flush();
@@ -451,6 +461,10 @@ impl Cx {
     /// Reports the case's next result, under the current prefixes. What `xfail` or `kfail` has
     /// declared belongs to it.
     pub(super) fn report(&self, mut check: Check) {
+        self.pause_before(
+            &check.name,
+            "\nThe case has sent its commands already. To pause sooner, name one of those.",
+        );
         let verdicts = &self.0.verdicts;
         check.name = verdicts.full_name(&check.name);
         let check = self.context().report(check, verdicts.take_expectation());
@@ -464,6 +478,11 @@ impl Cx {
     pub(super) fn unresolved_here(&self, name: &str, what: &str) {
         let failure = self.context().log.failure("that the case can go on", what);
         self.report(Check::unresolved(name, failure));
+    }
+
+    /// Waits for the user if `--pause-before` names this check or command.
+    pub(super) fn pause_before(&self, name: &str, note: &str) {
+        self.0.pause.at(&self.0.verdicts.full_name(""), name, note);
     }
 
     /// The result that stands for `error`, at the case's current line and command.

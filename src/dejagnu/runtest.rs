@@ -288,7 +288,15 @@ fn command(
         ReadMode::OneByte => workspace.disturb_reads(&[], &settings.cache)?,
         ReadMode::Delayed => workspace.disturb_reads(&["-DREADMORE"], &settings.cache)?,
     }
-    if gpus != Gpus::None && settings.backend().is_simulated() {
+    let poses_as_rocm = gpus != Gpus::None && settings.backend().is_simulated();
+    if let Some(script) = settings
+        .aids
+        .write_script(&target.debugger.program, &context.folder)?
+    {
+        let arguments = &target.debugger.arguments[..];
+        workspace.aid_debuggers(&script, if poses_as_rocm { arguments } else { &[] })?;
+    }
+    if poses_as_rocm {
         workspace.pose_as_rocm(&target.debugger, devices)?;
     } else {
         workspace.use_plain_debugger(&target.debugger)?;

@@ -17,7 +17,7 @@ use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
 use crate::sys::text::quote;
 
-const HOOKS: &str = include_str!("hooks.tcl");
+const HOOKS: &str = concat!(include_str!("hooks.tcl"), include_str!("aids.tcl"));
 /// Where the testsuite keeps the answers of its probes.
 pub(super) const PROBES_LINK: &str = "cache";
 
@@ -140,6 +140,15 @@ impl<'a> RuntestFolder<'a> {
             let tool = self.write_tool(name, &body)?;
             self.set(variable, tool.display());
         }
+        Ok(())
+    }
+
+    /// Starts the test's debuggers through `script`. `arguments` are those that the target needs.
+    pub fn aid_debuggers(&mut self, script: &Path, arguments: &[String]) -> Result<()> {
+        let arguments: Vec<String> = arguments.iter().map(quote).collect();
+        let body = format!("exec {} {} \"$@\"", quote(script), arguments.join(" "));
+        let tool = self.write_tool("aided-gdb", &body)?;
+        self.set("::gdbcases::aided_debugger", tool.display());
         Ok(())
     }
 

@@ -29,6 +29,7 @@ use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
 use crate::sys::job_clock::Clock;
 use crate::sys::sanitizer::SanitizerReports;
+use crate::sys::system;
 use crate::sys::text::{command_line, quote};
 
 /// A program's watchdog leaves the job time to notice its own limit, and to gather evidence.
@@ -157,7 +158,7 @@ impl JobContext {
             }
         }
         environment.keep_sanitizer_files_in(&self.folder);
-        let watchdog = match self.settings.interactive {
+        let watchdog = match self.settings.aids.needs_the_user() {
             true => Duration::ZERO,
             false => self.clock.job_limit() * WATCHDOG_MARGIN + Duration::from_secs(1),
         };
@@ -182,8 +183,13 @@ impl JobContext {
         environment: &Environment,
         arguments: &[OsString],
     ) -> Result<Channel> {
+        let aids = &self.settings.aids;
+        let mut debugger = self.settings.target.debugger.clone();
+        if let Some(script) = aids.write_script(&debugger.program, &self.folder)? {
+            debugger.program = script;
+        }
         let launch = DebuggerLaunch {
-            debugger: &self.settings.target.debugger,
+            debugger: &debugger,
             environment,
             folder: &self.folder,
             interface,
@@ -200,7 +206,13 @@ impl JobContext {
         };
         let words = std::iter::once(name.as_ref()).chain(arguments.iter().map(OsString::as_os_str));
         let transport = self.replay_log.process(as_text(words), || {
-            let command = |program_terminal: &Path| launch.driven(program_terminal);
+            let command = |program_terminal: &Path| {
+                let mut command = launch.driven(program_terminal);
+                if aids.pause_before.is_some() {
+                    system::invite_debuggers(&mut command);
+                }
+                command
+            };
             Ok(Box::new(DebuggerTerminal::spawn(
                 command,
                 &self.terminals,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::DebuggingAids;
 use crate::compile::{Builder, mpi};
 use crate::expectation::Expectations;
 use crate::machine::need::{MachineNeed, Need, NeedSubject};
@@ -29,8 +30,7 @@ pub(crate) struct Settings {
     /// For every program, such as `-O1`.
     pub compile_flags: Vec<String>,
     pub expectations: Expectations,
-    /// Hands the debugger to the user, on `/dev/tty`, at the first failed check.
-    pub interactive: bool,
+    pub aids: DebuggingAids,
 }
 
 /// All in which one attempt may differ from the others of its run.
@@ -40,7 +40,7 @@ pub(crate) struct AttemptTerms {
     pub reply_limit: Duration,
     /// The GPUs that it may lease.
     pub devices: Vec<Device>,
-    pub interactive: bool,
+    pub aids: DebuggingAids,
 }
 
 impl AttemptTerms {
@@ -49,7 +49,7 @@ impl AttemptTerms {
             expectations: settings.expectations.of_job(job),
             reply_limit: settings.limits.reply,
             devices: settings.target.pool.devices.clone(),
-            interactive: settings.interactive,
+            aids: settings.aids.clone(),
         }
     }
 }
@@ -60,7 +60,7 @@ impl Settings {
         settings.expectations = terms.expectations;
         settings.limits.reply = terms.reply_limit;
         settings.target.pool.devices = terms.devices;
-        settings.interactive = terms.interactive;
+        settings.aids = terms.aids;
         settings
     }
 

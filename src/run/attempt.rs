@@ -222,7 +222,7 @@ pub(super) fn run_processes(
             .collect(),
         has_told_crash: false,
         lease: LeaseState::None,
-        deadline: if settings.interactive {
+        deadline: if settings.aids.needs_the_user() {
             system::never()
         } else {
             system::now() + limit
@@ -268,7 +268,7 @@ fn start_supervisor(order: &WorkOrder, messages: File) -> Result<Child> {
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(messages);
-    if !order.settings.interactive {
+    if !order.settings.aids.needs_the_user() {
         // A signal to our whole group must leave the supervisor alive to clean up.
         command.process_group(0);
     }

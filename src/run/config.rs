@@ -10,7 +10,7 @@ use super::plan::EarlyEnd;
 use super::selection::TestRequest;
 use super::shard::Shard;
 use crate::expectation::Expectations;
-use crate::job::Settings;
+use crate::job::{DebuggingAids, Settings};
 use crate::machine::target::{Launcher, Target};
 use crate::snapshot::UpdateMode;
 use crate::suite::Suite;
@@ -18,6 +18,10 @@ use crate::sys::cache::Cache;
 use crate::sys::error::{Error, Result};
 use crate::sys::limits::{Limits, ReadMode};
 use crate::targets::{self, Backend, TargetOptions};
+
+/// valgrind slows a debugger down about this much.
+const WRAPPED_TIMEOUT_FACTOR: f64 = 20.0;
+const NO_LIMIT: Duration = Duration::from_secs(30 * 24 * 3600);
 
 pub(crate) struct RunConfig<'a> {
     pub catalog: &'a Catalog,
@@ -128,7 +132,7 @@ pub(crate) struct Setup {
     pub job_limit: Option<Duration>,
     pub read_mode: ReadMode,
     pub update: UpdateMode,
-    pub interactive: bool,
+    pub aids: DebuggingAids,
 }
 
 impl Setup {
@@ -141,7 +145,7 @@ impl Setup {
             job_limit: None,
             read_mode: ReadMode::default(),
             update: UpdateMode::Off,
-            interactive: false,
+            aids: DebuggingAids::default(),
         }
     }
 
@@ -163,6 +167,17 @@ impl Setup {
             usual.reply = launcher.reply_limit;
             usual.job = launcher.job_limit;
         }
+        if !self.aids.wrapper.is_empty() {
+            usual.factor = WRAPPED_TIMEOUT_FACTOR;
+        }
+        if self.aids.pause_before.is_some() {
+            // Whoever attaches may hold the debugger at a breakpoint in any later command.
+            return Limits {
+                reply: NO_LIMIT,
+                job: NO_LIMIT,
+                ..usual
+            };
+        }
         Limits {
             reply: self.reply_limit.unwrap_or(usual.reply),
             job: self.job_limit.unwrap_or(usual.job),
@@ -181,7 +196,7 @@ impl Setup {
             compile_flags: self.compile_flags.clone(),
             // Only a run reads them, so that a broken file holds no other command up.
             expectations: Expectations::default(),
-            interactive: self.interactive,
+            aids: self.aids.clone(),
         }
     }
 }

@@ -98,7 +98,7 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
     }
     let style = ConsoleStyle {
         is_quiet: config.is_quiet,
-        shows_progress: !config.setup.interactive,
+        shows_progress: !config.setup.aids.needs_the_user(),
     };
     let mut console = Console::new(jobs.len(), style);
     let plan = RunPlan {
@@ -189,14 +189,16 @@ fn checked_settings(config: &RunConfig, recording: Option<&Recording>) -> Comman
         return Ok(setup.settings(recording.target(), suite));
     }
     let has_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-    if setup.interactive && !has_terminal {
-        return refuse("--interactive needs a terminal");
+    if setup.aids.needs_the_user() && !has_terminal {
+        return refuse("each of --interactive and --pause-before needs a terminal");
     }
-    let settings = setup.settings(setup.open_target()?, suite);
-    if settings.interactive && settings.target.launcher.is_some() {
+    let mut settings = setup.settings(setup.open_target()?, suite);
+    let limit = settings.limits.scale(settings.limits.reply);
+    settings.aids.prepare(&settings.target, limit)?;
+    if settings.aids.needs_the_user() && settings.target.launcher.is_some() {
         return refuse(
-            "--interactive cannot be used with an emulator, which keeps its job away from the \
-             terminal; use `rocgdb-tests debug` there",
+            "--interactive and --pause-before cannot be used with an emulator, which keeps its job \
+             away from the terminal; use `rocgdb-tests debug` there",
         );
     }
     match system::why_no_tracing() {

@@ -29,7 +29,7 @@ pub(super) fn width(job: &Job, settings: &Settings, jobs: usize) -> usize {
     let has_several_gpus =
         pool.contended && pool.devices.len() > 1 && pool.serializing_gpu.is_none();
     let are_alike = pool.devices.windows(2).all(|two| two[0].is_like(&two[1]));
-    if !has_several_gpus || !are_alike || settings.interactive {
+    if !has_several_gpus || !are_alike || settings.aids.needs_the_user() {
         return 1;
     }
     let gpus_each = Lease::size(pool, job.gpus).unwrap_or(1).max(1);

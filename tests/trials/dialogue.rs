@@ -1,7 +1,7 @@
 //! The driver reads the debugger rightly, whatever it and the program print.
 
 use crate::lab::Lab;
-use crate::support::{assert_contains, assert_lacks, expect_exit, on_terminal};
+use crate::support::{assert_contains, assert_lacks, expect_exit};
 
 crate::tests![
     row_order_does_not_matter_but_a_missing_row_does,
@@ -13,7 +13,6 @@ crate::tests![
     long_output_is_kept_and_endless_output_is_refused,
     the_users_settings_change_nothing,
     a_case_can_be_replayed_by_hand,
-    the_user_takes_over_at_a_failure,
 ];
 
 fn row_order_does_not_matter_but_a_missing_row_does() {
@@ -159,29 +158,4 @@ fn a_case_can_be_replayed_by_hand() {
     let text = expect_exit(replay, 0);
     assert_contains(&text, "Temporary breakpoint 1, ready ()");
     assert_contains(&text, "yes, again");
-}
-
-fn the_user_takes_over_at_a_failure() {
-    let lab = Lab::new();
-    assert_contains(
-        &lab.run("--tests given-command --interactive", 2),
-        "needs a terminal",
-    );
-    // A failed check, and an error that ends the case.
-    for (command, news) in [
-        ("echo no", "FAIL: it prints yes"),
-        ("break nowhere", "asks for nothing more"),
-    ] {
-        lab.write("command", command);
-        let mut user = on_terminal(lab.command("--tests given-command --interactive"));
-        user.exp_string(news).unwrap();
-        user.exp_string("The debugger is yours").unwrap();
-        user.send_line("backtrace").unwrap();
-        user.exp_regex(r"(?s)backtrace.*#0  ready \(\).*#1 .* main ")
-            .unwrap();
-        user.send_line("quit").unwrap();
-        user.exp_string("Quit anyway?").unwrap();
-        user.send_line("y").unwrap();
-        assert_contains(&user.exp_eof().unwrap(), "1 failed");
-    }
 }

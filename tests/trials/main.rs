@@ -3,6 +3,7 @@
 //! This one program is two things: the tests and, with `FIXTURE_RUNNER` set, a `rocgdb-tests` over
 //! the cases of `fixtures.rs`.
 
+mod aids;
 #[path = "../support/case_as_test.rs"]
 mod case_as_test;
 mod cleanup;
@@ -63,6 +64,7 @@ fn main() -> ExitCode {
             .main();
     }
     let all = [
+        aids::TESTS,
         cleanup::TESTS,
         cuda::TESTS,
         dialogue::TESTS,

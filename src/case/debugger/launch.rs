@@ -67,7 +67,7 @@ impl Launch {
         let running = self.start_debugger(Interface::CommandLine, Session::new)?;
         running.dialogue().await_first_prompt()?;
         let names_the_mode = |argument: &String| argument.contains("non-stop");
-        if self.non_stop || self.debugger_arguments.iter().any(names_the_mode) {
+        if self.non_stop || self.more_arguments().any(names_the_mode) {
             running.dialogue().ask_for_stop_mode()?;
         }
         self.cx.0.takeover.keep(running.clone());
@@ -135,7 +135,7 @@ impl Launch {
     }
 
     #[track_caller]
-    fn start_debugger<D: Dialogue>(
+    fn start_debugger<D: Dialogue + 'static>(
         &self,
         interface: Interface,
         dialogue: fn(Channel) -> D,
@@ -152,15 +152,25 @@ impl Launch {
         }
         let context = self.cx.context();
         // An argument such as `--pid` may reach a GPU before the first prompt.
-        let lease = match self.debugger_arguments.is_empty() {
+        let lease = match self.more_arguments().next().is_none() {
             true => context.gpus.promise()?,
             false => context.gpus.lease()?,
         };
         let environment = self.environment(&lease);
-        let mut channel = context.start_debugger(interface, &environment, &arguments)?;
-        let promised = lease.clone();
-        channel.guard_gpus_with(Box::new(move || promised.take()));
-        Ok(RunningDebugger::new(&self.cx, dialogue(channel), lease))
+        let (context, promised) = (context.clone(), lease.clone());
+        let start = move || {
+            let mut channel = context.start_debugger(interface, &environment, &arguments)?;
+            let promised = promised.clone();
+            channel.guard_gpus_with(Box::new(move || promised.take()));
+            Ok(dialogue(channel))
+        };
+        RunningDebugger::start(&self.cx, Box::new(start), lease)
+    }
+
+    /// Those that the case and the user give the debugger.
+    fn more_arguments(&self) -> impl Iterator<Item = &String> {
+        let users = &self.cx.context().settings.aids.arguments;
+        self.debugger_arguments.iter().chain(users)
     }
 
     fn environment(&self, lease: &SharedLease) -> Environment {

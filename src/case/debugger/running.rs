@@ -21,16 +21,40 @@ pub(super) struct RunningDebugger<D: Dialogue> {
     cx: Cx,
     // Dropped in this order: the debugger is dead before the lease is given back.
     dialogue: RefCell<D>,
+    start: Box<dyn Fn() -> Result<D>>,
     _lease: Rc<SharedLease>,
 }
 
 impl<D: Dialogue> RunningDebugger<D> {
-    pub fn new(cx: &Cx, dialogue: D, lease: Rc<SharedLease>) -> Rc<Self> {
-        Rc::new(Self {
+    pub fn start(
+        cx: &Cx,
+        start: Box<dyn Fn() -> Result<D>>,
+        lease: Rc<SharedLease>,
+    ) -> Result<Rc<Self>> {
+        let mut dialogue = start()?;
+        let channel = dialogue.channel();
+        if cx.context().settings.aids.pause_before.is_some() {
+            cx.0.pause
+                .debuggers
+                .borrow_mut()
+                .push(channel.transport.pid());
+            let cx = cx.clone();
+            channel.announcer = Some(Box::new(move |line| {
+                // In MI a token comes first.
+                cx.pause_before(line.trim_start_matches(|c: char| c.is_ascii_digit()), "");
+            }));
+        }
+        Ok(Rc::new(Self {
             cx: cx.clone(),
             dialogue: dialogue.into(),
+            start,
             _lease: lease,
-        })
+        }))
+    }
+
+    /// Starts a debugger in the same way, on the same GPUs.
+    pub fn start_another(&self) -> Result<D> {
+        (self.start)()
     }
 
     pub fn dialogue(&self) -> RefMut<'_, D> {
@@ -71,7 +95,14 @@ impl<D: Dialogue> RunningDebugger<D> {
         let channel = dialogue.channel();
         // A program that printed too much has failed its case already.
         let _ = channel.read_program_output();
-        let crash_files = context.crash_files(Some(channel.transport.pid()));
+        let pid = channel.transport.pid();
+        self.cx
+            .0
+            .pause
+            .debuggers
+            .borrow_mut()
+            .retain(|&other| other != pid);
+        let crash_files = context.crash_files(Some(pid));
         let mut reports = crash_files.sanitizer_reports;
         channel.sanitizer_reports.finish();
         reports.extend(&channel.sanitizer_reports);
@@ -91,11 +122,17 @@ impl<D: Dialogue> RunningDebugger<D> {
         };
         drop(dialogue);
         if let Some(error) = error {
-            let check = self.cx.check_for(error);
-            self.cx.report(Check {
-                name: QUITS.into(),
-                ..check
-            });
+            let mut check = self.cx.check_for(error);
+            check.name = QUITS.into();
+            if let (Some(failure), Some(tool)) =
+                (&mut check.failure, context.settings.aids.wrapper.first())
+            {
+                failure.advice = Some(format!(
+                    "It ran under {tool}; look for its log in the test's folder."
+                ));
+            }
+            self.cx.report(check.clone());
+            self.cx.0.takeover.hand_over_once(self, &check);
         }
         if !crash_files.debugger_cores.is_empty() {
             let cores = format!(

@@ -4,12 +4,15 @@ use std::cell::{Cell, RefCell};
 use std::io::Write;
 use std::rc::Rc;
 
+use super::pause::debuggers_pid;
 use super::running::RunningDebugger;
 use crate::gdb::session::{Breakage, Dialogue, State};
 use crate::job::Settings;
 use crate::results::check::{Cause, Check, explain};
 use crate::snapshot::UpdateMode;
+use crate::sys::error::Result;
 use crate::sys::system::{self, RawMode};
+use crate::sys::text::one_line;
 
 pub(in crate::case) struct Takeover {
     is_wanted: Cell<bool>,
@@ -27,7 +30,7 @@ pub(super) trait HandOver {
 impl Takeover {
     pub fn new(settings: &Settings) -> Self {
         Self {
-            is_wanted: settings.interactive.into(),
+            is_wanted: settings.aids.takes_over.into(),
             passes_snapshots_over: settings.update != UpdateMode::Off,
             debugger: RefCell::default(),
         }
@@ -54,8 +57,13 @@ impl Takeover {
             return;
         }
         if let Some(debugger) = self.debugger.take() {
-            self.is_wanted.set(false);
-            system::uncounted(|| debugger.hand_over(failed));
+            self.hand_over_once(&*debugger, failed);
+        }
+    }
+
+    pub(super) fn hand_over_once(&self, debugger: &dyn HandOver, failed: &Check) {
+        if self.is_wanted.replace(false) {
+            debugger.hand_over(failed);
         }
     }
 }
@@ -65,17 +73,64 @@ impl<D: Dialogue> HandOver for RunningDebugger<D> {
         let Ok(mut user) = RawMode::enter() else {
             return;
         };
+        // The user's terminal may be gone, which the relay notices.
+        let _ = write!(
+            user.terminal,
+            "\n{}: {}\n{}",
+            failed.verdict,
+            failed.name,
+            explain(failed)
+        );
         let mut dialogue = self.dialogue();
-        let prepared = dialogue.prepare_for_user();
-        let news = match &prepared {
-            Ok(()) => "The debugger is yours. `quit` ends it and the case.\n(gdb) ".into(),
-            Err(error) => format!("The debugger cannot be handed over: {error}\n"),
-        };
-        let verdict = format!("{}: {}\n{}", failed.verdict, failed.name, explain(failed));
         let channel = dialogue.channel();
-        if write!(user.terminal, "\n{verdict}{news}").is_ok() && prepared.is_ok() {
-            channel.transport.relay(&mut user);
+        let has_crashed =
+            channel.exit.is_some() || matches!(channel.state, State::Broken(Breakage::Lost { .. }));
+        let result = if has_crashed {
+            let history = channel.history.clone();
+            self.hand_over_another(&history, &mut user)
+        } else {
+            let result = relay(&mut *dialogue, &mut user);
+            dialogue.channel().state = State::Broken(Breakage::Abandoned);
+            result
+        };
+        if let Err(error) = result {
+            let _ = writeln!(user.terminal, "The debugger cannot be handed over: {error}");
         }
-        channel.state = State::Broken(Breakage::Abandoned);
     }
+}
+
+impl<D: Dialogue> RunningDebugger<D> {
+    /// Brings a new debugger to where this one was just before the command that it died in.
+    fn hand_over_another(&self, history: &[Vec<String>], user: &mut RawMode) -> Result<()> {
+        let Some((fatal, earlier)) = history.split_last() else {
+            return Ok(());
+        };
+        writeln!(
+            user.terminal,
+            "The debugger is lost, so another is given its commands again."
+        )?;
+        let mut dialogue = self.start_another()?;
+        dialogue.await_first_prompt()?;
+        for line in earlier.iter().flatten() {
+            dialogue.repeat(line)?;
+        }
+        let pid = debuggers_pid(dialogue.channel().transport.pid());
+        let fatal = one_line(&fatal[0]);
+        writeln!(
+            user.terminal,
+            "It is process {pid}, and the command that comes next is: {fatal}"
+        )?;
+        relay(&mut dialogue, user)
+    }
+}
+
+fn relay(dialogue: &mut impl Dialogue, user: &mut RawMode) -> Result<()> {
+    let size = user.size();
+    dialogue.prepare_for_user(size.ws_row, size.ws_col)?;
+    write!(
+        user.terminal,
+        "The debugger is yours. `quit` ends it and the case.\n(gdb) "
+    )?;
+    system::uncounted(|| dialogue.channel().transport.relay(user));
+    Ok(())
 }

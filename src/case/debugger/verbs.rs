@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::running::RunningDebugger;
 use super::{Location, location};
-use crate::case::{Cx, DebuggerGiven};
+use crate::case::{Cx, DebuggerGiven, snapshots};
 use crate::gdb::model::{
     Agent, Breakpoint, Dim3, Dispatch, Focus, Frame, Lane, LaneFilter, LaneId, LaneState, Queue,
     Required, Stop, StopReason, Thread, ThreadId, Value, WaveId,
@@ -152,6 +152,7 @@ impl Debugger {
         command: &str,
         pattern: &str,
     ) -> Result<Option<Vec<String>>> {
+        self.cx.pause_before(name.as_ref(), "");
         let reply = self.reply_to(command)?;
         Ok(self.cx.check_match(name, &reply, pattern))
     }
@@ -164,6 +165,7 @@ impl Debugger {
         command: &str,
         expected: &str,
     ) -> Result<()> {
+        self.cx.pause_before(name.as_ref(), "");
         let reply = self.reply_to(command)?;
         self.cx.check_eq(name, reply.trim_end(), expected);
         Ok(())
@@ -178,6 +180,7 @@ impl Debugger {
         expression: &str,
         expected: impl Into<i128>,
     ) -> Result<()> {
+        self.cx.pause_before(name.as_ref(), "");
         let actual = self.print_int(expression);
         self.check_read(name.as_ref(), actual, expected.into())
     }
@@ -190,6 +193,7 @@ impl Debugger {
         expression: &str,
         expected: impl IntoIterator<Item: Into<i128>>,
     ) -> Result<()> {
+        self.cx.pause_before(name.as_ref(), "");
         let actual = self.print(expression).and_then(|value| value.ints());
         let expected = expected.into_iter().map(Into::into).collect();
         self.check_read(name.as_ref(), actual, expected)
@@ -203,6 +207,7 @@ impl Debugger {
         expression: &str,
         expected: &str,
     ) -> Result<()> {
+        self.cx.pause_before(name.as_ref(), "");
         let actual = self.print(expression).and_then(|value| value.string());
         self.check_read(name.as_ref(), actual, expected.into())
     }
@@ -215,6 +220,7 @@ impl Debugger {
         expression: &str,
         expected: Dim3,
     ) -> Result<()> {
+        self.cx.pause_before(name.as_ref(), "");
         let actual = self.print(expression).and_then(|value| value.dim3());
         self.check_read(name.as_ref(), actual, expected)
     }
@@ -230,6 +236,7 @@ impl Debugger {
         lanes: impl IntoIterator<Item = u32>,
         expected: impl Fn(u32) -> T,
     ) -> Result<()> {
+        self.cx.pause_before(name.as_ref(), "");
         let show = |(lane, value): (u32, i128)| format!("lane {lane} = {value}");
         let actual = self.ints_on_lanes(filter, expression);
         let actual = actual.map(|values| Vec::from_iter(values.into_iter().map(show)));
@@ -255,6 +262,7 @@ impl Debugger {
     /// Sends the commands, and compares them and their replies with the snapshot called `name`.
     #[track_caller]
     pub fn snapshot<const N: usize>(&mut self, name: &str, commands: [&str; N]) -> Result<()> {
+        self.cx.pause_before(&snapshots::check_name(name), "");
         let transcript = self.transcript(&commands)?;
         self.cx.snapshot(name, &transcript);
         Ok(())
@@ -267,6 +275,7 @@ impl Debugger {
         name: &str,
         commands: [&str; N],
     ) -> Result<()> {
+        self.cx.pause_before(&snapshots::check_name(name), "");
         let transcript = self.transcript(&commands)?;
         self.cx.snapshot_by_wave_size(name, &transcript);
         Ok(())

@@ -3,6 +3,7 @@
 //! A flag's group decides whether a rerun repeats it, whether shards must agree on it, and whether
 //! a replay refuses it.
 
+mod aids;
 mod attempts;
 mod limits;
 mod machine;
@@ -20,13 +21,14 @@ pub(super) use self::manner::{JobsFlag, OutFlag};
 pub(super) use self::places::{SuiteFlag, TestsuiteFlag};
 pub(super) use self::selection::{FilterFlag, SelectionFlags};
 
+use self::aids::AidFlags;
 use self::attempts::AttemptFlags;
 use self::limits::LimitFlags;
 use self::manner::MannerFlags;
 use self::places::PlaceFlags;
 use self::verdict::VerdictFlags;
 use crate::run::catalog::Catalog;
-use crate::run::config::{FlagRole, GivenFlag, ReplayRequest, RunConfig, Setup};
+use crate::run::config::{FlagRole, GivenFlag, ReplayRequest, RunConfig, Setup, WorkerCount};
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::targets::TargetOptions;
 
@@ -48,6 +50,8 @@ pub(super) struct RunFlags {
     #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
+    aids: AidFlags,
+    #[command(flatten)]
     suite: SuiteFlag,
     #[command(flatten)]
     compile: CompileFlags,
@@ -66,7 +70,7 @@ impl RunFlags {
         let setup = Setup {
             job_limit: self.limits.case_timeout,
             update: attempts.update_mode(),
-            interactive: manner.interactive,
+            aids: self.aids.resolve(manner.interactive)?,
             ..self
                 .limits
                 .dialogue
@@ -86,7 +90,10 @@ impl RunFlags {
             shard: self.selection.shard,
             only_failed: self.failed,
             replay: self.replay(given)?,
-            workers: manner.workers(),
+            workers: match self.aids.pause_before {
+                Some(_) => WorkerCount::Exactly(1),
+                None => manner.workers(),
+            },
             repeat: attempts.repeat,
             retries: attempts.max_failed_retries,
             retry_timeout: self.limits.retry_timeout,
@@ -142,7 +149,8 @@ fn role_of(flag: &Arg) -> FlagRole {
     match flag.get_id().as_str() {
         "failed" => FlagRole::Selection,
         "target" => FlagRole::Target,
-        "lock_dir" | "timeout_factor" => FlagRole::Local,
+        "debug_log" | "pause_before" => FlagRole::Manner,
+        "lock_dir" | "timeout_factor" | "wrap" => FlagRole::Local,
         "check_type" => FlagRole::Verdict,
         _ if is_in::<SelectionFlags>(flag) => FlagRole::Selection,
         _ if is_in::<MannerFlags>(flag) => FlagRole::Manner,

@@ -85,10 +85,15 @@ pub(crate) struct Channel {
     /// `gdb.in`, with which a person can type the same again.
     typed: Option<BufWriter<File>>,
     gpu_guard: Option<GpuGuard>,
+    /// Is told of each command before it is sent.
+    pub announcer: Option<Announcer>,
+    /// Each command that was sent, with the answers to its questions.
+    pub history: Vec<Vec<String>>,
 }
 
 /// Is called before each command that might start or reach a process.
 type GpuGuard = Box<dyn Fn() -> Result<()>>;
+type Announcer = Box<dyn Fn(&str)>;
 
 impl Channel {
     pub fn new(
@@ -113,6 +118,8 @@ impl Channel {
             recent: RecentOutput::new(LAST_WORDS),
             typed: None,
             gpu_guard: None,
+            announcer: None,
+            history: Vec::new(),
         }
     }
 
@@ -144,6 +151,13 @@ impl Channel {
             && !modes::starts_no_process(line)
         {
             guard()?;
+        }
+        if self.state == State::Waiting(Ending::Prompt) {
+            self.announcer.iter().for_each(|announce| announce(line));
+            self.history.push(Vec::new());
+        }
+        if let Some(command) = self.history.last_mut() {
+            command.push(line.into());
         }
         self.log.say(Speaker::Case, &format!("{line}\n"));
         self.recent.clear();

@@ -60,20 +60,6 @@ impl Session {
         }
     }
 
-    pub fn await_first_prompt(&mut self) -> Result<()> {
-        let deadline = self.channel.clock.for_start_up();
-        let Some((greeting, _)) = self.reply_by(deadline)? else {
-            return Err(self.give_up(deadline, "the first prompt"));
-        };
-        if greeting.contains("Traceback (most recent call last)") {
-            return Err(Error::unexpected(
-                "that the debugger's scripts load",
-                greeting,
-            ));
-        }
-        Ok(())
-    }
-
     pub fn dialect(&self) -> Rc<dyn Dialect> {
         self.channel.dialect.clone()
     }
@@ -394,7 +380,25 @@ impl Dialogue for Session {
         Ok(true)
     }
 
-    fn prepare_for_user(&mut self) -> Result<()> {
+    fn await_first_prompt(&mut self) -> Result<()> {
+        let deadline = self.channel.clock.for_start_up();
+        let Some((greeting, _)) = self.reply_by(deadline)? else {
+            return Err(self.give_up(deadline, "the first prompt"));
+        };
+        if greeting.contains("Traceback (most recent call last)") {
+            return Err(Error::unexpected(
+                "that the debugger's scripts load",
+                greeting,
+            ));
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, line: &str) -> Result<()> {
+        self.answer(line).map(drop)
+    }
+
+    fn prepare_for_user(&mut self, rows: u16, columns: u16) -> Result<()> {
         // Gathering the evidence of a timeout has brought the prompt back.
         if self.channel.state == State::Broken(Breakage::TimedOut) {
             self.channel.state = State::Waiting(Ending::Prompt);
@@ -403,8 +407,16 @@ impl Dialogue for Session {
             self.channel.press(CTRL_C)?;
             self.read_reply()?;
         }
-        // Readline restores the modes that it found, so they are changed while it is not reading.
-        self.aside(|session| session.command("shell stty echo"))?;
+        self.decline()?;
+        // `server` keeps these out of the history. Readline restores the modes that it found, so they
+        // are changed while a command runs, and by `pipe`, since GDB 18 undoes what `shell` does.
+        for command in [
+            format!("server pipe echo | stty echo rows {rows} cols {columns} </dev/tty"),
+            format!("server set width {columns}"),
+            format!("server set height {rows}"),
+        ] {
+            self.answer(&command)?;
+        }
         Ok(())
     }
 }

@@ -61,19 +61,6 @@ impl MiSession {
         }
     }
 
-    pub fn await_first_prompt(&mut self) -> Result<()> {
-        let deadline = self.channel.clock.for_start_up();
-        loop {
-            match self.line_by(deadline)? {
-                Some(line) if line.trim_end() == "(gdb)" => break,
-                Some(_) => {}
-                None => return Err(self.give_up(deadline, "the first prompt")),
-            }
-        }
-        self.channel.state = State::Waiting(Ending::Prompt);
-        Ok(())
-    }
-
     /// Sends a command, and reads up to its result record, which may be `^error`.
     pub fn command(&mut self, command: &str) -> Result<MiReply> {
         self.channel.log.set_last_command(Some(command.into()));
@@ -244,12 +231,30 @@ impl Dialogue for MiSession {
         Ok(true)
     }
 
-    fn prepare_for_user(&mut self) -> Result<()> {
+    fn await_first_prompt(&mut self) -> Result<()> {
+        let deadline = self.channel.clock.for_start_up();
+        loop {
+            match self.line_by(deadline)? {
+                Some(line) if line.trim_end() == "(gdb)" => break,
+                Some(_) => {}
+                None => return Err(self.give_up(deadline, "the first prompt")),
+            }
+        }
+        self.channel.state = State::Waiting(Ending::Prompt);
+        Ok(())
+    }
+
+    fn repeat(&mut self, line: &str) -> Result<()> {
+        if self.command(line)?.result.class == "^running" {
+            self.next_stop()?;
+        }
+        Ok(())
+    }
+
+    fn prepare_for_user(&mut self, _: u16, _: u16) -> Result<()> {
         if self.channel.state == State::Broken(Breakage::TimedOut) {
             self.channel.state = State::Waiting(Ending::Prompt);
         }
-        self.get_attention()?;
-        self.command("-interpreter-exec console \"shell stty echo\"")
-            .map(drop)
+        self.get_attention()
     }
 }

@@ -36,8 +36,13 @@ pub(crate) trait Dialogue {
     /// Stops the program, and asks where every thread and wave is. False if no answer comes.
     fn ask_for_backtraces(&mut self) -> Result<bool>;
 
-    /// Brings the debugger to its prompt, with what is typed echoed.
-    fn prepare_for_user(&mut self) -> Result<()>;
+    fn await_first_prompt(&mut self) -> Result<()>;
+
+    /// Sends a line of another debugger's [`history`](Channel::history), and waits for its reply.
+    fn repeat(&mut self, line: &str) -> Result<()>;
+
+    /// Brings the debugger to its prompt, with what is typed echoed, for a window of this size.
+    fn prepare_for_user(&mut self, rows: u16, columns: u16) -> Result<()>;
 
     /// Gathers evidence in the log, and returns the timeout as an error.
     fn give_up(&mut self, deadline: Deadline, awaited: &str) -> Error {

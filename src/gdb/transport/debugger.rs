@@ -193,16 +193,26 @@ impl Transport for DebuggerTerminal {
 
     fn relay(&mut self, user: &mut RawMode) {
         let mut keys = [0; 4096];
+        // This is all that MI needs, which has no readline. If the debugger has died, reading says so.
+        let _ = system::change_modes(&self.master, |modes| {
+            let is_plain = modes.local_modes.contains(LocalModes::ICANON);
+            modes.local_modes.set(LocalModes::ECHO, is_plain);
+        });
         loop {
             let files = [
                 user.terminal.as_fd(),
                 self.watched.as_fd(),
                 self.program.pty.master.as_fd(),
                 self.master.as_fd(),
+                user.resizes.as_fd(),
             ];
             let ready = system::wait_to_read(&files, system::never());
             let user_has_typed = ready[0];
             let has_ended = ready[1];
+            if ready[4] && user.resizes.read(&mut keys).is_ok() {
+                // The kernel tells the debugger.
+                let _ = termios::tcsetwinsize(&self.master, user.size());
+            }
             let mut shown = self.take_printed().unwrap_or_default().into_bytes();
             let said = self.read();
             // The mark of our prompt is a control character.

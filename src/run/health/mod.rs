@@ -169,7 +169,7 @@ fn take_steps(
         expectations: Default::default(),
         reply_limit,
         devices,
-        interactive: false,
+        aids: Default::default(),
     };
     let id = TestId::new(name);
     let order = WorkOrder {

@@ -12,14 +12,15 @@ pub(crate) use clock::{never, now, uncounted};
 pub(crate) use confinement::{confine_signals, tie_to_this_thread};
 pub(crate) use cores::dumped_process;
 pub(crate) use permissions::{
-    allow_cores, forbid_cores, ptrace_scope, why_no_attaching, why_no_cores, why_no_tracing,
+    allow_cores, forbid_cores, invite_debuggers, ptrace_scope, why_no_attaching, why_no_cores,
+    why_no_tracing,
 };
 pub(crate) use processes::{
-    Watched, adopt_orphans, describe_descendants, kill_descendants, kill_other_sessions, kill_tree,
-    running_descendants, terminate,
+    Watched, adopt_orphans, describe_descendants, innermost_with_argument, kill_descendants,
+    kill_other_sessions, kill_tree, running_descendants, terminate,
 };
 pub(crate) use signals::{StopRequest, handler_of, restore_default_signals};
-pub(crate) use terminal::{Pty, RawMode, change_modes};
+pub(crate) use terminal::{Pty, RawMode, change_modes, users_terminal};
 
 use std::fmt;
 use std::os::fd::BorrowedFd;

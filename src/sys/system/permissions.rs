@@ -49,6 +49,18 @@ pub(crate) fn why_no_attaching() -> Option<String> {
     why_no_tracing()
 }
 
+/// Lets the user attach to what `command` starts, where Yama would allow only its ancestors.
+pub(crate) fn invite_debuggers(command: &mut Command) {
+    // SAFETY: prctl is one system call, which is safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            // It fails where there is no Yama, and so no need for it.
+            let _ = rustix::process::set_ptracer(rustix::process::PTracer::Any);
+            Ok(())
+        })
+    };
+}
+
 pub(crate) fn why_no_cores() -> Option<String> {
     if getrlimit(Resource::Core).maximum == Some(0) {
         return Some("the hard limit on core files is 0".into());

@@ -114,6 +114,17 @@ pub(crate) fn running_descendants() -> Vec<(u32, std::path::PathBuf)> {
         .collect()
 }
 
+/// The last of `child` and its descendants that was given `argument`. Scripts and tools that pass
+/// their arguments on come before the program that takes them.
+pub(crate) fn innermost_with_argument(child: u32, argument: &str) -> u32 {
+    let has_it = |process: &Stat| {
+        let words = procfs::process::Process::new(process.pid).and_then(|it| it.cmdline());
+        words.is_ok_and(|words| words.iter().any(|word| word == argument))
+    };
+    let found = descendants(child).into_iter().rfind(has_it);
+    found.map_or(child, |process| process.pid.cast_unsigned())
+}
+
 /// Sends SIGTERM to a child that has not been reaped.
 pub(crate) fn terminate(child: u32) {
     let _ = pid(child).map(|pid| process::kill_process(pid, Signal::TERM));
