@@ -265,6 +265,7 @@ pub mod call {
     pub const MAP_MEMORY_TO_GPU: u8 = 0x18;
     pub const UNMAP_MEMORY_FROM_GPU: u8 = 0x19;
     pub const ALLOC_QUEUE_GWS: u8 = 0x1e;
+    pub const SVM: u8 = 0x20;
     pub const SET_XNACK_MODE: u8 = 0x21;
     pub const AVAILABLE_MEMORY: u8 = 0x23;
     pub const RUNTIME_ENABLE: u8 = 0x25;

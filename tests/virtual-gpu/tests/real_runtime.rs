@@ -7,7 +7,6 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-const ABORTED: i32 = 128 + libc::SIGABRT;
 const WATCHDOG: i32 = 128 + libc::SIGALRM;
 
 fn on_two_gpus(command: &[&str]) -> Command {
@@ -86,7 +85,7 @@ fn complaint(program: &Built, all: &[Built]) -> Option<String> {
         _ => vec![path],
     };
     let (status, message) = match &*program.name {
-        "branch-fault" => (ABORTED, "Memory access fault"),
+        "branch-fault" => (1, "illegal memory access"),
         "step-abort" => (1, "HSA_STATUS_ERROR_EXCEPTION"),
         "lds-exception" => (1, "bytes[beyond] == 'b'"),
         // One workgroup expects a debugger to have changed its memory.
@@ -153,10 +152,10 @@ fn a_request_to_end_reaches_the_command() {
 
 #[test]
 fn nothing_goes_on_after_what_is_not_modelled() {
-    let svm_call = "import fcntl; fcntl.ioctl(open('/dev/kfd'), 0x4b20)";
-    let mut command = shell(&format!("python3 -c \"{svm_call}\"; echo went on"));
+    let checkpoint_call = "import fcntl; fcntl.ioctl(open('/dev/kfd'), 0x4b22)";
+    let mut command = shell(&format!("python3 -c \"{checkpoint_call}\"; echo went on"));
     let output = command.output().unwrap();
     assert_eq!(output.status.code(), Some(86));
-    let message = "virtual GPU: the driver call 0x20 is not modelled\n";
+    let message = "virtual GPU: the driver call 0x22 is not modelled\n";
     assert_eq!(text_of(&output), message);
 }

@@ -161,6 +161,8 @@ impl Driver {
                     system_frequency: 1_000_000_000,
                 })?;
             }
+            // The runtime asks after a fault. This is the answer of a driver that is built without SVM.
+            call::SVM => return Err(Failure::Refused(libc::EPERM)),
             call::SET_XNACK_MODE => match call.read::<i32>()? {
                 1.. => return Err(Failure::Refused(libc::EPERM)),
                 _ => call.write(0i32)?,

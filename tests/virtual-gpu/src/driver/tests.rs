@@ -283,8 +283,8 @@ fn awaiting(event_id: u32, age: u64) -> Box<abi::EventData> {
 
 #[test]
 fn an_unknown_call_stops_the_machine_and_is_named() {
-    let failure = Machine::new().try_begin(0x20, 0u64).err();
-    assert_eq!(failure, Some(not_modelled("the driver call 0x20")));
+    let failure = Machine::new().try_begin(0x22, 0u64).err();
+    assert_eq!(failure, Some(not_modelled("the driver call 0x22")));
 }
 
 #[test]
