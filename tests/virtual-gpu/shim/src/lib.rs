@@ -1,5 +1,5 @@
 //! Preloaded into every process under `mirage run`, this library sends driver calls to the server
-//! and stands in for libdrm. It keeps no state, so threads, `fork` and `exec` need no care.
+//! and stands in for libdrm. It keeps no state of the GPU, so threads, `fork` and `exec` need no care.
 
 #![allow(
     clippy::missing_safety_doc,
@@ -14,6 +14,7 @@ use std::mem::{transmute, zeroed};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicPtr, Ordering};
+use std::time::{Duration, Instant};
 
 /// What the runtime must read in its environment, whoever has started it.
 const RUNTIME_SETTINGS: [(&CStr, &CStr); 2] = [
@@ -92,12 +93,53 @@ pub unsafe extern "C" fn getenv(name: *const c_char) -> *const c_char {
     if let Some((_, value)) = RUNTIME_SETTINGS.iter().find(|(name, _)| *name == wanted) {
         return value.as_ptr();
     }
-    let mut original = ORIGINAL.load(Ordering::Relaxed);
-    if original.is_null() {
-        original = unsafe { libc::dlsym(libc::RTLD_NEXT, c"getenv".as_ptr()) };
-        ORIGINAL.store(original, Ordering::Relaxed);
-    }
+    let original = find_once(&ORIGINAL, c"getenv", || libc::RTLD_NEXT);
     unsafe { transmute::<*mut c_void, Getenv>(original)(name) }
+}
+
+/// HIP spins while it waits for a kernel, and would take a whole CPU from the server. This makes it
+/// nap between its looks at the signal.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hsa_signal_wait_scacquire(
+    signal: u64,
+    condition: c_int,
+    wanted: i64,
+    nanoseconds: u64,
+    hint: c_int,
+) -> i64 {
+    type Wait = unsafe extern "C" fn(u64, c_int, i64, u64, c_int) -> i64;
+    static ORIGINAL: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
+    const SPINNING: c_int = 1;
+
+    let original = find_once(&ORIGINAL, c"hsa_signal_wait_scacquire", || unsafe {
+        let already_loaded = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
+        libc::dlopen(c"libhsa-runtime64.so.1".as_ptr(), already_loaded)
+    });
+    let original = unsafe { transmute::<*mut c_void, Wait>(original) };
+    let wait = |limit| unsafe { original(signal, condition, wanted, limit, hint) };
+    if hint != SPINNING {
+        return wait(nanoseconds);
+    }
+    let started = Instant::now();
+    loop {
+        let (value, waited) = (wait(0), started.elapsed());
+        if protocol::meets(value, condition as u32, wanted) != Some(false)
+            || waited >= Duration::from_nanos(nanoseconds)
+        {
+            return value;
+        }
+        std::thread::sleep((waited / 8).min(Duration::from_millis(5)));
+    }
+}
+
+/// The function of `library` that one of ours replaces. It takes no lock, which `fork` could strand.
+fn find_once(found: &AtomicPtr<c_void>, name: &CStr, library: fn() -> *mut c_void) -> *mut c_void {
+    if found.load(Ordering::Relaxed).is_null() {
+        // SAFETY: the name is a C string.
+        let function = unsafe { libc::dlsym(library(), name.as_ptr()) };
+        found.store(function, Ordering::Relaxed);
+    }
+    found.load(Ordering::Relaxed)
 }
 
 /// A device's handle is a descriptor of its own, plus one so that it is never null.

@@ -4,9 +4,9 @@ use super::dispatch::{self, Dispatch, ScratchPool};
 use super::kernel::{Kernel, PacketPlace};
 use super::{Activity, Interrupt, Shift, bits, bus, save_area};
 use crate::abi::{CreateQueue, DispatchPacket, QueueEntry, UpdateQueue, exception};
-use crate::client;
 use crate::failure::{Failure, INVALID, Result, not_modelled};
 use crate::memory::AddressSpace;
+use crate::{client, protocol};
 
 /// Offsets in the runtime's `amd_queue_t`, from `hsa/amd_hsa_queue.h`.
 mod queue_field {
@@ -305,13 +305,8 @@ fn carry_out_vendor_packet(format: u8, words: [u64; 8], memory: &AddressSpace) -
                 return Ok(true);
             }
             let (value, wanted) = (value_of(signal, memory)? & mask as i64, wanted as i64);
-            match condition as u32 {
-                0 => Ok(value == wanted),
-                1 => Ok(value != wanted),
-                2 => Ok(value < wanted),
-                3 => Ok(value >= wanted),
-                other => Err(not_modelled(format!("the signal condition {other}"))),
-            }
+            protocol::meets(value, condition as u32, wanted)
+                .ok_or_else(|| not_modelled(format!("the signal condition {condition}")))
         }
         _ => Err(not_modelled(format!("a vendor packet of format {format}"))),
     }
