@@ -11,14 +11,13 @@ use super::flags::{SelectionFlags, SuiteFlag, TestsuiteFlag};
 use super::list;
 use crate::author;
 use crate::author::RecordRequest;
-use crate::case::Case;
 use crate::compare;
 use crate::compile::program::Program;
 use crate::hang::inspector;
 use crate::report::table;
 use crate::run::catalog::Catalog;
 use crate::run::config::Setup;
-use crate::run::{build, debug, health, merge, shard};
+use crate::run::{Job, build, debug, health, merge, shard};
 use crate::script::ScriptTest;
 use crate::snapshot::Scope;
 use crate::snapshot::review::{self, ReviewRequest};
@@ -135,17 +134,14 @@ struct CaseChoice {
 }
 
 impl CaseChoice {
-    /// The cases among the jobs of this shard.
-    fn cases(&self, catalog: &Catalog, setup: &Setup) -> CommandResult<Vec<Case>> {
+    /// Those of this shard.
+    fn jobs(&self, catalog: &Catalog, setup: &Setup) -> CommandResult<Vec<Job>> {
         let testsuite = self.selection.testsuite(&self.testsuite);
         let selected = self
             .selection
             .request()
             .select(catalog, &testsuite, setup)?;
-        let jobs = shard::own_part(&selected.jobs, self.selection.shard)?;
-        let mut cases = catalog.cases.clone();
-        cases.retain(|case| jobs.iter().any(|job| job.id.as_str() == case.name));
-        Ok(cases)
+        shard::own_part(&selected.jobs, self.selection.shard)
     }
 }
 
@@ -169,9 +165,12 @@ impl ListCommand {
                 .locate(catalog, &setup.cache, Path::new(NO_OUT_FOLDER))?;
             return list::snapshots(&suite, &filters);
         }
-        list::cases(&choice.cases(catalog, &setup)?);
-        if filters.is_empty()
-            && let Some(testsuite) = choice.selection.testsuite(&choice.testsuite).open(&setup)?
+        let jobs = choice.jobs(catalog, &setup)?;
+        list::cases(&catalog.cases_among(&jobs));
+        if !filters.is_empty() {
+            list::files(&jobs);
+        } else if let Some(testsuite) =
+            choice.selection.testsuite(&choice.testsuite).open(&setup)?
         {
             list::originals(catalog, &testsuite);
         }
@@ -192,7 +191,7 @@ pub(super) struct BuildCommand {
 impl BuildCommand {
     fn run(self, catalog: &Catalog) -> CommandResult {
         let setup = self.choice.machine.setup(&self.compile)?;
-        let cases = self.choice.cases(catalog, &setup)?;
+        let cases = catalog.cases_among(&self.choice.jobs(catalog, &setup)?);
         let suite = self
             .choice
             .suite

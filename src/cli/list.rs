@@ -1,8 +1,11 @@
 //! `list`.
 
+use std::collections::BTreeSet;
+
 use crate::case::Case;
 use crate::dejagnu::Testsuite;
 use crate::results::test_id::GPU_FOLDER;
+use crate::run::Job;
 use crate::run::catalog::Catalog;
 use crate::snapshot::{self, Baselines, SnapshotFile};
 use crate::suite::Suite;
@@ -18,6 +21,14 @@ pub(super) fn cases(cases: &[Case]) {
             "{}",
             format!("{:<width$}  {}", case.name, case.summary).trim_end()
         );
+    }
+}
+
+/// The `.exp` files among `jobs`.
+pub(super) fn files(jobs: &[Job]) {
+    let files = jobs.iter().filter(|job| !job.id.is_case());
+    for script in files.map(|job| job.id.script()).collect::<BTreeSet<_>>() {
+        say!("{}", one_line(&script));
     }
 }
 

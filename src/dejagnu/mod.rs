@@ -1,5 +1,6 @@
 //! Running one file of GDB's own testsuite with the real `runtest`.
 
+pub(crate) mod build_tree;
 pub(crate) mod exp_file;
 mod growing_file;
 mod hip_compiler;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::Job;
 use crate::case::Case;
 use crate::results::test_id::TestId;
 use crate::script::ScriptTest;
@@ -59,6 +60,12 @@ impl Catalog {
 
     pub fn names(&self) -> Vec<&'static str> {
         self.cases.iter().map(|case| case.name).collect()
+    }
+
+    pub fn cases_among(&self, jobs: &[Job]) -> Vec<Case> {
+        let mut cases = self.cases.clone();
+        cases.retain(|case| jobs.iter().any(|job| job.id.as_str() == case.name));
+        cases
     }
 
     /// What DejaGnu calls each case.

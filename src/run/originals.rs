@@ -8,6 +8,7 @@ use super::catalog::Catalog;
 use super::config::Setup;
 use super::selection::SelectedJobs;
 use super::{Job, JobKind};
+use crate::dejagnu::build_tree::testsuite_of_build;
 use crate::dejagnu::exp_file::ExpFile;
 use crate::dejagnu::{Testsuite, check_path, find_runtest, gpus_for};
 use crate::machine::target::Target;
@@ -22,8 +23,7 @@ use crate::sys::text::count;
 const FILE_LIMIT: Duration = Duration::from_secs(3600);
 /// Where `test_rocgdb.py` and its list are, from a ROCm tree's testsuite.
 const IGNORE_LIST: &str = "../../rocgdb_ignore_list.json";
-pub(super) const NO_TESTSUITE: &str =
-    "no ROCm tree with GDB's testsuite was found; name one with --testsuite-dir";
+pub(super) const NO_TESTSUITE: &str = "GDB's testsuite is in neither the debugger's build nor a ROCm tree; name one with --testsuite-dir";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum TestForm {
@@ -38,7 +38,7 @@ pub(crate) enum TestForm {
 
 #[derive(Default)]
 pub(crate) struct TestsuiteConfig {
-    /// `None` for the ROCm tree's.
+    /// `--testsuite-dir`.
     pub folder: Option<PathBuf>,
     /// `--use`, if it was given.
     pub form: Option<TestForm>,
@@ -48,13 +48,18 @@ pub(crate) struct TestsuiteConfig {
 }
 
 impl TestsuiteConfig {
-    /// The one that is named, else the ROCm tree's, if there is one.
+    /// The one that is named, else that of the debugger's build, else the ROCm tree's.
     pub fn open(&self, setup: &Setup) -> Result<Option<Testsuite>> {
-        let folder = match &self.folder {
-            Some(folder) => Some(folder.clone()),
+        let folder = match self.own_folder(setup) {
+            Some(folder) => Some(folder),
             None => trees_testsuite(setup)?,
         };
         folder.as_deref().map(Testsuite::open).transpose()
+    }
+
+    fn own_folder(&self, setup: &Setup) -> Option<PathBuf> {
+        let of_build = || testsuite_of_build(setup.options.gdb.as_ref()?);
+        self.folder.clone().or_else(of_build)
     }
 
     pub fn job(&self, testsuite: &Testsuite, script: &str, toolchain: Toolchain) -> Job {
@@ -82,8 +87,8 @@ impl TestsuiteConfig {
         let Some(testsuite) = trees_testsuite(setup)? else {
             return Ok(None);
         };
-        if let Some(named) = &self.folder
-            && !files::is_same(named, &testsuite)
+        if let Some(own) = self.own_folder(setup)
+            && !files::is_same(&own, &testsuite)
         {
             return Ok(None);
         }

@@ -4,8 +4,15 @@ use super::config::{FlagRole, GivenFlag, RunConfig};
 use crate::results::test_id::TestId;
 use crate::sys::text::{invoked_as, quote};
 
-pub(super) fn command(config: &RunConfig, target: &str, id: &TestId) -> String {
+/// With a testsuite, a filter takes files too, which the rerun of a case must leave out.
+pub(super) fn command(
+    config: &RunConfig,
+    target: &str,
+    has_testsuite: bool,
+    id: &TestId,
+) -> String {
     let choice = match id.toolchain() {
+        None if has_testsuite => format!("--filter {id}.exp --use port"),
         None => {
             let is_rival = |other: &&str| *other != id.as_str() && other.contains(id.as_str());
             let is_ambiguous = config.catalog.names().iter().any(is_rival);

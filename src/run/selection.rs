@@ -15,6 +15,8 @@ use crate::sys::text::one_line;
 #[derive(Default)]
 pub(crate) struct TestRequest {
     pub filters: Vec<String>,
+    /// For a replay and for `--interactive`, which cannot serve `.exp` files.
+    pub filters_only_cases: bool,
     /// Of cases, files and folders.
     pub names: Vec<String>,
     /// Every folder but `gdb.rocm`.
@@ -41,8 +43,10 @@ impl TestRequest {
         config: &TestsuiteConfig,
         setup: &Setup,
     ) -> CommandResult<SelectedJobs> {
-        let can_matter =
-            self.needs_testsuite(config) || !self.names.is_empty() || config.folder.is_some();
+        let can_matter = self.needs_testsuite(config)
+            || !self.names.is_empty()
+            || !(self.filters.is_empty() || self.filters_only_cases)
+            || config.folder.is_some();
         let testsuite = if can_matter {
             config.open(setup)?
         } else {
@@ -113,7 +117,15 @@ impl TestRequest {
 
         let mut wanted = Vec::new();
         for filter in &self.filters {
-            wanted.extend(TestPattern::filter(filter)?.take(&cases, "case")?);
+            let pattern = TestPattern::filter(filter)?;
+            wanted.extend(match testsuite {
+                // A word such as `finish` must not bring in half of `gdb.base` beside its case.
+                Some(_) if !self.filters_only_cases => match pattern.take(&known, "test") {
+                    Err(_) => pattern.in_any_folder().take(&known, "test")?,
+                    taken => taken?,
+                },
+                _ => pattern.take(&cases, "case")?,
+            });
         }
         for name in &self.names {
             let pattern = TestPattern::name(name)?;
@@ -212,6 +224,23 @@ mod tests {
         ] {
             assert_eq!(selected(&named(names), Some(TestForm::Port), &FILES), jobs);
         }
+    }
+
+    #[test]
+    fn a_filter_looks_in_other_folders_if_gdb_rocm_has_nothing() {
+        for (filter, jobs) in [
+            ("simple", "simple simple-check"),
+            ("port", "gdb.rocm/unported.exp@gnu"),
+            ("rea", "gdb.base/break.exp@gnu"),
+            ("gdb.base/sim", "gdb.base/simple.exp@gnu"),
+            ("gdb.*/simple.exp", "simple gdb.base/simple.exp@gnu"),
+        ] {
+            assert_eq!(
+                selected(&filtered(filter), Some(TestForm::Port), &FILES),
+                jobs
+            );
+        }
+        assert!(selected(&filtered("nothing"), None, &FILES).starts_with("no test matches"));
     }
 
     #[test]

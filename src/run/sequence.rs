@@ -101,6 +101,8 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
         shows_progress: !config.setup.aids.needs_the_user(),
     };
     let mut console = Console::new(jobs.len(), style);
+    let has_testsuite =
+        recording.is_none() && matches!(config.testsuite.open(&config.setup), Ok(Some(_)));
     let plan = RunPlan {
         jobs,
         settings: settings.clone(),
@@ -116,7 +118,7 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
         early_end: config.early_end,
         recording: recording.as_ref(),
         provenance: provenance::of_run(config, &settings),
-        rerun: &|id| rerun::command(config, settings.target.name(), id),
+        rerun: &|id| rerun::command(config, settings.target.name(), has_testsuite, id),
     };
     let baselines = Baselines::read(&settings.suite);
     let baseline_hashes = snapshot::baseline_hashes(&settings.suite);

@@ -9,8 +9,10 @@ use crate::sys::text::one_line;
 pub(crate) struct TestPattern {
     /// As the user gave it.
     text: String,
-    /// `None` for a bare name, which means the folder of the cases.
+    /// `None` for a bare name.
     folder: Option<GlobMatcher>,
+    /// Where a bare name is looked for, or `None` for everywhere.
+    bare_folder: Option<&'static str>,
     /// Of a file's name without `.exp`.
     stem: GlobMatcher,
 }
@@ -64,12 +66,21 @@ impl TestPattern {
         Ok(Self {
             text: text.into(),
             folder: folder.map(glob).transpose()?,
+            bare_folder: Some(GPU_FOLDER),
             stem: glob(&stem)?,
         })
     }
 
     pub fn names_a_folder(&self) -> bool {
         self.folder.is_some()
+    }
+
+    /// A bare name then means a file of any folder.
+    pub fn in_any_folder(self) -> Self {
+        Self {
+            bare_folder: None,
+            ..self
+        }
     }
 
     /// Whether it asks for all of `gdb.rocm`.
@@ -82,7 +93,7 @@ impl TestPattern {
         let (folder, file) = test.split_once('/').unwrap_or((GPU_FOLDER, test));
         let is_in_folder = match &self.folder {
             Some(glob) => glob.is_match(canonical(folder)),
-            None => folder == GPU_FOLDER,
+            None => self.bare_folder.is_none_or(|only| folder == only),
         };
         is_in_folder && self.stem.is_match(canonical(file.trim_end_matches(".exp")))
     }

@@ -56,6 +56,7 @@ pub fn on_sim(program: impl AsRef<Path>, dir: &Path) -> Command {
         .env("GDBCASES_CACHE_DIR", shared_cache());
     command
         .env_remove("CI")
+        .env_remove("GDBCASES_TESTSUITE_DIR")
         .env_remove("GDBCASES_WAVE_SIZE")
         .env_remove("GDBCASES_DEVICES")
         .env_remove("GDBCASES_TIMEOUT_FACTOR");

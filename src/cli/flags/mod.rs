@@ -29,6 +29,7 @@ use self::places::PlaceFlags;
 use self::verdict::VerdictFlags;
 use crate::run::catalog::Catalog;
 use crate::run::config::{FlagRole, GivenFlag, ReplayRequest, RunConfig, Setup, WorkerCount};
+use crate::run::selection::TestRequest;
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::targets::TargetOptions;
 
@@ -85,7 +86,10 @@ impl RunFlags {
             catalog,
             suite: self.suite.locate(catalog, &setup.cache, &manner.out.out)?,
             setup,
-            request: self.selection.request(),
+            request: TestRequest {
+                filters_only_cases: manner.interactive || verdict.replay.is_some(),
+                ..self.selection.request()
+            },
             testsuite,
             shard: self.selection.shard,
             only_failed: self.failed,

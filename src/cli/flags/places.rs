@@ -1,5 +1,6 @@
 //! The flags that say where things are on this machine.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -33,9 +34,9 @@ pub(in crate::cli) struct SuiteFlag {
 #[derive(Args)]
 #[command(next_help_heading = "Choosing tests")]
 pub(in crate::cli) struct TestsuiteFlag {
-    /// GDB's testsuite, whose .exp files --tests can then name [default: the ROCm tree's]
-    #[arg(long, value_name = "DIR")]
-    pub testsuite_dir: Option<PathBuf>,
+    /// GDB's testsuite, for its .exp files [default: that of the build that --gdb is in, else the ROCm tree's]
+    #[arg(long, env = "GDBCASES_TESTSUITE_DIR", value_name = "DIR")]
+    pub testsuite_dir: Option<OsString>,
 }
 
 #[derive(Args)]

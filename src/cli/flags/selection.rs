@@ -12,7 +12,7 @@ use crate::run::shard::Shard;
 #[derive(Args)]
 #[command(next_help_heading = "Choosing tests")]
 pub(in crate::cli) struct FilterFlag {
-    /// Take the cases whose names hold TEXT or match it as a glob; gdb.rocm/NAME.exp takes one
+    /// Take the cases and .exp files whose names hold TEXT or match it as a glob; NAME.exp takes one
     #[arg(long, short = 'F', value_name = "TEXT")]
     pub filter: Vec<String>,
 }
@@ -64,13 +64,19 @@ impl SelectionFlags {
         TestRequest {
             filters: self.filter.filter.clone(),
             names,
+            filters_only_cases: false,
             takes_host_files: self.cpu_tests,
         }
     }
 
     pub fn testsuite(&self, place: &TestsuiteFlag) -> TestsuiteConfig {
         TestsuiteConfig {
-            folder: place.testsuite_dir.clone(),
+            // An empty variable counts as unset.
+            folder: place
+                .testsuite_dir
+                .clone()
+                .filter(|name| !name.is_empty())
+                .map(Into::into),
             form: self.form,
             toolchains: match self.toolchain.is_empty() {
                 true => Toolchain::ALL.into(),
