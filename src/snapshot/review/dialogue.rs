@@ -1,21 +1,42 @@
 //! `review`: shows each change, and asks what to do with it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use anstyle::Style;
 
 use super::{Review, ReviewRequest, outranked_by};
+use crate::machine::facts::Version;
 use crate::snapshot::{Pending, Scope, diff};
 use crate::sys::command_error::CommandResult;
 use crate::sys::console::{print_now, say};
 use crate::sys::error::{IoContext, Result};
 use crate::sys::text::{count, one_line};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum ReviewAnswer {
     /// Without a scope, in place of the baseline that it was compared with.
     Accept(Option<Scope>),
     Reject,
     Skip,
     Quit,
+}
+
+/// Some words, and the words that took their place.
+type Replacement = (String, String);
+
+/// What an answer may rest on, besides the replacements.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Circumstances {
+    architecture: String,
+    version: Version,
+    cautions: Vec<&'static str>,
+}
+
+/// Snapshots that one answer decides.
+struct SameChange {
+    replacements: BTreeSet<Replacement>,
+    circumstances: Circumstances,
+    snapshots: Vec<Pending>,
 }
 
 pub(crate) fn review(request: &ReviewRequest) -> CommandResult {
@@ -32,11 +53,32 @@ pub(crate) fn review(request: &ReviewRequest) -> CommandResult {
             _ => open.push(pending),
         }
     }
-    let groups = same_changes(open, &review);
+    let changes = same_changes(open, &review);
     let mut rejected = 0;
-    for (group, number) in groups.iter().zip(1..) {
-        show(group, &review, &format!("{number}/{}", groups.len()));
-        match ask(group)? {
+    let mut answers = BTreeMap::new();
+    for (change, number) in changes.iter().zip(1..) {
+        let group = &change.snapshots;
+        let place = format!("{number}/{}", changes.len());
+        let keys = change
+            .replacements
+            .iter()
+            .map(|words| (&change.circumstances, words));
+        let earlier: Vec<_> = keys.clone().map(|key| answers.get(&key).copied()).collect();
+        let answer = match earlier[..] {
+            [Some(first), ..] if earlier.iter().all(|&other| other == Some(first)) => {
+                say!(
+                    "\n[{place}] {} has only changes that you have answered.",
+                    group[0].key
+                );
+                first
+            }
+            _ => {
+                show(change, &place);
+                ask(group)?
+            }
+        };
+        answers.extend(keys.map(|key| (key, answer)));
+        match answer {
             ReviewAnswer::Accept(scope) => {
                 for pending in group {
                     review.accept(pending, scope)?;
@@ -61,33 +103,39 @@ pub(crate) fn review(request: &ReviewRequest) -> CommandResult {
     Ok(())
 }
 
-/// A snapshot that is held or outdated is always asked about alone.
-fn same_changes(all: Vec<Pending>, review: &Review) -> Vec<Vec<Pending>> {
-    let mut groups: Vec<(_, Vec<Pending>)> = Vec::new();
+/// Those with the fewest replacements come first, since their answers may settle the others.
+fn same_changes(all: Vec<Pending>, review: &Review) -> Vec<SameChange> {
+    let mut changes: Vec<SameChange> = Vec::new();
     for pending in all {
         let [old, new] = pending.texts();
-        // One question names one architecture and one version.
-        let origin = pending.new.origin.clone();
-        let change = (
-            diff::replacements(&old, &new),
-            origin,
-            pending.key.is_overlay(),
-        );
-        let is_held = |pending: &Pending| {
-            pending.new.hold.is_some() || review.why_outdated(pending).is_some()
+        let replacements = diff::replacements(&old, &new);
+        let held = pending.new.hold.map(|hold| hold.reason());
+        let circumstances = Circumstances {
+            architecture: pending.new.origin.architecture.clone(),
+            version: pending.new.origin.version(),
+            cautions: held
+                .into_iter()
+                .chain(review.why_outdated(&pending))
+                .collect(),
         };
-        let same = groups
-            .iter_mut()
-            .find(|(known, group)| *known == change && !is_held(&group[0]));
+        let same = changes.iter_mut().find(|known| {
+            known.replacements == replacements && known.circumstances == circumstances
+        });
         match same {
-            Some((_, group)) if !is_held(&pending) => group.push(pending),
-            _ => groups.push((change, vec![pending])),
+            Some(known) => known.snapshots.push(pending),
+            None => changes.push(SameChange {
+                replacements,
+                circumstances,
+                snapshots: vec![pending],
+            }),
         }
     }
-    groups.into_iter().map(|(_, group)| group).collect()
+    changes.sort_by_key(|change| change.replacements.len());
+    changes
 }
 
-fn show(group: &[Pending], review: &Review, place: &str) {
+fn show(change: &SameChange, place: &str) {
+    let group = &change.snapshots;
     let first = &group[0];
     let bold = Style::new().bold();
     say!("\n{bold}[{place}] {}{bold:#}", first.key);
@@ -98,8 +146,7 @@ fn show(group: &[Pending], review: &Review, place: &str) {
     say!("new: {}", one_line(&first.new.origin.to_string()));
     let [old, new] = first.texts();
     say!("{}", diff::coloured(&old, &new).trim_end());
-    let held = first.new.hold.map(|hold| hold.reason());
-    for why in held.into_iter().chain(review.why_outdated(first)) {
+    for why in &change.circumstances.cautions {
         say!("{bold}Careful: {why}.{bold:#}");
     }
     if group.len() > 1 {
@@ -121,7 +168,7 @@ fn ask(group: &[Pending]) -> Result<ReviewAnswer> {
         number => format!("these {number}"),
     };
     // The plain answer never deletes an overlay.
-    let (plain_word, widest) = match first.key.is_overlay() {
+    let (plain_word, widest) = match group.iter().any(|pending| pending.key.is_overlay()) {
         true => ("as", "[a]s this overlay, [e]verywhere"),
         false => ("all", "for [a]ll"),
     };
