@@ -90,7 +90,7 @@ fn narrowing(gdb: &mut Debugger, flat: u32) -> Result<()> {
     gdb.check(
         "the short table has both",
         "info dispatches",
-        r"\A +Id +Target Id +Grid .*Workgroup +Fence +Kernel Function *\n(.*_kernel.*\n){2}\z",
+        r"(?i)\A +Id +Target Id +Grid .*Workgroup +Fence +Kernel Function *\n(.*_kernel.*\n){2}\z",
     )?;
     gdb.check(
         "an id narrows the table",

@@ -93,7 +93,7 @@ fn lane_info(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     cx.check_match(
         "a row has its target id",
         text(&reply["lanes"][0]["target-id"]),
-        r"^AMDGPU Lane .*/4 \(0,0,0\)\[4,0,0\]$",
+        r"^.* [\d:]+/4 \(0,0,0\)\[4,0,0\]$",
     );
     for (name, command, message) in [
         ("a negative lane", "-lane-info -1", "negative value"),

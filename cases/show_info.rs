@@ -62,7 +62,7 @@ fn agents(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     cx.given(Need::RocgdbWording).check_match(
         "the columns of info agents",
         &table,
-        r"^ +Id +State +Target Id +Architecture +Device Name +Cores +Threads +Location *$",
+        r"(?i)^ +Id +State +Target Id +Architecture +Device Name +Cores +Threads +Location *$",
     );
     cx.given(Need::RocgdbWording).check_match(
         "the cells of the agent",
@@ -78,7 +78,7 @@ fn threads(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.given(Need::WaveThreads).check(
         "the form of info threads",
         "info threads",
-        r"(?s)^ +Id +Target Id +Frame *$.*^\* \d+ +AMDGPU Wave \d+:\d+:\d+:\d+ \([01],0,0\)/[0-3] ",
+        r"(?si)^ +Id +Target Id +Frame *$.*^\* \d+ +AMDGPU Wave \d+:\d+:\d+:\d+ \([01],0,0\)/[0-3] ",
     )
 }
 

@@ -15,3 +15,4 @@ mod sim;
 mod support;
 mod table;
 mod testsuite;
+mod wording;

@@ -6,38 +6,42 @@ mod stop;
 mod table;
 #[cfg(test)]
 mod tests;
+mod word;
+pub(crate) mod words;
 
 pub(crate) use frame::{backtrace, frame};
 pub(crate) use stop::{StopReport, Switch, is_process_end, is_understood, step_end, stops};
 pub(crate) use table::{Row, table};
+pub(crate) use word::{Word, unreadable};
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+use self::words::{BREAKPOINT, FRAME, ID, PENDING, RETURNED, RUNNING, TARGET_ID, WATCHPOINT};
 use crate::gdb::model::{Breakpoint, Dim3, Thread, ThreadId, Value, WaveId};
 use crate::sys::error::{Error, Result};
 use crate::sys::text::re;
 
 /// From the reply to `break`, `tbreak` or `watch`.
 pub(crate) fn breakpoint(text: &str) -> Result<Breakpoint> {
-    let pattern = re!(
-        r"(?m)(?:^|\) )(?:(?:Temporary b|B)reakpoint|[A-Za-z (/)]*[Ww]atchpoint) (\d+)( at .*| \(.*\) pending\.|: .*)$"
-    );
+    let pattern = re!(format!(
+        r"(?m)(?:^|\) )(?:{BREAKPOINT}|[A-Za-z (/)]*{WATCHPOINT}) (\d+)( at .*| \(.*\) ({PENDING})|: .*)$"
+    ));
     let found = pattern.captures(text).and_then(|found| {
         let line = re!(r"(?:, line |:)(\d+)\.(?: \(\d+ locations\))?$").captures(&found[2]);
         Some(Breakpoint {
             number: found[1].parse().ok()?,
-            pending: found[2].ends_with(" pending."),
+            pending: found.get(3).is_some(),
             line: line.and_then(|line| line[1].parse().ok()),
         })
     });
-    found.ok_or_else(|| Error::unexpected("a new breakpoint", text))
+    found.ok_or_else(|| unreadable("a new breakpoint", words::FILE, text))
 }
 
 /// From `$1 = ...` or `Value returned is $1 = ...`, which may follow other lines.
 pub(crate) fn value(text: &str) -> Result<Value> {
     let found = text.lines().find_map(|line| {
-        let line = line.strip_prefix("Value returned is ").unwrap_or(line);
+        let line = RETURNED.strip_from(line).unwrap_or(line);
         let (number, value) = line.strip_prefix('$')?.split_once(" = ")?;
         number
             .bytes()
@@ -73,19 +77,19 @@ pub(crate) fn unless_refused(reply: String) -> Result<String> {
 
 /// From `info threads`. `wave` reads a target id that is a wave's.
 pub(crate) fn threads(text: &str, wave: impl Fn(&str) -> Option<WaveId>) -> Result<Vec<Thread>> {
-    table(text, &["Id", "Target Id", "Frame"], |row| {
+    table(text, &[ID, TARGET_ID, FRAME], words::FILE, |row| {
         // The cells are taken apart by their form: published tables are not always aligned.
-        let cells = format!("{} {}", row.cell("Target Id"), row.cell("Frame"));
+        let cells = format!("{} {}", row.cell(TARGET_ID), row.cell(FRAME));
         let id = re!(
             r#"^(.*?(?:\)/[\d?]+|\(LWP \d+\)|(?:process|LWP) \d+))(?: \(id [\d.]+\))?(?: "(.*?)")? +(.*)$"#
         );
         let found = id.captures(&cells)?;
         Some(Thread {
-            id: thread_id(row.cell("Id"))?,
+            id: thread_id(row.cell(ID))?,
             current: row.starred,
             wave: wave(&found[1]),
             name: found.get(2).map(|name| name.as_str().into()),
-            frame: if &found[3] == "(running)" {
+            frame: if RUNNING.is(&found[3]) {
                 None
             } else {
                 Some(frame(&found[3])?)

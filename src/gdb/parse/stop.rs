@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::words::*;
 use super::{frame, lane_list, thread_id, unwrapped_lines, value};
 use crate::gdb::model::{LaneId, Stop, StopReason, ThreadId, Value};
 use crate::gdb::syntax::split_top_level;
@@ -29,9 +30,9 @@ pub(crate) fn stops(text: &str, switch: impl Fn(&str) -> Option<Switch>) -> Vec<
     let lines = unwrapped_lines(text);
     for (at, (line, span)) in lines.iter().cloned().enumerate() {
         // With one thread, only the values under it tell a watchpoint's banner from a reply to `watch`.
-        let has_values = lines.get(at + 2).is_some_and(|(below, _)| {
-            below.starts_with("Old value = ") || below.starts_with("Value = ")
-        });
+        let has_values = lines
+            .get(at + 2)
+            .is_some_and(|(below, _)| OLD_VALUE.starts(below) || NEW_VALUE.starts(below));
         let open = reports.last_mut().filter(|_| is_open);
         if let Some(switched) = switch(&line) {
             match open {
@@ -76,9 +77,9 @@ pub(crate) fn step_end(text: &str, switch: impl Fn(&str) -> Option<Switch>) -> O
             apply(switched, &mut stop);
         } else if let Some(number) = source_line(&line) {
             stop.line = Some(number);
-        } else if line.starts_with("Value returned is ") {
+        } else if RETURNED.starts(&line) {
             stop.returned = value(&line).ok();
-        } else if !line.starts_with("Run till exit")
+        } else if !RUN_TILL_EXIT.starts(&line)
             && let Some(found) = frame(&line)
         {
             stop.line = found.line;
@@ -93,10 +94,12 @@ pub(crate) fn step_end(text: &str, switch: impl Fn(&str) -> Option<Switch>) -> O
 /// function, or leave it without a place or without its lanes.
 pub(crate) fn is_understood(stop: &Stop) -> bool {
     let function = stop.function();
-    let has_stray_words = function.starts_with("Thread ")
+    let has_stray_words = THREAD
+        .strip_from(function)
+        .is_some_and(|rest| rest.starts_with(' '))
         || (split_top_level(function).len() > 1 && !function.contains("operator"))
         || (function.contains("lane") && re!(r"(?:^| )lanes? [\[\d]").is_match(function));
-    let names_a_lane = |line: &str| line.starts_with("[Switching ") && line.contains(", lane ");
+    let names_a_lane = |line: &str| SWITCHING.starts(line) && line.contains(", lane ");
     let has_lost_lane = stop.switched_to.is_none() && stop.text.lines().any(names_a_lane);
     let is_half_a_hit = matches!(stop.reason, StopReason::Breakpoint(_))
         && ((stop.frame.is_none() && stop.line.is_none())
@@ -106,8 +109,7 @@ pub(crate) fn is_understood(stop: &Stop) -> bool {
 
 /// Whether `line` reports the end of a process.
 pub(crate) fn is_process_end(line: &str) -> bool {
-    let may_be = line.starts_with("[Inferior ") || line.starts_with("Program terminated");
-    may_be && ending(line).is_some()
+    ending(line).is_some_and(|stop| stop.reason != StopReason::ThreadExited)
 }
 
 fn blank(reason: StopReason) -> Stop {
@@ -131,23 +133,23 @@ fn apply(switch: Switch, stop: &mut Stop) {
 }
 
 fn headline(line: &str, has_values: bool) -> Option<Stop> {
-    let has = |words: &[&str]| words.iter().any(|word| line.contains(word));
-    if has(&["exited", "terminated with", "No unwaited-for"])
-        && let Some(stop) = ending(line)
-    {
+    if let Some(stop) = ending(line) {
         return Some(stop);
     }
-    if !has(&["point ", " received signal ", "stopped."]) {
+    let signs = [BREAKPOINT, CATCHPOINT, WATCHPOINT, RECEIVED_SIGNAL, STOPPED];
+    if !signs.iter().any(|word| word.is_in(line)) {
         return None;
     }
-    let subject = re!(
-        r#"^(?:Thread ([\d.]+)(?: "(.*?)")?|\w+ thread|Program) (hit |received signal |stopped\.$)"#
-    );
+    let subject = re!(format!(
+        r#"^(?:{THREAD} ([\d.]+)(?: "(.*?)")?|\w+ thread|{PROGRAM}) ({HIT}|{RECEIVED_SIGNAL}|{STOPPED}$)"#
+    ));
     let subject = subject.captures(line);
     let rest = &line[subject.as_ref().map_or(0, |found| found[0].len())..];
     let mut stop = match subject.as_ref().map_or("", |found| &found[3]) {
-        "stopped." => blank(StopReason::Stopped),
-        "received signal " => blank(StopReason::Signal(rest.split(',').next()?.into())),
+        verb if STOPPED.is(verb) => blank(StopReason::Stopped),
+        verb if RECEIVED_SIGNAL.is(verb) => {
+            blank(StopReason::Signal(rest.split(',').next()?.into()))
+        }
         verb => hit(rest, has_values || !verb.is_empty())?,
     };
     if let Some(subject) = subject {
@@ -158,16 +160,19 @@ fn headline(line: &str, has_values: bool) -> Option<Stop> {
 }
 
 fn ending(line: &str) -> Option<Stop> {
-    if line == "Command aborted, thread exited." || line == "No unwaited-for children left." {
+    if THREAD_EXITED.is(line) {
         return Some(blank(StopReason::ThreadExited));
     }
-    if let Some(signal) = line.strip_prefix("Program terminated with signal ") {
+    if let Some(signal) = TERMINATED.strip_from(line) {
         return Some(blank(StopReason::Exited(Exit::Signal(
             signal.split(',').next()?.into(),
         ))));
     }
-    let found = re!(r"^\[Inferior (\d+) \(.*\) exited (?:normally|with code ([0-7]+))\]$")
-        .captures(line)?;
+    let of_inferior = INFERIOR.strip_from(line)?;
+    let found = re!(format!(
+        r"^(\d+) \(.*\) (?:{EXITED_NORMALLY}|{EXITED_WITH_CODE} ([0-7]+))\]$"
+    ))
+    .captures(of_inferior)?;
     let code = found
         .get(2)
         .map_or(Ok(0), |octal| i32::from_str_radix(octal.as_str(), 8))
@@ -180,7 +185,7 @@ fn ending(line: &str) -> Option<Stop> {
 
 fn hit(text: &str, may_be_watchpoint: bool) -> Option<Stop> {
     if may_be_watchpoint
-        && let Some(found) = re!(r"^[A-Za-z (/)]*[Ww]atchpoint (\d+): ").captures(text)
+        && let Some(found) = re!(format!(r"^[A-Za-z (/)]*{WATCHPOINT} (\d+): ")).captures(text)
     {
         return Some(blank(StopReason::Watchpoint {
             number: found[1].parse().ok()?,
@@ -188,9 +193,9 @@ fn hit(text: &str, may_be_watchpoint: bool) -> Option<Stop> {
             new: None,
         }));
     }
-    let banner = re!(
-        r"^(?:Breakpoint|Temporary breakpoint|Catchpoint) (\d+)(?:\.\d+)?(?: \(.*?\))?, (?:with lanes? \[?([\d -]+)\]?, )?"
-    );
+    let banner = re!(format!(
+        r"^(?:{BREAKPOINT}|{CATCHPOINT}) (\d+)(?:\.\d+)?(?: \(.*?\))?, (?:{WITH_LANES} \[?([\d -]+)\]?, )?"
+    ));
     let found = banner.captures(text)?;
     let mut stop = blank(StopReason::Breakpoint(found[1].parse().ok()?));
     stop.lanes = found
@@ -203,15 +208,11 @@ fn hit(text: &str, may_be_watchpoint: bool) -> Option<Stop> {
 /// Adds a line under the headline to `stop`. False if it is no part of the report.
 fn absorb(line: &str, stop: &mut Stop) -> bool {
     if let StopReason::Watchpoint { old, new, .. } = &mut stop.reason {
-        for (label, place) in [("Old value = ", old), ("New value = ", &mut *new)] {
-            if let Some(text) = line.strip_prefix(label) {
+        for (label, place) in [(OLD_VALUE, old), (NEW_VALUE, new)] {
+            if let Some(text) = label.strip_from(line) {
                 *place = Some(Value(text.into()));
                 return true;
             }
-        }
-        if let Some(text) = line.strip_prefix("Value = ") {
-            *new = Some(Value(text.into()));
-            return true;
         }
     }
     if let Some(number) = source_line(line) {

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use super::mi::{self, MiValue};
-use super::{breakpoint, step_end, stops, table};
+use super::{Word, breakpoint, step_end, stops, table};
 use crate::gdb::model::{StopReason, Value};
 use crate::testing::rocgdb_dialect;
 
@@ -79,8 +79,8 @@ proptest! {
         for (starred, id, name, size) in &rows {
             text += &format!("{} {id:4} {name:9} {size}\n", if *starred { '*' } else { ' ' });
         }
-        let read = |text: &str| table(text, &["Id", "Long Name", "Size"], |row| {
-            let cell = |title| row.cell(title).to_owned();
+        let read = |text: &str| table(text, &["Id", "Long Name", "Size"].map(Word), "", |row| {
+            let cell = |title| row.cell(Word(title)).to_owned();
             Some((row.starred, cell("Id"), cell("Long Name"), cell("Size")))
         });
         prop_assert_eq!(read(&text).unwrap(), rows);

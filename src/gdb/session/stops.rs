@@ -186,8 +186,9 @@ impl Session {
     fn complete(&mut self, mut stop: Stop) -> Result<Stop> {
         self.aside(|session| session.dialect().complete_stop(session, &mut stop))?;
         if !parse::is_understood(&stop) {
-            return Err(Error::unexpected(
+            return Err(parse::unreadable(
                 "a stop report of a known form",
+                parse::words::FILE,
                 stop.text,
             ));
         }

@@ -161,7 +161,7 @@ fn a_report_that_is_half_understood_is_an_error() {
         "Thread 6 reached Breakpoint 1 in k () at a.c:3\n".into(),
         "Thread 6 hit Breakpoint 1, somewhere\n".into(),
         format!("{lane}Thread 6 hit Breakpoint 1, k () at a.c:3\n"),
-        lane.replace("Lane", "Item") + "Thread 6 hit Breakpoint 1, with lane 0, k () at a.c:3\n",
+        lane.replace("1/0", "1#0") + "Thread 6 hit Breakpoint 1, with lane 0, k () at a.c:3\n",
     ];
     for report in reports {
         let error = session(&format!("«c»{report}$ "), None)

@@ -4,6 +4,7 @@ mod normalize;
 mod parse;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ use crate::gdb::model::{
     Stop, StopReason, Thread, ThreadId, WaveId,
 };
 use crate::gdb::parse as gdb;
-use crate::gdb::parse::Switch;
+use crate::gdb::parse::{Switch, unreadable};
 use crate::gdb::session::{Dialect, Session};
 use crate::snapshot::normalize::Rules;
 use crate::sys::error::{Error, Result};
@@ -69,7 +70,7 @@ fn select(session: &mut Session, wave: WaveId, item: Dim3) -> Result<()> {
 
 fn selected_lane(session: &mut Session) -> Result<LaneId> {
     let reply = session.command("thread")?;
-    parse::focus(&reply).ok_or_else(|| Error::unexpected("the focus on a warp", reply))
+    parse::focus(&reply).ok_or_else(|| unreadable("the focus on a warp", words::FILE, reply))
 }
 
 impl CudaGdb {
@@ -121,7 +122,7 @@ impl Dialect for CudaGdb {
     }
 
     fn switch(&self, line: &str) -> Option<Switch> {
-        line.starts_with("[Switching ").then(|| Switch {
+        words::SWITCHING.starts(line).then(|| Switch {
             thread: None,
             lane: parse::focus(line),
         })
@@ -163,9 +164,7 @@ impl Dialect for CudaGdb {
             *name = signal.into();
         }
         // An exception's banner names a host thread, and no switch follows if the warp had the focus.
-        let is_on_device = stop.text.contains("CUDA thread hit")
-            || stop.text.contains("signal CUDA_EXCEPTION_")
-            || stop.switched_to.is_some();
+        let is_on_device = words::STOP_ON_DEVICE.is_in(&stop.text) || stop.switched_to.is_some();
         if is_on_device {
             stop.thread = Some(self.focus(session)?.thread);
             if let StopReason::Breakpoint(number) = stop.reason {

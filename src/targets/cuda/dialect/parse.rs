@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use regex::{Captures, Regex};
 
+use super::words::*;
 use crate::gdb::model::{Agent, Dim3, Dispatch, Frame, Lane, LaneId, LaneState, WaveId};
-use crate::gdb::parse::dim3;
-use crate::sys::error::{Error, Result};
+use crate::gdb::parse::{dim3, unreadable};
+use crate::sys::error::Result;
 use crate::sys::text::re;
 
 pub(super) const WARP_SIZE: u32 = 32;
@@ -14,9 +15,9 @@ pub(super) const WARP_SIZE: u32 = 32;
 /// `[Switching focus to CUDA kernel 0, grid 1, block (0,0,0), thread (64,0,0), device 0, ...]`,
 /// or the `[Current focus set to ...]` that `thread` prints.
 pub(super) fn focus(line: &str) -> Option<LaneId> {
-    let pattern = re!(
-        r"(?m)^\[.* CUDA kernel (\d+), .*block (\([\d,]+\)), thread (\([\d,]+\)), device (\d+), .* lane (\d+)\]"
-    );
+    let pattern = re!(format!(
+        r"(?m)^\[.* {KERNEL} (\d+), .*{BLOCK} (\([\d,]+\)), {THREAD} (\([\d,]+\)), {DEVICE} (\d+), .* {LANE} (\d+)\]"
+    ));
     let found = pattern.captures(line)?;
     let wave = WaveId {
         agent: found[4].parse().ok(),
@@ -54,15 +55,15 @@ fn rows<T>(
         let found = pattern
             .captures(line[1..].trim())
             .and_then(|found| read(line.starts_with('*'), &found));
-        found.ok_or_else(|| Error::unexpected("a readable row", line))
+        found.ok_or_else(|| unreadable("a readable row", FILE, line))
     };
     let rows = text
         .lines()
         .filter(is_row)
         .map(row)
         .collect::<Result<Vec<T>>>()?;
-    if rows.is_empty() && !text.contains("No CUDA ") {
-        Err(Error::unexpected("a table", text))
+    if rows.is_empty() && !NONE.is_in(text) {
+        Err(unreadable("a table", FILE, text))
     } else {
         Ok(rows)
     }
@@ -76,8 +77,8 @@ pub(super) fn lanes(text: &str, wave: WaveId) -> Result<Vec<Lane>> {
         |current, found| {
             let index = found[1].parse().ok()?;
             let state = match &found[2] {
-                "active" => LaneState::Active,
-                "divergent" => LaneState::Inactive,
+                state if ACTIVE.is(state) => LaneState::Active,
+                state if DIVERGENT.is(state) => LaneState::Inactive,
                 _ => return None,
             };
             let id = LaneId {

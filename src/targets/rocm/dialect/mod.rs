@@ -6,6 +6,7 @@ pub(crate) mod parse;
 mod published;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use crate::gdb::model::{
     Agent, Dim3, Dispatch, Focus, Lane, LaneFilter, LaneId, Queue, Thread, ThreadId,

@@ -1,8 +1,11 @@
 //! Readers of ROCgdb's output. A row that they cannot read is an error, never left out.
 
+use super::words::*;
 use crate::gdb::model::{Agent, Dispatch, Focus, Lane, LaneId, LaneState, Queue, Thread, WaveId};
-use crate::gdb::parse::{self, Row, Switch, dim3, frame, table, thread_id, unwrapped_lines};
-use crate::sys::error::{Error, Result};
+use crate::gdb::parse::{
+    self, Row, Switch, dim3, frame, table, thread_id, unreadable, unwrapped_lines,
+};
+use crate::sys::error::Result;
 use crate::sys::text::re;
 
 /// `A:Q:D:W`, and `(GROUP)` or `(CLUSTER)/(GROUP)`. Unknown parts are `?`.
@@ -27,17 +30,18 @@ fn wave_in(numbers: &str, place: &str) -> WaveId {
     }
 }
 
+/// From `AMDGPU Wave 1:2:3:4 (0,0,0)/1`, whatever its words.
 pub(crate) fn wave_id(text: &str) -> Option<WaveId> {
-    let found =
-        re!(r"AMDGPU (?:Wave|Thread) ([\d?:]+) (\([\d?,()/]+\))/([\d?]+)").captures(text)?;
+    let found = re!(r" ([\d?]+:[\d?:]+) (\([\d?,()/]+\))/([\d?]+)").captures(text)?;
     Some(WaveId {
         index: found[3].parse().ok(),
         ..wave_in(&found[1], &found[2])
     })
 }
 
+/// From `AMDGPU Lane 1:2:3:4/5 (0,0,0)[5,0,0]`, whatever its words.
 pub(crate) fn lane_id(text: &str) -> Option<LaneId> {
-    let found = re!(r"AMDGPU Lane ([\d?:]+)/(\d+) (\([\d?,()/]+\))(\[[\d?,]+\])").captures(text)?;
+    let found = re!(r" ([\d?]+:[\d?:]+)/(\d+) (\([\d?,()/]+\))(\[[\d?,]+\])").captures(text)?;
     Some(LaneId {
         wave: wave_in(&found[1], &found[3]),
         index: found[2].parse().ok()?,
@@ -46,9 +50,9 @@ pub(crate) fn lane_id(text: &str) -> Option<LaneId> {
 }
 
 pub(crate) fn switch(line: &str) -> Option<Switch> {
-    let rest = line.strip_prefix("[Switching to ")?;
-    let thread = rest
-        .strip_prefix("thread ")
+    let rest = SWITCHING.strip_from(line)?;
+    let thread = TO_THREAD
+        .strip_from(rest)
         .and_then(|rest| thread_id(rest.split([',', ' ']).next()?));
     Some(Switch {
         thread,
@@ -61,73 +65,66 @@ pub(crate) fn threads(text: &str) -> Result<Vec<Thread>> {
 }
 
 pub(crate) fn lanes(text: &str) -> Result<Vec<Lane>> {
-    table(text, &["Id", "State", "Target Id", "Frame"], |row| {
-        let state = match row.cell("State") {
-            "A" => LaneState::Active,
-            "I" => LaneState::Inactive,
-            "U" => LaneState::Unused,
-            "R" => LaneState::Running,
+    table(text, &[ID, STATE, TARGET_ID, FRAME], FILE, |row| {
+        let state = match row.cell(STATE) {
+            state if ACTIVE.is(state) => LaneState::Active,
+            state if INACTIVE.is(state) => LaneState::Inactive,
+            state if UNUSED.is(state) => LaneState::Unused,
+            state if RUNNING.is(state) => LaneState::Running,
             _ => return None,
         };
         Some(Lane {
-            index: row.cell("Id").parse().ok()?,
+            index: row.cell(ID).parse().ok()?,
             current: row.starred,
             state,
-            id: lane_id(row.cell("Target Id"))?,
-            frame: frame(row.cell("Frame")),
-            frame_text: row.cell("Frame").into(),
+            id: lane_id(row.cell(TARGET_ID))?,
+            frame: frame(row.cell(FRAME)),
+            frame_text: row.cell(FRAME).into(),
         })
     })
 }
 
 pub(crate) fn agents(text: &str) -> Result<Vec<Agent>> {
     let titles = [
-        "Id",
-        "State",
-        "Target Id",
-        "Architecture",
-        "Device Name",
-        "Cores",
-        "Threads",
-        "Location",
+        ID,
+        STATE,
+        TARGET_ID,
+        ARCHITECTURE,
+        DEVICE_NAME,
+        CORES,
+        THREADS,
+        LOCATION,
     ];
-    table(text, &titles, |row| {
+    table(text, &titles, FILE, |row| {
         let (inferior, id) = id_of(row)?;
         Some(Agent {
             id,
             inferior,
             current: row.starred,
-            debuggable: row.cell("State") == "A",
-            architecture: row.cell("Architecture").into(),
-            name: row.cell("Device Name").into(),
-            location: row.cell("Location").into(),
+            debuggable: ACTIVE.is(row.cell(STATE)),
+            architecture: row.cell(ARCHITECTURE).into(),
+            name: row.cell(DEVICE_NAME).into(),
+            location: row.cell(LOCATION).into(),
         })
     })
 }
 
 /// With several inferiors an id reads `INFERIOR.NUMBER`, as a thread's does.
 fn id_of(row: &Row) -> Option<(Option<u32>, u32)> {
-    let id = thread_id(row.cell("Id"))?;
+    let id = thread_id(row.cell(ID))?;
     Some((id.inferior, id.number))
 }
 
 /// The first number in `AMDGPU Queue 1:2 (QID 0)`.
 fn agent_of(row: &Row) -> Option<u32> {
-    row.cell("Target Id").split([' ', ':']).nth(2)?.parse().ok()
+    re!(r"\d+").find(row.cell(TARGET_ID))?.as_str().parse().ok()
 }
 
 pub(crate) fn queues(text: &str) -> Result<Vec<Queue>> {
     table(
         text,
-        &[
-            "Id",
-            "Target Id",
-            "Type",
-            "Read",
-            "Write",
-            "Size",
-            "Address",
-        ],
+        &[ID, TARGET_ID, TYPE, READ, WRITE, SIZE, ADDRESS],
+        FILE,
         |row| {
             let (inferior, id) = id_of(row)?;
             Some(Queue {
@@ -135,41 +132,39 @@ pub(crate) fn queues(text: &str) -> Result<Vec<Queue>> {
                 inferior,
                 current: row.starred,
                 agent: agent_of(row)?,
-                kind: row.cell("Type").into(),
-                read: row.cell("Read").parse().ok(),
-                write: row.cell("Write").parse().ok(),
-                size: row.cell("Size").parse().ok()?,
+                kind: row.cell(TYPE).into(),
+                read: row.cell(READ).parse().ok(),
+                write: row.cell(WRITE).parse().ok(),
+                size: row.cell(SIZE).parse().ok()?,
             })
         },
     )
 }
 
 pub(crate) fn dispatches(text: &str) -> Result<Vec<Dispatch>> {
-    let usual = [
-        "Id",
-        "Target Id",
-        "Grid",
-        "Cluster",
-        "Workgroup",
-        "Fence",
-        "Kernel Function",
+    let titles = [
+        ID,
+        TARGET_ID,
+        GRID,
+        CLUSTER,
+        WORKGROUP,
+        FENCE,
+        ADDRESS_SPACES,
+        KERNEL_DESCRIPTOR,
+        KERNEL_ARGS,
+        COMPLETION_SIGNAL,
+        KERNEL_FUNCTION,
     ];
-    let full = [
-        "Address Spaces",
-        "Kernel Descriptor",
-        "Kernel Args",
-        "Completion Signal",
-    ];
-    table(text, &[&usual[..], &full].concat(), |row| {
+    table(text, &titles, FILE, |row| {
         let (inferior, id) = id_of(row)?;
         Some(Dispatch {
             id,
             inferior,
             current: row.starred,
             agent: agent_of(row)?,
-            grid: dim3(row.cell("Grid"))?,
-            workgroup: dim3(row.cell("Workgroup"))?,
-            kernel: row.cell("Kernel Function").into(),
+            grid: dim3(row.cell(GRID))?,
+            workgroup: dim3(row.cell(WORKGROUP))?,
+            kernel: row.cell(KERNEL_FUNCTION).into(),
             cells: row.cells.clone(),
         })
     })
@@ -177,40 +172,38 @@ pub(crate) fn dispatches(text: &str) -> Result<Vec<Dispatch>> {
 
 /// From the reply to `thread`, `thread T`, `lane` or `lane N`.
 pub(crate) fn focus(text: &str) -> Result<Focus> {
-    let selected = re!(
-        r"(?m)^\[(?:Switching to thread|Current thread is|Current lane is \d+, thread) ([\d.]+).*"
-    );
+    let selected = re!(format!(
+        r"(?m)^(?:{SWITCHING}{TO_THREAD}|{CURRENT}.*?{THREAD_IS})([\d.]+).*"
+    ));
     let found = selected.captures(text).and_then(|found| {
         Some(Focus {
             thread: thread_id(&found[1])?,
             lane: lane_id(&found[0]),
-            inactive: text.contains("warning: Current lane is inactive."),
+            inactive: LANE_IS_INACTIVE.is_in(text),
             frame: unwrapped_lines(text)
                 .iter()
                 .filter(|(line, _)| line.starts_with('#'))
                 .find_map(|(line, _)| frame(line)),
         })
     });
-    found.ok_or_else(|| Error::unexpected("a selected thread", text))
+    found.ok_or_else(|| unreadable("a selected thread", FILE, text))
 }
 
 /// The `Lane L (ID):` sections of `lane apply`, each with the command's output.
 pub(crate) fn lane_sections(text: &str) -> Result<Vec<(LaneId, String)>> {
     let mut sections: Vec<(LaneId, String)> = Vec::new();
     for line in text.lines().filter(|line| !line.is_empty()) {
-        let heading = line
-            .strip_prefix("Lane ")
-            .and_then(|rest| rest.strip_suffix("):")?.split_once(" ("));
+        let heading = re!(r"^[A-Za-z]+ (\d+) \((.*)\):$").captures(line);
         match (heading, sections.last_mut()) {
-            (Some((number, id)), _) => {
-                let id = lane_id(id).filter(|id| number.parse() == Ok(id.index));
+            (Some(found), _) => {
+                let id = lane_id(&found[2]).filter(|id| found[1].parse() == Ok(id.index));
                 sections.push((
-                    id.ok_or_else(|| Error::unexpected("a lane's heading", line))?,
+                    id.ok_or_else(|| unreadable("a lane's heading", FILE, line))?,
                     String::new(),
                 ));
             }
             (None, Some((_, output))) => output.extend([line, "\n"]),
-            (None, None) => return Err(Error::unexpected("a section for each lane", text)),
+            (None, None) => return Err(unreadable("a section for each lane", FILE, text)),
         }
     }
     Ok(sections)

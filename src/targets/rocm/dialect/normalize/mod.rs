@@ -11,7 +11,7 @@ use crate::sys::text::re;
 
 #[rustfmt::skip]
 pub(super) const RULES: &Rules = &[
-    Rule::drop_line("thread announcements", || re!(r"^\[AMDGPU Wave .* exited\]$")),
+    Rule::drop_line("thread announcements", || re!(r"^\[AMDGPU (?i:Wave) .* exited\]$")),
     Rule::drop_line("runtime threads", || re!(r" at .*(?:/rocr|/clr)"))
         .in_lines(host_thread_row).until(1),
     Rule::drop_line("runtime threads", || re!(r" at .*/(?:rocr-runtime|rocr|clr)/"))
@@ -29,11 +29,11 @@ pub(super) const RULES: &Rules = &[
         r"^:\d:\S+ *:\d+ *: \d+ us:|^Secondary CUID not available|^\S*/amdgpu\.ids: No such file"
     )).since(2),
 
-    Rule::replace("wave numbers", || re!(r"AMDGPU (Lane|Wave|Thread) [\d?]+(?::[\d?]+){3}"), "AMDGPU $1 <wave>")
+    Rule::replace("wave numbers", || re!(r"AMDGPU (\w+) [\d?]+(?::[\d?]+){3}"), "AMDGPU $1 <wave>")
         .on(&[Message, Command]),
-    Rule::replace("device numbers", || re!(r"AMDGPU (Dispatch|Queue|Agent) [\d?: ]*\((?:PK|Q|GPU)ID \d+\)"), "AMDGPU $1 <id>")
+    Rule::replace("device numbers", || re!(r"AMDGPU (\w+) [\d?: ]*\((?:PK|Q|GPU)ID \d+\)"), "AMDGPU $1 <id>")
         .on(&[Message, Command]),
-    Rule::replace("thread numbers", || re!(r"^([* ]) +[\d.]+ +((?:[AU] +)?AMDGPU (?:Wave|Thread|Dispatch|Queue|Agent) )"), "$1 <n> $2"),
+    Rule::replace("thread numbers", || re!(r"^([* ]) +[\d.]+ +((?:[AU] +)?AMDGPU (?i:Wave|Thread|Dispatch|Queue|Agent) )"), "$1 <n> $2"),
     Rule::replace("device numbers", || re!(r"^Dispatch \d+ has"), "Dispatch <n> has"),
     Rule::replace("device numbers", || re!(r"GPU node-\d+ \(Agent handle: \w+\)"), "GPU node-<n> (Agent handle: <addr>)")
         .since(2),
