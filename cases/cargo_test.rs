@@ -17,20 +17,33 @@ const CACHE_VARIABLE: &str = "GDBCASES_CACHE_DIR";
 
 /// These are UNSUPPORTED on `sim`, whatever tools are installed.
 const BEYOND_SIM: &[&str] = &[
+    "addr-bp-gpu-no-deb-info",
+    "alu-exceptions",
     "branch-fault",
     "break-kernel-no-debug-info",
+    "code-object-load-while-breakpoint-hit",
+    "continue-over-kernel-exit",
     "debugtrap",
     "deref-scoped-pointer",
     "disassemble",
+    "displaced-stepping",
     "gcore",
     "generic-address",
     "hip-graph-launch",
+    "illegal-insn-sigill",
+    "info-sharedlibrary",
     "lds-exception",
     "maint-print-registers",
+    "precise-memory",
     "precise-memory-exec",
     "precise-memory-fork",
     "precise-memory-multi-inferiors",
+    "precise-memory-warning-sigsegv",
+    "precise-memory-warning-watchpoint",
+    "register-watchpoint",
+    "resume-exception",
     "snapshot-objfile-on-load",
+    "step-over-kernel-exit",
 ];
 
 fn main() -> std::process::ExitCode {

@@ -1,10 +1,13 @@
 //! Every case, a module each.
 
+mod addr_bp_gpu_no_deb_info;
+mod alu_exceptions;
 mod barrier_deadlock;
 mod bit_extract;
 mod branch_fault;
 mod break_kernel_no_debug_info;
 mod breakpoint_after_exit;
+mod code_object_load_while_breakpoint_hit;
 mod common;
 mod convenience_variables;
 mod coop_group_grid_sync;
@@ -17,6 +20,7 @@ mod device_barrier;
 mod device_interrupt;
 mod devicecode_breakpoint;
 mod disassemble;
+mod displaced_stepping;
 mod exec_bit_extract;
 mod finish;
 mod fork_exec;
@@ -24,9 +28,12 @@ mod gcore;
 mod generic_address;
 mod hip_builtin_variables;
 mod hip_graph_launch;
+mod illegal_insn_sigill;
 mod info_dispatches;
+mod info_sharedlibrary;
 mod instruction_stepping_commands;
 mod interrupt_twice;
+mod kernel_exit;
 mod lane_execution;
 mod lane_info;
 mod lds_exception;
@@ -44,8 +51,10 @@ mod multi_inferior_with_inactive_inferior;
 mod names;
 mod nonstop_displaced;
 mod nonstop_mode;
+mod precise_memory;
 mod precise_memory_inferiors;
 mod program_execution;
+mod register_watchpoint;
 mod scheduler_locking;
 mod shared_memory;
 mod show_info;
@@ -65,11 +74,15 @@ mod watchpoint_at_end_of_shader;
 mod watchpoint_basic;
 
 pub const ALL: &[gdbcases::Case] = &[
+    addr_bp_gpu_no_deb_info::CASE,
+    alu_exceptions::CASE,
+    alu_exceptions::RESUME,
     barrier_deadlock::CASE,
     bit_extract::CASE,
     branch_fault::CASE,
     break_kernel_no_debug_info::CASE,
     breakpoint_after_exit::CASE,
+    code_object_load_while_breakpoint_hit::CASE,
     convenience_variables::CASE,
     coop_group_grid_sync::CASE,
     debugtrap::CASE,
@@ -81,6 +94,7 @@ pub const ALL: &[gdbcases::Case] = &[
     device_interrupt::CASE,
     devicecode_breakpoint::CASE,
     disassemble::CASE,
+    displaced_stepping::CASE,
     exec_bit_extract::CASE,
     finish::CASE,
     fork_exec::GPU_TO_NON_GPU,
@@ -89,9 +103,13 @@ pub const ALL: &[gdbcases::Case] = &[
     generic_address::CASE,
     hip_builtin_variables::CASE,
     hip_graph_launch::CASE,
+    illegal_insn_sigill::CASE,
     info_dispatches::CASE,
+    info_sharedlibrary::CASE,
     instruction_stepping_commands::CASE,
     interrupt_twice::CASE,
+    kernel_exit::CONTINUE,
+    kernel_exit::STEP,
     lane_execution::CASE,
     lane_info::CASE,
     lds_exception::CASE,
@@ -109,10 +127,14 @@ pub const ALL: &[gdbcases::Case] = &[
     names::CASE,
     nonstop_displaced::CASE,
     nonstop_mode::CASE,
+    precise_memory::EXACT_FAULT,
+    precise_memory::FAULT_WARNING,
+    precise_memory::WATCH_WARNING,
     precise_memory_inferiors::EXEC,
     precise_memory_inferiors::FORK,
     precise_memory_inferiors::MULTI_INFERIORS,
     program_execution::CASE,
+    register_watchpoint::CASE,
     scheduler_locking::CASE,
     shared_memory::CASE,
     show_info::CASE,

@@ -81,11 +81,14 @@ fn complaint(program: &Built, all: &[Built]) -> Option<String> {
             path_of("simple"),
         ],
         "snapshot-objfile-on-load" => vec![path, path_of("module-kernel"), "zero"],
-        "module-kernel" => return None,
+        "loading-under-hits" => vec![path, path_of("calling-kernel")],
+        "alu-exceptions" => vec![path, "reciprocal", "0"],
+        "module-kernel" | "calling-kernel" => return None,
         _ => vec![path],
     };
     let (status, message) = match &*program.name {
-        "branch-fault" => (1, "illegal memory access"),
+        "branch-fault" | "precise-memory" => (1, "illegal memory access"),
+        "illegal-insn-sigill" => (1, "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION"),
         "step-abort" => (1, "HSA_STATUS_ERROR_EXCEPTION"),
         "lds-exception" => (1, "bytes[beyond] == 'b'"),
         // One workgroup expects a debugger to have changed its memory.

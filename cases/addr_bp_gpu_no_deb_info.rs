@@ -1,0 +1,33 @@
+//! A breakpoint on a GPU address is set from a host thread, with no debug information to say whose
+//! address it is. A kernel that runs first, and must not stop, is the control.
+
+use gdbcases::{Case, Cx, Need, Program, Result, StopReason, gpu_symbol};
+
+pub const CASE: Case = Case::new("addr-bp-gpu-no-deb-info", run)
+    .summary("A breakpoint on a kernel's address, set from the host with no debug information")
+    .programs(|| vec![Program::new("break-kernel-no-debug-info.cpp").without_debug_info()])
+    .needs(&[Need::GpuCode, Need::AmdRuntime]);
+
+fn run(cx: &Cx) -> Result<()> {
+    // With this, the kernels have their addresses before `main`.
+    let launch = cx.launch(&cx.executable()?);
+    let mut gdb = launch.env("HIP_ENABLE_DEFERRED_LOADING", "0").debug()?;
+    gdb.run_to("main")?;
+
+    let by_name = gdb.break_at(gpu_symbol("bare_kernel"))?;
+    cx.check("the kernel is loaded", !by_name.pending);
+    gdb.command("info breakpoints")?;
+    let address = gdb.print_int("(long) $_")?;
+    gdb.quietly("delete $bpnum")?;
+
+    gdb.check_int("a host thread is selected", "$_thread", 1)?;
+    let by_address = gdb.break_at(format!("*{address:#x}"))?;
+    let stop = gdb.resume("continue")?;
+    let hit = StopReason::Breakpoint(by_address.number);
+    cx.check_eq("the breakpoint is hit", stop.reason, hit);
+    cx.check("a wave is selected", gdb.is_on_wave()?);
+    gdb.check_int("the pc is the address", "$pc", address)?;
+    gdb.wait_for_program_line("the forerunner has ended")?;
+    cx.snapshot_once_recorded("the frame", &gdb.transcript(&["frame"])?);
+    gdb.continue_to_exit()
+}

@@ -1,0 +1,36 @@
+//! Hundreds of waves keep hitting a breakpoint whose condition is false, while the host loads and
+//! unloads code objects. The debugger then meets their stops while it updates its list of objects.
+//!
+//! The condition counts how often it is tried, which shows that the waves did hit it.
+
+use gdbcases::{Case, Cx, Need, Program, Result, gpu_symbol};
+
+pub const CASE: Case = Case::new("code-object-load-while-breakpoint-hit", run)
+    .summary("Code objects come and go while waves keep hitting a false condition")
+    .programs(|| vec![Program::new("loading-under-hits.cpp"), module()])
+    .needs(&[Need::GpuCode, Need::AmdRuntime]);
+
+/// The program has 128 work-groups of 256 work-items.
+const WORK_ITEMS: u32 = 128 * 256;
+
+fn module() -> Program {
+    Program::new("calling-kernel.cpp").code_object()
+}
+
+fn run(cx: &Cx) -> Result<()> {
+    let module = cx.build(&module())?;
+    let mut gdb = cx.launch(&cx.executable()?).arg(module.path()).debug()?;
+    gdb.run_to("main")?;
+    gdb.quietly("set $tries = 0")?;
+    gdb.break_if(gpu_symbol("report_call"), "++$tries == 0")?;
+    gdb.continue_to_exit()?;
+    gdb.wait_for_program_line("loaded 5 times")?;
+
+    let waves = WORK_ITEMS / cx.wave_size();
+    let every_wave = format!("$tries >= {waves}");
+    gdb.check_int("every wave tried the condition", &every_wave, 1)?;
+    let breakpoints = gdb.transcript(&["info breakpoints"])?;
+    cx.check("no hit is counted", !breakpoints.contains("already hit"));
+    cx.snapshot_once_recorded("the breakpoint", &breakpoints);
+    Ok(())
+}

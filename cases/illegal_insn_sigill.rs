@@ -1,0 +1,38 @@
+//! A word that is no instruction is shown as such, and gives SIGILL. The instruction before it is
+//! the control.
+
+use gdbcases::{Case, Cx, Need, Result, StopReason, gpu_marker};
+
+use super::common::{report_of, signal};
+
+pub const CASE: Case = Case::new("illegal-insn-sigill", run)
+    .summary("An illegal instruction gives SIGILL, and then makes the runtime abort")
+    .needs(&[Need::GpuCode, Need::AmdIsa]);
+
+fn run(cx: &Cx) -> Result<()> {
+    let launch = cx.launch(&cx.executable()?);
+    let mut gdb = launch.env("HIP_SKIP_ABORT_ON_GPU_ERROR", "0").debug()?;
+    gdb.run_to(gpu_marker("legal"))?;
+    gdb.check("a legal instruction is shown", "x/i $pc", r"\ss_nop 1$")?;
+    let stop = gdb.resume("next")?;
+    cx.check_eq("and is stepped over", stop.reason, StopReason::Stepped);
+
+    gdb.check(
+        "the next is illegal",
+        "x/i $pc",
+        r"\s<illegal instruction>$",
+    )?;
+    let instruction = gdb.transcript(&["x/i $pc"])?;
+    // Where the pc then stands is up to the GPU.
+    let stop = gdb.resume("next")?;
+    cx.check_eq("it gives SIGILL", &stop.reason, &signal("SIGILL"));
+    cx.check("a wave is selected", gdb.is_on_wave()?);
+    cx.mask(r"<\w+\+\d+>", "<place>")?;
+    cx.snapshot_once_recorded("the signal", &(instruction + &report_of(&stop)));
+
+    let stop = gdb.resume("continue")?;
+    cx.check_eq("the runtime aborts", stop.reason, signal("SIGABRT"));
+    let error = "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION";
+    cx.check_match("it says why", &gdb.program_output()?, error);
+    Ok(())
+}
