@@ -1,12 +1,10 @@
 //! A kernel of several work-groups, much like the first one that a HIP programmer debugs.
 //!
-//! It leaves out no check of ROCgdb's test. Its kernel has 512 words to do, not a million.
+//! Its kernel has 512 words to do, not a million.
 
 use gdbcases::{
     Case, Cx, Exit, Need, Program, Required, Result, StopReason, Table, gpu_function, gpu_marker,
 };
-
-use super::common::check_hit;
 
 pub const CASE: Case = Case::new("bit-extract", run)
     .summary("Waves hit a kernel's breakpoint in turn; one lane's result is read and changed");
@@ -29,7 +27,7 @@ fn waves_in_turn(cx: &Cx) -> Result<()> {
     gdb.run_to("main")?;
     let point = gdb.break_at(gpu_function(KERNEL))?.number;
     let first = gdb.resume("continue")?;
-    check_hit(cx, "a wave stops", &first, point, KERNEL);
+    cx.check_hit("a wave stops", &first, point, KERNEL);
     cx.check_lanes("all its lanes hit", &first, 0..cx.wave_size());
     let name = "its agent is starred";
     if cx.supports(Need::Lanes, name) {
@@ -37,12 +35,12 @@ fn waves_in_turn(cx: &Cx) -> Result<()> {
         cx.check_eq(name, gdb.agents()?.starred(), [agent]);
     }
 
-    let mut selected = first.thread.required("a stop that names its wave")?;
+    let mut selected = first.named_thread()?;
     if cx.supports(Need::WaveThreads, "the next wave stops") {
         let second = gdb.resume("continue")?;
-        check_hit(cx, "the next wave stops", &second, point, KERNEL);
+        cx.check_hit("the next wave stops", &second, point, KERNEL);
         cx.check("it is another wave", second.thread != first.thread);
-        selected = second.thread.required("a stop that names its wave")?;
+        selected = second.named_thread()?;
     }
     let threads = gdb.threads()?;
     cx.check_eq("the last to stop is starred", threads.starred(), [selected]);

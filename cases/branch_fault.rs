@@ -1,10 +1,8 @@
 //! A kernel that branches to an address with no code stops there.
 //!
-//! It leaves out no check of ROCgdb's test. A good call through the same pointer is the control.
+//! A good call through the same pointer is the control.
 
 use gdbcases::{Case, Cx, Need, Result, StopReason, gpu_marker};
-
-use super::common::signal;
 
 pub const CASE: Case = Case::new("branch-fault", run)
     .summary("A branch to a bad address stops the wave at that address")
@@ -34,7 +32,7 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.check("the fault is at the branch's target", &print_pc, pointer)?;
 
     if cx.supports(Need::AmdRuntime, "the report") {
-        cx.check_eq("it is a SIGSEGV", stop.reason, signal("SIGSEGV"));
+        cx.check_signal("it is a SIGSEGV", &stop, "SIGSEGV");
         let warning = r"^Warning: precise memory violation signal reporting is not enabled, reported\nlocation may not be accurate\.";
         cx.check_match("it warns of its place", &stop.text, warning);
         let frame = r"^0x0000000000000100 in \?\? \(\)$";

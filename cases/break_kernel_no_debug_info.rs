@@ -1,6 +1,6 @@
 //! A breakpoint on a kernel that is known by its ELF symbol alone.
 //!
-//! It leaves out no check of ROCgdb's test. A kernel that runs first, and must not stop, is the
+//! A kernel that runs first, and must not stop, is the
 //! control.
 
 use gdbcases::{Case, Cx, Need, Program, Result, StopReason, gpu_symbol};

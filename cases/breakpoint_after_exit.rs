@@ -1,7 +1,5 @@
 //! A bare line number refers to the file of the last stop. That must still work once the code of
 //! that stop has been unloaded.
-//!
-//! It leaves out none of the checks of `breakpoint-after-exit.exp`.
 
 use gdbcases::{Case, Cx, Result, gpu_function};
 

@@ -1,8 +1,6 @@
 //! What several cases share.
 
-use gdbcases::{
-    Breakpoint, Cx, Debugger, Exit, Need, Program, Required, Result, Stop, StopReason, Table,
-};
+use gdbcases::{Cx, Debugger, Exit, Need, Program, Required, Result, StopReason, Table};
 
 /// The waves of [`many_waves`]; each is a work-group of 32.
 pub const WAVES: usize = 6;
@@ -18,61 +16,6 @@ pub fn many_waves() -> Vec<Program> {
 
 pub fn spin() -> Vec<Program> {
     vec![Program::new("spin.cpp")]
-}
-
-pub fn signal(name: &str) -> StopReason {
-    StopReason::Signal(name.into())
-}
-
-/// Checks that `stop` is a hit of this breakpoint in this function.
-#[track_caller]
-pub fn check_hit(cx: &Cx, name: &str, stop: &Stop, breakpoint: u32, function: &str) {
-    cx.check_eq(
-        name,
-        (&stop.reason, stop.function()),
-        (&StopReason::Breakpoint(breakpoint), function),
-    );
-}
-
-/// Checks that `end` is the normal exit of this inferior.
-#[track_caller]
-pub fn check_exit(cx: &Cx, name: impl AsRef<str>, end: Stop, inferior: u32) {
-    cx.check_eq(name, (end.reason, end.inferior), (EXITED, Some(inferior)));
-}
-
-/// Checks that `stop` reports this change of a watched value. The check is named "OLD becomes NEW".
-#[track_caller]
-pub fn check_change(cx: &Cx, stop: &Stop, point: &Breakpoint, old: i128, new: i128) -> bool {
-    let seen = match &stop.reason {
-        StopReason::Watchpoint {
-            number,
-            old: Some(old),
-            new: Some(new),
-        } => format!("watchpoint {number}: {old} becomes {new}"),
-        _ => stop.text.clone(),
-    };
-    let change = format!("{old} becomes {new}");
-    let expected = format!("watchpoint {}: {change}", point.number);
-    cx.check_eq(change, seen, expected)
-}
-
-/// What the report of a signal or a watchpoint says on every machine, for a snapshot. The thread
-/// that it names and the place where that has come to are left out.
-pub fn report_of(stop: &Stop) -> String {
-    const OPENINGS: [&str; 4] = [
-        "received signal ",
-        "Hardware watchpoint ",
-        "Old value = ",
-        "New value = ",
-    ];
-    let mut report = String::new();
-    for line in stop.text.lines() {
-        if let Some(start) = OPENINGS.iter().find_map(|opening| line.find(opening)) {
-            report += &line[start..];
-            report.push('\n');
-        }
-    }
-    report
 }
 
 /// Checks which inferior is selected, and returns that dialogue and the frame for a snapshot.

@@ -1,6 +1,4 @@
 //! ROCgdb's variables for a wave's and a lane's place in the grid.
-//!
-//! It leaves out none of the checks of `convenience_variables.exp`.
 
 use gdbcases::{Case, Cx, Need, Program, Result, gpu_marker};
 

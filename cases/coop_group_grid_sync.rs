@@ -1,6 +1,6 @@
 //! A cooperative kernel is debugged across a barrier that spans its whole grid.
 //!
-//! It leaves out no check of ROCgdb's test. As a control, it forges a letter, and the program must
+//! As a control, it forges a letter, and the program must
 //! find exactly that one wrong.
 
 use gdbcases::{Case, Cx, Debugger, Exit, Need, Required, Result, StopReason, gpu_marker, marker};

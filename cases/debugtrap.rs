@@ -1,10 +1,8 @@
 //! The debug trap stops a wave under the debugger, and does nothing without it.
 //!
-//! It leaves out no check of ROCgdb's test. The writes on both sides of the trap are the control.
+//! The writes on both sides of the trap are the control.
 
 use gdbcases::{Case, Cx, Exit, Need, Result, gpu_marker};
-
-use super::common::{report_of, signal};
 
 pub const CASE: Case = Case::new("debugtrap", run)
     .summary("The debug trap gives SIGTRAP just past itself, and the program goes on")
@@ -22,7 +20,7 @@ fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to("main")?;
     let stop = gdb.resume("continue")?;
-    cx.check_eq("the trap is reported", &stop.reason, &signal("SIGTRAP"));
+    cx.check_signal("the trap is reported", &stop, "SIGTRAP");
     cx.check("a wave is selected", gdb.is_on_wave()?);
 
     let (trap, size) = if cx.has(Need::AmdIsa) {
@@ -37,7 +35,7 @@ fn run(cx: &Cx) -> Result<()> {
     )?;
     if cx.supports(Need::Lanes, "the writes") {
         gdb.check_int("only the first write is done", "stage", 1)?;
-        let dialogue = report_of(&stop) + &gdb.last_transcript();
+        let dialogue = stop.without_place() + &gdb.last_transcript();
         cx.snapshot_once_recorded("at the trap", &dialogue);
         gdb.run_to(gpu_marker("past the trap"))?;
         gdb.check_int("the second follows", "stage", 2)?;

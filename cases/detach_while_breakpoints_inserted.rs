@@ -1,6 +1,4 @@
 //! Detaching takes breakpoints out of device code, even those that are always inserted.
-//!
-//! It leaves out none of the checks of `detach-while-breakpoints-inserted.exp`.
 
 use gdbcases::{Case, Cx, Result, gpu_function, marker};
 

@@ -1,12 +1,10 @@
 //! A spinning kernel can be interrupted.
-//!
-//! It leaves out no check of ROCgdb's test.
 
 use std::time::Duration;
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_function, gpu_marker};
 
-use super::common::{self, signal};
+use super::common;
 use super::spinning::{IS_SPINNING, kernel_name, read_flags, release};
 
 pub const CASE: Case = Case::new("device-interrupt", run)
@@ -38,7 +36,7 @@ fn with_the_host(cx: &Cx, way: Way) -> Result<()> {
     gdb.wait_for_program_line(IS_SPINNING)?;
     ask_to_stop(&mut gdb, way)?;
     let stop = gdb.wait_for_stop()?;
-    cx.check_eq("it stops with SIGINT", stop.reason, signal("SIGINT"));
+    cx.check_signal("it stops with SIGINT", &stop, "SIGINT");
 
     gdb.select_wave([0, 0, 0], 0)?;
     cx.check_eq(
@@ -69,7 +67,7 @@ fn wave_alone(cx: &Cx, way: Way) -> Result<()> {
     ask_to_stop(&mut gdb, way)?;
     // Nothing shows that a stop will never come. This is as long as ROCgdb's own test waits.
     let stop = gdb.stop_within(Duration::from_secs(1))?;
-    let is_interrupted = stop.is_some_and(|stop| stop.reason == signal("SIGINT"));
+    let is_interrupted = stop.is_some_and(|stop| stop.signal() == Some("SIGINT"));
     cx.check("it stops with SIGINT", is_interrupted);
     Ok(())
 }

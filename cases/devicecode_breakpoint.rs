@@ -3,9 +3,9 @@
 //! ROCgdb's test loads code eagerly for its line breakpoints; here they start out pending. It leaves
 //! out no other check.
 
-use gdbcases::{Case, Cx, Location, Need, Required, Result, gpu_function, gpu_marker};
+use gdbcases::{Case, Cx, Location, Need, Result, gpu_function, gpu_marker};
 
-use super::common::{self, EXITED, WAVES, check_hit};
+use super::common::{self, WAVES};
 
 pub const CASE: Case = Case::new("devicecode-breakpoint", run)
     .summary("Breakpoints by function and line: temporary, conditional, disabled, cleared, deleted")
@@ -30,7 +30,7 @@ fn by_function(cx: &Cx) -> Result<()> {
     gdb.run_to("main")?;
     let point = gdb.break_at(gpu_function("compute"))?.number;
     let stop = gdb.resume("continue")?;
-    check_hit(cx, "it is hit", &stop, point, "compute");
+    cx.check_hit("it is hit", &stop, point, "compute");
     // Upstream GDB does not skip the prologue of what AMD's compiler builds.
     if cx.supports(Need::Lanes, "it is on the first line") {
         gdb.check_at("it is on the first line", &stop, "first line")?;
@@ -55,7 +55,7 @@ fn by_function(cx: &Cx) -> Result<()> {
 fn temporary(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     let point = gdb.break_once(gpu_function("compute"))?.number;
-    check_hit(cx, "it is hit", &gdb.resume("run")?, point, "compute");
+    cx.check_hit("it is hit", &gdb.resume("run")?, point, "compute");
     gdb.check("it is gone", "info breakpoints", "^No breakpoints")?;
     gdb.continue_to_exit()
 }
@@ -69,7 +69,7 @@ fn by_line(cx: &Cx) -> Result<()> {
     ] {
         let point = gdb.break_at(location)?.number;
         let stop = gdb.resume("run")?;
-        check_hit(cx, &format!("{form} is hit"), &stop, point, "compute");
+        cx.check_hit(format!("{form} is hit"), &stop, point, "compute");
         gdb.check_at(format!("{form} stops on its line"), &stop, "third line")?;
         cx.check_lanes(
             format!("{form} stops the whole wave on its line"),
@@ -108,7 +108,7 @@ fn for_one_thread(cx: &Cx) -> Result<()> {
     cx.require(Need::WaveThreads)?;
     let mut gdb = cx.debug()?;
     let first = gdb.run_to(gpu_function("compute"))?;
-    let thread = first.thread.required("a banner that names its wave")?;
+    let thread = first.named_thread()?;
     gdb.break_if(gpu_marker("last line"), &format!("$_thread == {thread}"))?;
     let stop = gdb.resume("continue")?;
     cx.check_eq("that thread stops", stop.thread, first.thread);
@@ -118,23 +118,23 @@ fn for_one_thread(cx: &Cx) -> Result<()> {
 fn disabled(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     let point = gdb.break_at(gpu_function("compute"))?.number;
-    check_hit(cx, "it is hit first", &gdb.resume("run")?, point, "compute");
+    cx.check_hit("it is hit first", &gdb.resume("run")?, point, "compute");
     let dialogue = gdb.transcript(&[&format!("disable {point}"), "info breakpoints"])?;
     cx.given(Need::Lanes)
         .snapshot("a disabled breakpoint", &dialogue);
     let end = gdb.resume("continue")?;
-    cx.check_eq("the other waves pass it", end.reason, EXITED);
-    cx.check_eq("a new run passes it", gdb.resume("run")?.reason, EXITED);
+    cx.check_exit("the other waves pass it", &end, 0);
+    cx.check_exit("a new run passes it", &gdb.resume("run")?, 0);
 
     gdb.quietly(&format!("enable {point}"))?;
     let stop = gdb.resume("run")?;
-    check_hit(cx, "it is hit once it is enabled", &stop, point, "compute");
+    cx.check_hit("it is hit once it is enabled", &stop, point, "compute");
 
     gdb.quietly(&format!("disable {point}"))?;
     gdb.resume("continue")?;
     gdb.delete_breakpoints()?;
     let end = gdb.resume("run")?;
-    cx.check_eq("it can be deleted while disabled", end.reason, EXITED);
+    cx.check_exit("it can be deleted while disabled", &end, 0);
     Ok(())
 }
 
@@ -148,7 +148,7 @@ fn removed(cx: &Cx) -> Result<()> {
             stop = gdb.resume("continue")?;
         }
         let name = format!("{way}: it is hit first");
-        check_hit(cx, &name, &stop, point, "compute");
+        cx.check_hit(name, &stop, point, "compute");
 
         let command = match way {
             "clear" => format!("clear {line}"),
@@ -156,10 +156,10 @@ fn removed(cx: &Cx) -> Result<()> {
             _ => "delete".into(),
         };
         gdb.command_agreeing(&command)?;
-        cx.check_eq(
+        cx.check_exit(
             format!("{way}: no wave stops afterwards"),
-            gdb.resume("continue")?.reason,
-            EXITED,
+            &gdb.resume("continue")?,
+            0,
         );
     }
     Ok(())

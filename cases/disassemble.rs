@@ -1,6 +1,6 @@
 //! The commands that show a kernel's instructions.
 //!
-//! It leaves out no check of ROCgdb's test. The commands are held against each other as well, so
+//! The commands are held against each other as well, so
 //! the case needs to know no instruction set. The controls are a listing with no option, which the
 //! patterns of the options must refuse, and another place, which must give another instruction.
 

@@ -5,7 +5,6 @@
 use gdbcases::{Case, Cx, Need, Program, Result, gpu_symbol};
 
 use super::bit_extract::{self, KERNEL};
-use super::common::check_hit;
 
 pub const CASE: Case = Case::new("exec-bit-extract", run)
     .summary("A pending kernel breakpoint is hit after a plain program's exec")
@@ -35,11 +34,10 @@ fn follow(cx: &Cx, mode: &str, inferior: u32) -> Result<()> {
     cx.check("the breakpoint is pending", point.pending);
 
     let stop = gdb.resume("continue")?;
-    check_hit(cx, "the new program stops", &stop, point.number, KERNEL);
+    cx.check_hit("the new program stops", &stop, point.number, KERNEL);
     cx.check("a wave is selected", gdb.is_on_wave()?);
     gdb.check_int("its inferior", "$_inferior", inferior)?;
-    gdb.given(Need::Lanes)
-        .and(Need::Unoptimized)
+    gdb.given(Need::DeviceVariables)
         .snapshot("after the exec", ["backtrace"])?;
     gdb.delete_breakpoints()?;
     gdb.continue_to_exit()

@@ -1,10 +1,6 @@
 //! Following `fork` and `vfork`, then `exec`, where either the parent or the child uses the GPU.
-//!
-//! It leaves out no check of ROCgdb's two tests.
 
 use gdbcases::{Case, Cx, Debugger, Location, Need, Program, Result, gpu_function};
-
-use super::common::check_exit;
 
 pub const GPU_TO_NON_GPU: Case = Case::new("fork-exec-gpu-to-non-gpu", |cx| run(cx, Side::Parent))
     .summary("A GPU program forks and runs a plain one")
@@ -42,10 +38,9 @@ fn run(cx: &Cx, gpu_side: Side) -> Result<()> {
                     if detach == "off" {
                         gdb.select_inferior(followed.other().inferior())?;
                         let end = gdb.resume("continue")?;
-                        check_exit(
-                            cx,
+                        cx.check_exit_of(
                             "the other exits normally",
-                            end,
+                            &end,
                             followed.other().inferior(),
                         );
                     }
@@ -81,7 +76,7 @@ fn follow(cx: &Cx, gdb: &mut Debugger, followed: Side, gpu_side: Side) -> Result
         ["print $_inferior", "frame"],
     )?;
     let end = gdb.resume("continue")?;
-    check_exit(cx, "it exits normally", end, followed.inferior());
+    cx.check_exit_of("it exits normally", &end, followed.inferior());
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! A core file that the debugger writes has the same threads and waves as the live program.
 //!
-//! It leaves out no check of ROCgdb's test. A variable that is changed after the writing is the
+//! A variable that is changed after the writing is the
 //! control.
 
 use gdbcases::{Case, Cx, Debugger, Dim3, Need, Program, Required, Result, gpu_marker};

@@ -1,6 +1,6 @@
 //! One lane's private memory is read and written through its generic address.
 //!
-//! It leaves out no check of ROCgdb's test. The other lanes, which must not change, are the control.
+//! The other lanes, which must not change, are the control.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
 

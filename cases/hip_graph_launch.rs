@@ -1,11 +1,9 @@
 //! Kernels that reach the GPU through a graph stop in order, at every launch of it.
 //!
-//! It leaves out no check of ROCgdb's test. The control is a graph of the same kernels in the other
+//! The control is a graph of the same kernels in the other
 //! order, whose stops and digits must turn round with it.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker, marker};
-
-use super::common::check_hit;
 
 pub const CASE: Case = Case::new("hip-graph-launch", run)
     .summary("Two kernels of a captured graph stop in order, in three launches")
@@ -50,7 +48,7 @@ fn follow_launches(cx: &Cx, gdb: &mut Debugger, nodes: [Node; 2]) -> Result<i128
         for ((kernel, line, digit), &point) in nodes.into_iter().zip(&points) {
             cx.prefixed(format!("launch {launch}: {kernel}"), || {
                 let stop = gdb.resume("continue")?;
-                check_hit(cx, "it stops", &stop, point, kernel);
+                cx.check_hit("it stops", &stop, point, kernel);
                 gdb.check_at("on its line", &stop, line)?;
                 gdb.given(Need::Lanes)
                     .check_int("it sees what ran before", "*digits", digits)

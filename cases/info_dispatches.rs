@@ -1,6 +1,6 @@
 //! `info dispatches` and `dispatch find`, with two kernels alive.
 //!
-//! It leaves out none of the checks of `info-dispatches.exp`. The table has no snapshot, since its
+//! The table has no snapshot, since its
 //! columns differ between releases.
 
 use gdbcases::{Case, Cx, Debugger, Dim3, Dispatch, Need, Required, Result, Table, gpu_function};

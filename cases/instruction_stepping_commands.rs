@@ -1,6 +1,6 @@
 //! `stepi` goes into a call in device code, and `nexti` goes over it.
 //!
-//! It leaves out no check of ROCgdb's test. On `sim` the instructions are the CPU's.
+//! On `sim` the instructions are the CPU's.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, gpu_marker};
 

@@ -1,6 +1,4 @@
 //! A second request to stop a wave, made before the first is answered, does no harm.
-//!
-//! It leaves out no check of ROCgdb's test.
 
 use gdbcases::{Case, Cx, Need, Result, StopReason, gpu_marker};
 
@@ -38,8 +36,7 @@ fn run(cx: &Cx) -> Result<()> {
     // A second report would be taken for this stop.
     let next = gdb.run_to(gpu_marker("spinning"))?;
     cx.check_eq("it stops once, and can go on", next.thread, Some(wave.id));
-    gdb.given(Need::Lanes)
-        .and(Need::Unoptimized)
+    gdb.given(Need::DeviceVariables)
         .snapshot("after the requests", ["info lanes"])?;
     release(&mut gdb)?;
     gdb.continue_to_exit()

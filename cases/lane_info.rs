@@ -1,11 +1,7 @@
 //! The lane commands, on a work-group of 64 + 5 work-items whose even ones sleep in `bar`.
-//!
-//! It leaves out none of the checks of `lane-info.exp`.
 
 use gdbcases::LaneFilter::{Active, All, Inactive, Used};
 use gdbcases::{Case, Cx, Debugger, Lane, LaneState, Need, Required, Result, Table, gpu_marker};
-
-use super::common::signal;
 
 pub const CASE: Case = Case::new("lane-info", run)
     .summary("info lanes, lane, lane apply and thread find, stopped and running")
@@ -309,7 +305,7 @@ fn running(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         );
     }
     let stop = gdb.interrupt()?;
-    cx.check_eq("interrupt reports SIGINT", stop.reason, signal("SIGINT"));
+    cx.check_signal("interrupt reports SIGINT", &stop, "SIGINT");
     gdb.select_wave(GROUP, last_wave(cx))?;
     cx.check_eq(
         "the partial wave can be selected again",

@@ -1,10 +1,8 @@
 //! A store beyond a work-group's shared memory is reported, if the GPU is asked to.
 //!
-//! It leaves out no check of ROCgdb's test. A store to the last byte in range is the control.
+//! A store to the last byte in range is the control.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_function};
-
-use super::common::{report_of, signal};
 
 pub const CASE: Case = Case::new("lds-exception", run)
     .summary("A store beyond shared memory gives SIGBUS, or is lost while reporting is off")
@@ -25,12 +23,12 @@ fn run(cx: &Cx) -> Result<()> {
         turn_reporting_on(cx, &mut gdb)?;
     }
     let stop = gdb.resume("continue")?;
-    cx.check_eq("the store faults", &stop.reason, &signal("SIGBUS"));
+    cx.check_signal("the store faults", &stop, "SIGBUS");
     cx.check("a wave is selected", gdb.is_on_wave()?);
     cx.check_stop("it is in the kernel", &stop, "overreach");
     if cx.supports(Need::Lanes, "the store in range") {
         gdb.check_int("the store in range was kept", "bytes_kept", 1)?;
-        let dialogue = report_of(&stop) + &gdb.last_transcript();
+        let dialogue = stop.without_place() + &gdb.last_transcript();
         cx.snapshot_once_recorded("at the fault", &dialogue);
     }
     Ok(())
@@ -48,7 +46,7 @@ fn the_store_is_lost(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let off = r"exception reporting is off \(currently disabled\)";
     gdb.check("that is the default", SHOW, off)?;
     let stop = gdb.resume("continue")?;
-    cx.check_eq("the kernel aborts", stop.reason, signal("SIGABRT"));
+    cx.check_signal("the kernel aborts", &stop, "SIGABRT");
     let message = r"Device-side assertion `bytes\[beyond\] == 'b'' failed\.";
     cx.check_match("it misses its byte", &gdb.program_output()?, message);
     Ok(())

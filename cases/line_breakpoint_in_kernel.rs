@@ -1,10 +1,8 @@
 //! A breakpoint on a kernel's line waits for the kernel, and does not slide into host code.
-//!
-//! It leaves out none of the checks of `line-breakpoint-in-kernel.exp`.
 
 use gdbcases::{Case, Cx, Need, Result};
 
-use super::common::{self, check_hit};
+use super::common;
 
 pub const CASE: Case = Case::new("line-breakpoint-in-kernel", run)
     .summary("A line breakpoint set before its kernel loads stays out of host code")
@@ -23,11 +21,10 @@ fn run(cx: &Cx) -> Result<()> {
     );
 
     let stop = gdb.resume("run")?;
-    check_hit(cx, "its first hit is in the kernel", &stop, 1, "add");
+    cx.check_hit("its first hit is in the kernel", &stop, 1_u32, "add");
     gdb.check_at("it is on its own line", &stop, "in the kernel")?;
     cx.check("a wave hit it", gdb.is_on_wave()?);
-    gdb.given(Need::Lanes)
-        .and(Need::Unoptimized)
+    gdb.given(Need::DeviceVariables)
         .snapshot("the stop", ["frame"])?;
     gdb.continue_to_exit()
 }

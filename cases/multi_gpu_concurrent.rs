@@ -1,6 +1,6 @@
 //! In non-stop mode, one process has a live kernel on every GPU.
 //!
-//! It leaves out no check of ROCgdb's test. `sim`'s devices share one address space, so there a
+//! `sim`'s devices share one address space, so there a
 //! read from the wrong GPU would go unnoticed.
 
 use std::collections::BTreeSet;

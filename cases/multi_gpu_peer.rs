@@ -6,7 +6,6 @@
 
 use gdbcases::{Case, Cx, Debugger, Need, Required, Result, gpu_marker, marker};
 
-use super::common::{check_change, report_of};
 use super::multi_gpu::{
     EVERY_GPU, check_device, device_after, first_value, live_waves, selected_agent,
 };
@@ -54,11 +53,11 @@ fn two_writes(cx: &Cx, gdb: &mut Debugger, owner: usize, watched: Watched) -> Re
     let value = first_value(owner);
     let point = gdb.watch(&format!("-location {WORD}"))?;
     let stop = gdb.resume("continue")?;
-    if !check_change(cx, &stop, &point, value, value + 10) {
+    if !cx.check_change(&stop, point, value, value + 10) {
         return Ok(false);
     }
 
-    let writer = stop.thread.required("a banner that names its wave")?;
+    let writer = stop.named_thread()?;
     check_device(cx, gdb, "the writer", device_after(cx, owner))?;
     gdb.check_int("the writer reads the word", WORD, value + 10)?;
     inspect_owner(cx, gdb, owner)?;
@@ -66,11 +65,11 @@ fn two_writes(cx: &Cx, gdb: &mut Debugger, owner: usize, watched: Watched) -> Re
     cx.check_eq("the writer's kernel", kernel_name(gdb)?, "write_twice");
 
     let stop = gdb.resume("continue")?;
-    check_change(cx, &stop, &point, value + 10, value + 30);
+    cx.check_change(&stop, point, value + 10, value + 30);
     if owner == 0 && watched == Watched::FromKernel {
         let table = gdb.transcript(&["info watchpoints"])?;
         gdb.check_int("the second write is read", WORD, value + 30)?;
-        let dialogue = report_of(&stop) + &table + &gdb.last_transcript();
+        let dialogue = stop.without_place() + &table + &gdb.last_transcript();
         cx.snapshot("two writes", &dialogue);
     }
     gdb.delete_breakpoints()?;

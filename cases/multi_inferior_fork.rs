@@ -1,11 +1,9 @@
 //! A program that forks is run twice, and the debugger follows the child each time. The two
 //! children must not share their breakpoints or their GPU state.
-//!
-//! It leaves out no check of ROCgdb's test.
 
 use gdbcases::{Case, Cx, Location, Need, Result, gpu_marker, marker};
 
-use super::common::{check_exit, check_hit, inferior_and_frame};
+use super::common::inferior_and_frame;
 
 pub const CASE: Case = Case::new("multi-inferior-fork", run)
     .summary("A forking program is run twice, and both children are followed to their ends")
@@ -32,13 +30,7 @@ fn run_twice(cx: &Cx, place: Location, function: &str) -> Result<()> {
     for child in CHILD_INFERIORS {
         gdb.select_inferior(1)?;
         let stop = gdb.resume("run")?;
-        check_hit(
-            cx,
-            &format!("inferior {child} stops"),
-            &stop,
-            point,
-            function,
-        );
+        cx.check_hit(format!("inferior {child} stops"), &stop, point, function);
         let thread = gdb.focus()?.thread;
         cx.check_eq(
             format!("inferior {child} is selected"),
@@ -55,7 +47,7 @@ fn run_twice(cx: &Cx, place: Location, function: &str) -> Result<()> {
         let child = thread.inferior();
         dialogue += &inferior_and_frame(&mut gdb, child)?;
         let end = gdb.resume("continue")?;
-        check_exit(cx, format!("inferior {child} exits normally"), end, child);
+        cx.check_exit_of(format!("inferior {child} exits normally"), &end, child);
     }
     cx.given(Need::Lanes).snapshot(function, &dialogue);
     Ok(())

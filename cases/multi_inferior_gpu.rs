@@ -1,6 +1,6 @@
 //! One debugger holds the waves of several processes at once.
 //!
-//! It leaves out no check of ROCgdb's two tests. `multi-inferior-gpu.exp` starts a child for each
+//! `multi-inferior-gpu.exp` starts a child for each
 //! GPU, where this starts three.
 
 use gdbcases::{
@@ -8,7 +8,7 @@ use gdbcases::{
     marker,
 };
 
-use super::common::{EXITED, check_exit, inferior_and_frame};
+use super::common::{EXITED, inferior_and_frame};
 
 pub const CASE: Case = Case::new("multi-inferior-gpu", |cx| a_few(cx, 3))
     .summary("Several inferiors are stopped in kernels at once")
@@ -52,7 +52,7 @@ fn many(cx: &Cx, children: u32) -> Result<()> {
         gdb.in_background("continue")?;
         let end = gdb.wait_for_stop()?;
         let name = format!("inferior {} alone exits normally", wave.inferior());
-        check_exit(cx, name, end, wave.inferior());
+        cx.check_exit_of(name, &end, wave.inferior());
     }
     cx.check_eq("one wave is left", gdb.waves()?.ids(), [last]);
     snapshot_waves(cx, &mut gdb, &format!("the last of {children}"), &[last])?;
@@ -72,7 +72,7 @@ fn stop_children(cx: &Cx, children: u32) -> Result<(Debugger, Vec<ThreadId>)> {
     let mut waves = Vec::new();
     for stop in gdb.wait_for_stops(children as usize)? {
         if stop.function() == "sign" {
-            waves.push(stop.thread.required("a banner that names its wave")?);
+            waves.push(stop.named_thread()?);
         }
     }
     waves.sort();
@@ -101,9 +101,7 @@ fn snapshot_waves(cx: &Cx, gdb: &mut Debugger, name: &str, waves: &[ThreadId]) -
         gdb.select_thread(wave)?;
         dialogue += &inferior_and_frame(gdb, wave.inferior())?;
     }
-    cx.given(Need::Lanes)
-        .and(Need::Unoptimized)
-        .snapshot(name, &dialogue);
+    cx.given(Need::DeviceVariables).snapshot(name, &dialogue);
     Ok(())
 }
 

@@ -1,15 +1,12 @@
 //! One inferior runs while a second is stopped in a kernel and a third has never started. The
 //! debugger polls inferiors in order, and must hang in none of the six.
 //!
-//! It leaves out no check of ROCgdb's test. The hang was in AMD's part of the debugger, so on `sim`
+//! The hang was in AMD's part of the debugger, so on `sim`
 //! this tries only stock gdb's handling of the inferiors.
 
-use gdbcases::{
-    Case, Cx, Debugger, Executable, Need, Required, Result, Stop, ThreadId, gpu_symbol,
-};
+use gdbcases::{Case, Cx, Debugger, Executable, Need, Result, Stop, ThreadId, gpu_symbol};
 
 use super::bit_extract::{self, KERNEL};
-use super::common::{check_exit, check_hit};
 
 pub const CASE: Case = Case::new("multi-inferior-with-inactive-inferior", run)
     .summary("An idle, a stopped and a running inferior, in all six orders")
@@ -50,10 +47,9 @@ fn three_inferiors(cx: &Cx, executable: &Executable, stopped: u32, running: u32)
 
     gdb.delete_breakpoints()?;
     let end = gdb.resume("continue")?;
-    check_exit(cx, "it exits normally", end, running);
+    cx.check_exit_of("it exits normally", &end, running);
     gdb.select_thread(first_wave)?;
-    gdb.given(Need::Lanes)
-        .and(Need::Unoptimized)
+    gdb.given(Need::DeviceVariables)
         .snapshot("the first has stayed", ["backtrace"])?;
     gdb.continue_to_exit()
 }
@@ -68,8 +64,8 @@ fn start(gdb: &mut Debugger, executable: &Executable, inferior: u32) -> Result<S
 /// Returns the wave that stopped.
 #[track_caller]
 fn check_wave(cx: &Cx, who: &str, stop: &Stop, point: u32, inferior: u32) -> Result<ThreadId> {
-    check_hit(cx, &format!("{who} stops"), stop, point, KERNEL);
-    let thread = stop.thread.required("a banner that names its wave")?;
+    cx.check_hit(format!("{who} stops"), stop, point, KERNEL);
+    let thread = stop.named_thread()?;
     cx.check_eq(
         format!("{who} is in its inferior"),
         thread.inferior(),

@@ -72,8 +72,7 @@ fn all_at_once(cx: &Cx) -> Result<()> {
         names_and_functions(&waves),
         expected,
     );
-    cx.given(Need::Lanes)
-        .and(Need::Unoptimized)
+    cx.given(Need::DeviceVariables)
         .snapshot("every wave", &gdb.last_transcript());
 
     let mut listed = Vec::new();

@@ -1,11 +1,9 @@
 //! In non-stop mode a wave steps over a breakpoint while another wave of its dispatch runs. The
 //! breakpoint must stay in, so the debugger steps a copy of the instruction somewhere else.
 //!
-//! It leaves out no check of ROCgdb's test. On `sim` the copy is made by gdb's code for x86-64.
+//! On `sim` the copy is made by gdb's code for x86-64.
 
-use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Stop, gpu_marker};
-
-use super::common::check_hit;
+use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, gpu_marker};
 
 pub const CASE: Case = Case::new("nonstop-displaced", run)
     .summary("One wave steps over a breakpoint while another of its dispatch runs")
@@ -16,8 +14,8 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.run_to("main")?;
     let point = gdb.break_at(gpu_marker("the first line"))?.number;
     let stop = gdb.resume("continue")?;
-    check_hit(cx, "one wave stops", &stop, point, "let_it_end");
-    gdb.select_thread(stop.thread.required("a banner that names its wave")?)?;
+    cx.check_hit("one wave stops", &stop, point, "let_it_end");
+    gdb.select_thread(stop.named_thread()?)?;
     check_second_runs(cx, &mut gdb, "the other runs before the step")?;
 
     let (stop, log) = next_with_log(cx, &mut gdb)?;

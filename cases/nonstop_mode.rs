@@ -1,12 +1,8 @@
 //! In non-stop mode each wave reports its own stop, and is resumed by itself.
-//!
-//! It leaves out no check of ROCgdb's test.
 
-use gdbcases::{
-    Case, Cx, Debugger, Need, Required, Result, StopReason, ThreadId, gpu_function, gpu_marker,
-};
+use gdbcases::{Case, Cx, Debugger, Need, Result, StopReason, ThreadId, gpu_function, gpu_marker};
 
-use super::common::{self, EXITED, WAVES, check_hit, check_session};
+use super::common::{self, WAVES, check_session};
 
 pub const CASE: Case = Case::new("nonstop-mode", run)
     .summary("One stop for each wave, continue -a, and back to all-stop")
@@ -64,38 +60,38 @@ fn cleared(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
     gdb.continue_to_exit()?;
     cx.check_stop("start stops in main", &gdb.resume("start")?, "main");
     let end = gdb.resume("continue")?;
-    cx.check_eq("no wave stops after start", end.reason, EXITED);
+    cx.check_exit("no wave stops after start", &end, 0);
     Ok(())
 }
 
 fn all_stop(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.quietly("set non-stop off")?;
     let point = gdb.break_at(gpu_function("compute"))?.number;
-    check_hit(cx, "one wave stops", &gdb.resume("run")?, point, "compute");
+    cx.check_hit("one wave stops", &gdb.resume("run")?, point, "compute");
     let listed = list_threads(gdb)?;
     cx.check(
         "the host stops too",
         listed.stopped_on_host > 0 && listed.running_on_host == 0,
     );
     let stop = gdb.resume("continue")?;
-    check_hit(cx, "the next wave stops", &stop, point, "compute");
+    cx.check_hit("the next wave stops", &stop, point, "compute");
 
     gdb.quietly(&format!("disable {point}"))?;
     let end = gdb.resume("continue")?;
-    cx.check_eq("the rest pass the disabled breakpoint", end.reason, EXITED);
+    cx.check_exit("the rest pass the disabled breakpoint", &end, 0);
     check_new_run_passes(cx, gdb)?;
     gdb.quietly(&format!("enable {point}"))?;
     let stop = gdb.resume("run")?;
-    check_hit(cx, "it is hit once it is enabled", &stop, point, "compute");
+    cx.check_hit("it is hit once it is enabled", &stop, point, "compute");
     gdb.command_expecting("clear compute", "^Deleted breakpoint")?;
     gdb.continue_to_exit()
 }
 
 fn check_new_run_passes(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    cx.check_eq(
+    cx.check_exit(
         "a new run passes the disabled breakpoint",
-        gdb.resume("run")?.reason,
-        EXITED,
+        &gdb.resume("run")?,
+        0,
     );
     Ok(())
 }
@@ -107,9 +103,9 @@ fn run_to_all_stops(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<Vec<Threa
     let mut banners = Vec::new();
     let mut waves = Vec::new();
     for stop in gdb.wait_for_stops(WAVES)? {
-        reasons.push(stop.reason);
+        reasons.push(stop.reason.clone());
         banners.push((stop.lanes.len(), stop.switched_to));
-        waves.push(stop.thread.required("a banner that names its wave")?);
+        waves.push(stop.named_thread()?);
     }
     let hit = StopReason::Breakpoint(point);
     cx.check_eq("each stop is a hit", reasons, vec![hit; WAVES]);

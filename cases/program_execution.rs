@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use gdbcases::{Case, Cx, Debugger, Exit, Need, Program, Result, gpu_function, gpu_marker, marker};
 
-use super::common::{WAVES, signal};
+use super::common::WAVES;
 
 pub const CASE: Case = Case::new("program-execution", run)
     .summary("run, start and quit from device code, in three modes")
@@ -106,7 +106,11 @@ fn interrupt_locked(cx: &Cx, gdb: &mut Debugger, command: &str) -> Result<()> {
             gdb.press_ctrl_c()?;
             stop = Some(gdb.wait_for_stop()?);
         }
-        cx.check_eq(name, stop.map(|stop| stop.reason), Some(signal("SIGINT")));
+        cx.check_eq(
+            name,
+            stop.map(|stop| stop.reason),
+            Some(gdbcases::StopReason::Signal("SIGINT".into())),
+        );
     }
     Ok(())
 }

@@ -1,6 +1,4 @@
 //! With the scheduler locked, one wave moves and the others stay where they are.
-//!
-//! It leaves out no check of ROCgdb's test.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -10,7 +8,7 @@ use gdbcases::{
     gpu_marker,
 };
 
-use super::common::{self, EXITED, check_hit, check_session, signal};
+use super::common::{self, check_session};
 
 pub const CASE: Case = Case::new("scheduler-locking", run)
     .summary("next and step in one wave while the others are held")
@@ -71,7 +69,7 @@ fn step_another(cx: &Cx, gdb: &mut Debugger, mode: &str, point: u32) -> Result<(
     let held = other_waves(gdb)?;
     // It stands at the breakpoint, or is on its way there.
     let stop = gdb.resume("with scheduler-locking on -- continue")?;
-    check_hit(cx, "it reports its own hit", &stop, point, "compute");
+    cx.check_hit("it reports its own hit", &stop, point, "compute");
     gdb.command_expecting("show scheduler-locking", &format!(r#""{mode}""#))?;
 
     gdb.snapshot("next with the others held", ["next", "next"])?;
@@ -86,14 +84,13 @@ fn unlock(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
     gdb.quietly("set scheduler-locking off")?;
     gdb.quietly(&format!("disable {point}"))?;
     gdb.continue_to_exit()?;
-    cx.check_eq(
+    cx.check_exit(
         "a new run passes the disabled breakpoint",
-        gdb.resume("run")?.reason,
-        EXITED,
+        &gdb.resume("run")?,
+        0,
     );
     gdb.quietly(&format!("enable {point}"))?;
-    check_hit(
-        cx,
+    cx.check_hit(
         "a new run hits the enabled breakpoint",
         &gdb.resume("run")?,
         point,
@@ -101,7 +98,7 @@ fn unlock(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
     );
     gdb.command_expecting("clear compute", "^Deleted breakpoint")?;
     let end = gdb.resume("continue")?;
-    cx.check_eq("no wave stops once it is cleared", end.reason, EXITED);
+    cx.check_exit("no wave stops once it is cleared", &end, 0);
     Ok(())
 }
 
@@ -129,7 +126,7 @@ fn host_alone(cx: &Cx) -> Result<()> {
     cx.check_eq("it waits for the held waves, in silence", stop, None);
     gdb.press_ctrl_c()?;
     let stop = gdb.wait_for_stop()?;
-    cx.check_eq("Ctrl-C stops it", stop.reason, signal("SIGINT"));
+    cx.check_signal("Ctrl-C stops it", &stop, "SIGINT");
     gdb.quietly("set scheduler-locking off")?;
     let stop = gdb.resume("continue")?;
     gdb.check_at("the waves go on once they are released", &stop, "last line")

@@ -1,10 +1,6 @@
 //! Shared memory can be read and written at a stop, and each work-group has its own.
-//!
-//! It leaves out none of the checks of `shared-memory.exp`.
 
 use gdbcases::{Case, Cx, Debugger, Executable, Need, Program, Result, gpu_marker, marker};
-
-use super::common::signal;
 
 pub const CASE: Case = Case::new("shared-memory", run)
     .summary("Reads and writes one work-group's __shared__ array between two barriers")
@@ -124,7 +120,7 @@ fn without_the_writes(cx: &Cx, executable: &Executable) -> Result<()> {
         gdb.run_to("main")?;
     }
     let stop = gdb.resume("continue")?;
-    cx.check_eq("the kernel's assert fires", stop.reason, signal("SIGABRT"));
+    cx.check_signal("the kernel's assert fires", &stop, "SIGABRT");
     cx.check_eq(
         "it fires in the group that expected the writes",
         gdb.selected_group()?,

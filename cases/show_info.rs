@@ -6,7 +6,7 @@
 use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Table, gpu_function};
 
 use super::bit_extract::{self, KERNEL};
-use super::common::{check_architecture, check_hit};
+use super::common::check_architecture;
 
 pub const CASE: Case = Case::new("show-info", run)
     .summary(
@@ -17,7 +17,7 @@ pub const CASE: Case = Case::new("show-info", run)
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     let point = gdb.break_at(gpu_function(KERNEL))?.number;
-    check_hit(cx, "a wave stops", &gdb.resume("run")?, point, KERNEL);
+    cx.check_hit("a wave stops", &gdb.resume("run")?, point, KERNEL);
 
     if cx.supports(Need::Lanes, "info agents") {
         agents(cx, &mut gdb)?;
@@ -33,8 +33,7 @@ fn run(cx: &Cx) -> Result<()> {
         "info breakpoints",
         &format!(r"(?s)^{point} +breakpoint +keep y .*already hit 1 time$"),
     )?;
-    gdb.given(Need::Lanes)
-        .and(Need::Unoptimized)
+    gdb.given(Need::DeviceVariables)
         .snapshot("breakpoints", ["info breakpoints"])?;
     gdb.check(
         "the process is listed",

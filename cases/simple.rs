@@ -1,10 +1,6 @@
 //! The smoke test: stop in a kernel, and run to the end.
-//!
-//! It leaves out none of the checks of `simple.exp`.
 
 use gdbcases::{Case, Cx, Need, Result, gpu_function};
-
-use super::common::check_hit;
 
 pub const CASE: Case = Case::new("simple", run).summary("Stops in a kernel, and runs to the end");
 
@@ -16,20 +12,19 @@ fn run(cx: &Cx) -> Result<()> {
         .check("the breakpoint is pending", point.pending);
 
     let stop = gdb.resume("continue")?;
-    check_hit(cx, "the kernel stops", &stop, point.number, "add");
+    cx.check_hit("the kernel stops", &stop, point.number, "add");
     cx.check_lanes("its one lane hits the breakpoint", &stop, [0]);
     let name = stop.thread_name.unwrap_or_default();
     cx.given(Need::WaveNames)
         .check_eq("the wave has the kernel's name", name, "add");
-    gdb.given(Need::Lanes).and(Need::Unoptimized).check(
+    gdb.given(Need::DeviceVariables).check(
         "its arguments are read",
         "info args",
         r"\Aa = 19
 b = 23
 ",
     )?;
-    gdb.given(Need::Lanes)
-        .and(Need::Unoptimized)
+    gdb.given(Need::DeviceVariables)
         .snapshot("backtrace", ["backtrace"])?;
     gdb.continue_to_exit()
 }

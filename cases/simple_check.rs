@@ -3,7 +3,7 @@
 //! ROCgdb has no test of this name.
 
 use gdbcases::LaneFilter::Active;
-use gdbcases::{Case, Cx, Exit, Need, Required, Result, StopReason, gpu_marker, marker};
+use gdbcases::{Case, Cx, Exit, Need, Required, Result, gpu_marker, marker};
 
 pub const CASE: Case = Case::new("simple-check", run)
     .summary("A kernel writes squares; its verifier and its watchdog are shown to work")
@@ -67,7 +67,7 @@ fn corrupted(cx: &Cx) -> Result<()> {
 
     gdb.print("squares[37] = -1")?;
     let stop = gdb.resume("continue")?;
-    cx.check_eq("it fails", stop.reason, StopReason::Exited(Exit::Code(1)));
+    cx.check_exit("it fails", &stop, 1);
     cx.check_match(
         "it reports that element alone",
         &gdb.program_output()?,

@@ -1,6 +1,6 @@
 //! If this fails, the machine or the compiler is at fault rather than the debugger.
 //!
-//! It leaves out none of the checks of `simple-outside-debugger.exp`. With no debugger there is
+//! With no debugger there is
 //! no dialogue, and so no snapshot.
 
 use gdbcases::{Case, Cx, Exit, Result};

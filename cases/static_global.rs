@@ -1,7 +1,5 @@
 //! Device globals are found by name. With relocatable device code, a static one has a suffix on
 //! its symbol.
-//!
-//! It leaves out none of the checks of `static-global.exp`.
 
 use gdbcases::{Case, Cx, Need, Program, Result, gpu_marker};
 

@@ -1,13 +1,12 @@
 //! Stepping over the instruction that aborts a kernel reports the abort.
 //!
-//! It leaves out no check of ROCgdb's test. That one builds at `-O1` to keep the steps few, as
+//! That one builds at `-O1` to keep the steps few, as
 //! `--optimization` can here.
 
 use gdbcases::{
     Case, Cx, Debugger, Exit, Need, Program, Result, Stop, StopReason, gpu_function, gpu_symbol,
 };
 
-use super::common::{report_of, signal};
 use super::spinning::kernel_name;
 
 pub const CASE: Case = Case::new("step-abort", run)
@@ -55,7 +54,7 @@ fn check_frame(cx: &Cx, gdb: &mut Debugger, abort: &Stop) -> Result<()> {
         // Whether the trap has a frame of its own depends on the toolkit.
         let selection = gdb.transcript(&["select-frame function give_up"])?;
         gdb.check_int("the write before it is done", "has_begun", 1)?;
-        let dialogue = report_of(abort) + &selection + &gdb.last_transcript();
+        let dialogue = abort.without_place() + &selection + &gdb.last_transcript();
         cx.snapshot("at the abort", &dialogue);
     }
     Ok(())
@@ -74,7 +73,7 @@ fn step_to_abort(cx: &Cx, gdb: &mut Debugger) -> Result<Stop> {
     cx.check_eq(
         "the wave reports SIGABRT",
         (&stop.reason, stop.thread),
-        (&signal("SIGABRT"), Some(wave)),
+        (&StopReason::Signal("SIGABRT".into()), Some(wave)),
     );
     Ok(stop)
 }
@@ -82,7 +81,7 @@ fn step_to_abort(cx: &Cx, gdb: &mut Debugger) -> Result<Stop> {
 fn pass_it_on(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     // A runtime that is handed the exception aborts on a thread of its own.
     let mut end = gdb.resume("continue")?.reason;
-    if end == signal("SIGABRT") {
+    if end == StopReason::Signal("SIGABRT".into()) {
         end = gdb.resume("continue")?.reason;
     }
     cx.check_that("the program dies of it", end, is_bad_exit);

@@ -5,9 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use gdbcases::{
-    Case, Cx, Debugger, Exit, Gpus, Need, Required, Result, StopReason, Table, gpu_marker, marker,
-};
+use gdbcases::{Case, Cx, Debugger, Gpus, Need, Required, Result, Table, gpu_marker, marker};
 
 pub const CASE: Case = Case::new("svm-byte-granularity", run)
     .summary("The host and every device own the bytes of one buffer in turn")
@@ -45,11 +43,7 @@ fn one_byte_written(cx: &Cx) -> Result<()> {
     cx.check_eq("its neighbours stay whole", bytes, expected);
     // Each owner starts exactly one of the sums that take in this byte.
     check_errors(cx, &mut gdb, 1)?;
-    cx.check_eq(
-        "the program fails",
-        gdb.resume("continue")?.reason,
-        StopReason::Exited(Exit::Code(1)),
-    );
+    cx.check_exit("the program fails", &gdb.resume("continue")?, 1);
     Ok(())
 }
 

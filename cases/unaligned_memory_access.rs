@@ -1,7 +1,5 @@
 //! Reads and writes of every small size at every offset. A lane's private memory is stored in
 //! rows of four bytes, so these cross its seams.
-//!
-//! It leaves out none of the checks of `unaligned-memory-access.exp`.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
 

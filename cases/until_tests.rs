@@ -1,6 +1,6 @@
 //! `until` in one wave among several.
 //!
-//! It leaves out no check of ROCgdb's test. Its condition is on a work-item, where that test's is on
+//! Its condition is on a work-item, where that test's is on
 //! a thread's number.
 
 use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Stop, gpu_marker};

@@ -1,6 +1,4 @@
 //! Waves that have ended leave the thread list.
-//!
-//! It leaves out none of the checks of `update-thread-list.exp`.
 
 use gdbcases::{Case, Cx, Need, Required, Result, gpu_function, marker};
 
@@ -16,7 +14,7 @@ fn run(cx: &Cx) -> Result<()> {
         cx.prefixed(format!("round {round}"), || {
             let stop = gdb.resume("continue")?;
             cx.check_stop("the kernel stops", &stop, "mark");
-            gdb.given(Need::Lanes).and(Need::Unoptimized).check_int(
+            gdb.given(Need::DeviceVariables).check_int(
                 "it is this round's launch",
                 "round",
                 round,

@@ -1,10 +1,8 @@
 //! A watchpoint that is set from a wave, on a device global, sees the host write it.
 //!
-//! It leaves out no check of ROCgdb's test. On `sim` the global is ordinary memory of the host.
+//! On `sim` the global is ordinary memory of the host.
 
 use gdbcases::{Case, Cx, Exit, Need, Result, gpu_function};
-
-use super::common::{check_change, report_of};
 
 pub const CASE: Case = Case::new("watch-gpu-global-from-host", run)
     .summary("A watchpoint set in a kernel on a device global sees the host write it")
@@ -22,11 +20,11 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.run_to(gpu_function("read_global"))?;
     let point = gdb.watch("device_global")?;
     let stop = gdb.resume("continue")?;
-    check_change(cx, &stop, &point, 3, 14);
+    cx.check_change(&stop, point, 3, 14);
     cx.check_stop("it is reported in main", &stop, "main");
     cx.check("a host thread is selected", !gdb.is_on_wave()?);
     let afterwards = gdb.transcript(&["info watchpoints"])?;
-    cx.snapshot("after the write", &(report_of(&stop) + &afterwards));
+    cx.snapshot("after the write", &(stop.without_place() + &afterwards));
     gdb.delete_breakpoints()?;
     gdb.continue_to_exit()
 }

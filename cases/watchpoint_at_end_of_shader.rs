@@ -1,11 +1,9 @@
 //! A GPU reports a write late. One in a kernel's last statement must still be reported.
 //!
-//! It leaves out no check of ROCgdb's test. `sim` reports every write at once, so it cannot lose
+//! `sim` reports every write at once, so it cannot lose
 //! one in the way that a GPU does.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, marker};
-
-use super::common::{check_change, report_of};
 
 pub const CASE: Case = Case::new("watchpoint-at-end-of-shader", run)
     .summary("A write in a kernel's last statement is reported, with and without precise memory")
@@ -38,7 +36,7 @@ fn before_second_kernel(cx: &Cx) -> Result<Debugger> {
 fn last_write(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let point = gdb.watch(&format!("-location {WORD}"))?;
     let stop = gdb.resume("continue")?;
-    if !check_change(cx, &stop, &point, 11, 22) {
+    if !cx.check_change(&stop, point, 11, 22) {
         // The program has run to its end.
         return Ok(());
     }
@@ -50,7 +48,7 @@ fn last_write(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     );
     let table = gdb.transcript(&["info watchpoints"])?;
     gdb.check_int("the new value is read", WORD, 22)?;
-    let dialogue = report_of(&stop) + &table + &gdb.last_transcript();
+    let dialogue = stop.without_place() + &table + &gdb.last_transcript();
     cx.snapshot("after the write", &dialogue);
     gdb.continue_to_exit()
 }

@@ -1,10 +1,6 @@
 //! Watchpoints on memory that the host or a kernel writes.
-//!
-//! It leaves out no check of ROCgdb's test.
 
 use gdbcases::{Breakpoint, Case, Cx, Debugger, Need, Result, Stop, gpu_function, marker};
-
-use super::common::{check_change, report_of};
 
 pub const CASE: Case = Case::new("watchpoint-basic", run)
     .summary("Watchpoints set on the host and in a kernel: several, disabled, deleted")
@@ -35,18 +31,18 @@ fn run(cx: &Cx) -> Result<()> {
 fn on_host(cx: &Cx, start: &str) -> Result<()> {
     let mut gdb = debug_from(cx, start)?;
     let point = gdb.watch("on_host")?;
-    check_change(cx, &gdb.resume("continue")?, &point, 5, 17);
+    cx.check_change(&gdb.resume("continue")?, point, 5, 17);
     gdb.continue_to_exit()
 }
 
 fn set_before_kernel(cx: &Cx) -> Result<()> {
     let mut gdb = debug_from(cx, "before the kernel")?;
     let left = gdb.watch("-location *left")?;
-    if !first_write_is_seen(cx, &mut gdb, &left)? {
+    if !first_write_is_seen(cx, &mut gdb, left)? {
         return Ok(());
     }
     for round in 2..=ROUNDS {
-        check_round(cx, &mut gdb, &left, LEFT, round)?;
+        check_round(cx, &mut gdb, left, LEFT, round)?;
     }
     gdb.continue_to_exit()
 }
@@ -59,8 +55,8 @@ fn set_in_kernel(cx: &Cx) -> Result<()> {
     let right = gdb.watch(&format!("-location {place}"))?;
     let mut dialogue = String::new();
     for round in 1..=ROUNDS {
-        let stop = check_round(cx, &mut gdb, &right, RIGHT, round)?;
-        dialogue += &report_of(&stop);
+        let stop = check_round(cx, &mut gdb, right, RIGHT, round)?;
+        dialogue += &stop.without_place();
     }
     dialogue += &gdb.transcript(&["info watchpoints"])?;
     gdb.check_int("the last value is read", place, RIGHT[ROUNDS])?;
@@ -72,7 +68,7 @@ fn set_in_kernel(cx: &Cx) -> Result<()> {
 fn deleted_in_kernel(cx: &Cx) -> Result<()> {
     let mut gdb = debug_from(cx, "before the kernel")?;
     let left = gdb.watch("-location *left")?;
-    if !first_write_is_seen(cx, &mut gdb, &left)? {
+    if !first_write_is_seen(cx, &mut gdb, left)? {
         return Ok(());
     }
     cx.check("a wave made the write", gdb.is_on_wave()?);
@@ -84,13 +80,13 @@ fn two_at_once(cx: &Cx) -> Result<()> {
     let mut gdb = debug_from(cx, "before the kernel")?;
     let left = gdb.watch("-location *left")?;
     let right = gdb.watch("-location *right")?;
-    if !first_write_is_seen(cx, &mut gdb, &left)? {
+    if !first_write_is_seen(cx, &mut gdb, left)? {
         return Ok(());
     }
-    check_round(cx, &mut gdb, &right, RIGHT, 1)?;
+    check_round(cx, &mut gdb, right, RIGHT, 1)?;
     for round in 2..=ROUNDS {
-        check_round(cx, &mut gdb, &left, LEFT, round)?;
-        check_round(cx, &mut gdb, &right, RIGHT, round)?;
+        check_round(cx, &mut gdb, left, LEFT, round)?;
+        check_round(cx, &mut gdb, right, RIGHT, round)?;
     }
     gdb.continue_to_exit()
 }
@@ -99,20 +95,20 @@ fn disabled(cx: &Cx) -> Result<()> {
     let mut gdb = debug_from(cx, "before the kernel")?;
     let left = gdb.watch("-location *left")?;
     let right = gdb.watch("-location *right")?;
-    if !first_write_is_seen(cx, &mut gdb, &left)? {
+    if !first_write_is_seen(cx, &mut gdb, left)? {
         return Ok(());
     }
     gdb.quietly(&format!("disable {}", left.number))?;
     for round in 1..=2 {
-        check_round(cx, &mut gdb, &right, RIGHT, round)?;
+        check_round(cx, &mut gdb, right, RIGHT, round)?;
     }
     gdb.quietly(&format!("enable {}", left.number))?;
     gdb.quietly(&format!("disable {}", right.number))?;
     for round in 3..=ROUNDS {
-        check_round(cx, &mut gdb, &left, LEFT, round)?;
+        check_round(cx, &mut gdb, left, LEFT, round)?;
     }
     gdb.quietly(&format!("enable {}", right.number))?;
-    check_round(cx, &mut gdb, &right, RIGHT, ROUNDS)?;
+    check_round(cx, &mut gdb, right, RIGHT, ROUNDS)?;
     gdb.continue_to_exit()
 }
 
@@ -144,9 +140,9 @@ fn debug_from(cx: &Cx, start: &str) -> Result<Debugger> {
 }
 
 /// Where it is not, the program has run to its end, and so has the story.
-fn first_write_is_seen(cx: &Cx, gdb: &mut Debugger, left: &Breakpoint) -> Result<bool> {
+fn first_write_is_seen(cx: &Cx, gdb: &mut Debugger, left: Breakpoint) -> Result<bool> {
     let stop = gdb.resume("continue")?;
-    Ok(check_change(cx, &stop, left, LEFT[0], LEFT[1]))
+    Ok(cx.check_change(&stop, left, LEFT[0], LEFT[1]))
 }
 
 /// Continues to the write that this round makes to the watched place.
@@ -154,11 +150,11 @@ fn first_write_is_seen(cx: &Cx, gdb: &mut Debugger, left: &Breakpoint) -> Result
 fn check_round(
     cx: &Cx,
     gdb: &mut Debugger,
-    point: &Breakpoint,
+    point: Breakpoint,
     values: [i128; ROUNDS + 1],
     round: usize,
 ) -> Result<Stop> {
     let stop = gdb.resume("continue")?;
-    check_change(cx, &stop, point, values[round - 1], values[round]);
+    cx.check_change(&stop, point, values[round - 1], values[round]);
     Ok(stop)
 }

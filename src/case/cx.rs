@@ -18,7 +18,7 @@ use super::snapshots::Snapshots;
 use super::verdicts::Verdicts;
 use crate::compile::program::{Executable, Program};
 use crate::expectation::{Expected, ExpectedResult};
-use crate::gdb::model::Stop;
+use crate::gdb::model::{Breakpoint, Stop, StopReason, Value};
 use crate::job::JobContext;
 use crate::job::{Part, Share};
 use crate::machine::facts::Facts;
@@ -28,6 +28,7 @@ use crate::results::check::{Cause, Check, Verdict};
 use crate::results::event::CaseEvent;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
+use crate::sys::system::Exit;
 use crate::sys::text::multi_line_regex;
 
 /// A running case.
@@ -287,6 +288,22 @@ impl Cx {
         })
     }
 
+    /// Checks that there are `rows`, and that `holds` is true of each. A failure shows the first of
+    /// which it is not.
+    #[track_caller]
+    pub fn check_each<A: Debug>(
+        &self,
+        name: impl AsRef<str>,
+        rows: &[A],
+        holds: impl Fn(&A) -> bool,
+    ) -> bool {
+        let wrong = rows.iter().find(|row| !holds(row));
+        self.judge(name.as_ref(), !rows.is_empty() && wrong.is_none(), || {
+            let actual = wrong.map_or("no rows".into(), |row| format!("{row:?}"));
+            (name.as_ref().into(), actual)
+        })
+    }
+
     /// Checks that `text` holds a match for the regular expression `pattern`, in which `^` and `$`
     /// match at each line. Returns the groups of the match, with the whole match as group 0.
     #[track_caller]
@@ -317,9 +334,73 @@ impl Cx {
     /// Checks that `stop` is in this function. A failure shows the whole report.
     #[track_caller]
     pub fn check_stop(&self, name: impl AsRef<str>, stop: &Stop, function: &str) -> bool {
-        self.judge(name.as_ref(), stop.function() == function, || {
-            (format!("a stop in {function}"), stop.text.clone())
-        })
+        let holds = stop.function() == function;
+        self.judge_stop(name.as_ref(), stop, holds, format!("a stop in {function}"))
+    }
+
+    /// Checks that `stop` is a hit of this breakpoint in this function.
+    #[track_caller]
+    pub fn check_hit(
+        &self,
+        name: impl AsRef<str>,
+        stop: &Stop,
+        breakpoint: impl Into<u32>,
+        function: &str,
+    ) -> bool {
+        let number = breakpoint.into();
+        let holds = stop.reason == StopReason::Breakpoint(number) && stop.function() == function;
+        self.judge_stop(
+            name.as_ref(),
+            stop,
+            holds,
+            format!("a hit of breakpoint {number} in {function}"),
+        )
+    }
+
+    /// Checks that `stop` reports this signal, such as `SIGINT`.
+    #[track_caller]
+    pub fn check_signal(&self, name: impl AsRef<str>, stop: &Stop, signal: &str) -> bool {
+        let holds = stop.signal() == Some(signal);
+        self.judge_stop(name.as_ref(), stop, holds, format!("a stop with {signal}"))
+    }
+
+    /// Checks that `stop` reports that a program exited with this code.
+    #[track_caller]
+    pub fn check_exit(&self, name: impl AsRef<str>, stop: &Stop, code: i32) -> bool {
+        let holds = stop.reason == StopReason::Exited(Exit::Code(code));
+        self.judge_stop(
+            name.as_ref(),
+            stop,
+            holds,
+            format!("an exit with code {code}"),
+        )
+    }
+
+    /// Checks that `stop` reports the normal exit of this inferior.
+    #[track_caller]
+    pub fn check_exit_of(&self, name: impl AsRef<str>, stop: &Stop, inferior: u32) -> bool {
+        let holds =
+            stop.reason == StopReason::Exited(Exit::Code(0)) && stop.inferior == Some(inferior);
+        self.judge_stop(
+            name.as_ref(),
+            stop,
+            holds,
+            format!("the normal exit of inferior {inferior}"),
+        )
+    }
+
+    /// Checks that `stop` reports this change of a watched integer. The check is named
+    /// `OLD becomes NEW`.
+    #[track_caller]
+    pub fn check_change(&self, stop: &Stop, watchpoint: Breakpoint, old: i128, new: i128) -> bool {
+        let change = StopReason::Watchpoint {
+            number: watchpoint.number,
+            old: Some(Value(old.to_string())),
+            new: Some(Value(new.to_string())),
+        };
+        let name = format!("{old} becomes {new}");
+        let expected = format!("a report of watchpoint {watchpoint} that {name}");
+        self.judge_stop(&name, stop, stop.reason == change, expected)
     }
 
     /// Checks that these lanes, and no others, hit the breakpoint of `stop`. It is UNSUPPORTED
@@ -385,6 +466,11 @@ impl Cx {
             covers: Vec::new(),
         }));
         self
+    }
+
+    #[track_caller]
+    fn judge_stop(&self, name: &str, stop: &Stop, holds: bool, expected: String) -> bool {
+        self.judge(name, holds, || (expected, stop.text.clone()))
     }
 
     /// Records whether `holds`. `explain` gives what was expected and what came.

@@ -99,6 +99,20 @@ impl DebuggerGiven<'_> {
         Ok(())
     }
 
+    /// [`Debugger::check_ints`].
+    #[track_caller]
+    pub fn check_ints(
+        self,
+        name: impl AsRef<str>,
+        expression: &str,
+        expected: impl IntoIterator<Item: Into<i128>>,
+    ) -> Result<()> {
+        if self.is_supported(name.as_ref()) {
+            self.gdb.check_ints(name, expression, expected)?;
+        }
+        Ok(())
+    }
+
     /// [`Debugger::snapshot`].
     #[track_caller]
     pub fn snapshot<const N: usize>(self, name: &str, commands: [&str; N]) -> Result<()> {

@@ -18,7 +18,7 @@ use crate::gdb::session::{Channel, DebuggerLaunch, Interface};
 use crate::gdb::transport::{DebuggerTerminal, ProgramProcess, Terminals, Transport};
 use crate::machine::facts::Facts;
 use crate::machine::lease::LockFiles;
-use crate::machine::need::{Gpus, Need};
+use crate::machine::need::{Gpus, Need, NeedSubject};
 use crate::machine::target::Device;
 use crate::replay::{DIALOGUES_FILE, PrivateNames, Question, ReplayLog};
 use crate::results::check::{Cause, Check};
@@ -92,6 +92,9 @@ impl JobContext {
     pub fn unmet(&self, need: Need) -> Option<String> {
         if need == Need::DeviceWatchpoints {
             self.gpus.reserve_watch_registers();
+        }
+        if let NeedSubject::AllOf(parts) = need.subject() {
+            return parts.iter().find_map(|&part| self.unmet(part));
         }
         let question = Question::Need(format!("{need:?}"));
         let answer = self

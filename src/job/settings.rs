@@ -86,6 +86,7 @@ impl Settings {
         let target = &self.target;
         let of_machine = match need.subject() {
             NeedSubject::Target(need) => return self.backend().lacks(target, need),
+            NeedSubject::AllOf(parts) => return parts.iter().find_map(|&part| self.unmet(part)),
             NeedSubject::Machine(need) => need,
         };
         match of_machine {

@@ -5,6 +5,7 @@ macro_rules! needs {
     (
         of the target { $($(#[$target_doc:meta])* $target:ident,)* }
         of the machine { $($(#[$machine_doc:meta])* $machine:ident,)* }
+        made of others { $($(#[$whole_doc:meta])* $whole:ident = [$($part:ident),*],)* }
     ) => {
         /// Something that not every target has. A check whose need is unmet is UNSUPPORTED.
         // Recordings store a need by its name.
@@ -13,6 +14,7 @@ macro_rules! needs {
         pub enum Need {
             $($(#[$target_doc])* $target,)*
             $($(#[$machine_doc])* $machine,)*
+            $($(#[$whole_doc])* $whole,)*
         }
 
         /// A need that each backend answers for itself.
@@ -24,12 +26,13 @@ macro_rules! needs {
         pub(crate) enum MachineNeed { $($machine,)* }
 
         impl Need {
-            pub(crate) const ALL: &[Self] = &[$(Self::$target,)* $(Self::$machine,)*];
+            pub(crate) const ALL: &[Self] = &[$(Self::$target,)* $(Self::$machine,)* $(Self::$whole,)*];
 
             pub(crate) fn subject(self) -> NeedSubject {
                 match self {
                     $(Self::$target => NeedSubject::Target(TargetNeed::$target),)*
                     $(Self::$machine => NeedSubject::Machine(MachineNeed::$machine),)*
+                    $(Self::$whole => NeedSubject::AllOf(&[$(Self::$part),*]),)*
                 }
             }
         }
@@ -39,6 +42,8 @@ macro_rules! needs {
 pub(crate) enum NeedSubject {
     Target(TargetNeed),
     Machine(MachineNeed),
+    /// Only the parts are asked, so a recording can answer for a need that it never met.
+    AllOf(&'static [Need]),
 }
 
 needs! {
@@ -73,8 +78,7 @@ needs! {
         SharedDevice,
         /// The rocSHMEM library.
         RocShmem,
-        /// Commands that list and select a wave's lanes. Upstream GDB has waves and no lanes, and it
-        /// cannot read device variables, unwind device frames or list dispatches either.
+        /// Commands that list and select a wave's lanes. Upstream GDB has waves and no lanes.
         Lanes,
         /// Waves that are named after their kernel in thread lists and stop reports.
         WaveNames,
@@ -107,6 +111,17 @@ needs! {
         /// Open MPI's `mpirun` and `mpicxx`, for which `spawn_ranks` asks.
         #[doc(hidden)]
         Mpi,
+    }
+    made of others {
+        /// The locals and arguments of device code can be read, and so its frames print the same
+        /// everywhere. That takes a build without optimisation.
+        DeviceVariables = [Lanes, Unoptimized],
+        /// `__device__` variables, and a kernel's arguments, can be read at any optimisation.
+        DeviceGlobals = [Lanes],
+        /// A wave's stack can be unwound, as `backtrace`, `finish` and a step over a call need.
+        DeviceBacktraces = [Lanes],
+        /// `info agents`, `info queues` and `info dispatches`.
+        DeviceTables = [Lanes],
     }
 }
 

@@ -50,6 +50,20 @@ pub fn case(cx: &Cx) -> Result<()> {
 
     let stop = gdb.run_to(gpu_function("add"))?;
     cx.check_stop("wrong function", &stop, "main");
+    cx.check_hit("right hit", &stop, 2_u32, "add");
+    cx.check_hit("another breakpoint", &stop, 1_u32, "add");
+    cx.check_hit("a hit elsewhere", &stop, 2_u32, "main");
+    cx.check_signal("no signal", &stop, "SIGTRAP");
+    cx.check_exit("no exit", &stop, 0);
+    cx.check_exit_of("no exit of an inferior", &stop, 1);
+    cx.check_each("right rows", &[2, 4], |n| n % 2 == 0);
+    cx.check_each("one wrong row", &[2, 3], |n| n % 2 == 0);
+    cx.check_each("no rows", &[0; 0], |_| true);
+    gdb.check_output("no output", "the sum")?;
+    gdb.print("1")?;
+    let dialogue = gdb.dialogue(|gdb| gdb.print("a").and_then(|_| gdb.print("b")))?;
+    let both = r"\A\(gdb\) print a\n.* = 19\n\(gdb\) print b\n.* = 23\n\z";
+    cx.check_match("right dialogue", &dialogue, both);
     cx.check_lanes("wrong lanes", &stop, [0, 1]);
     gdb.check_int("wrong value", "a", 20)?;
     gdb.check_int("no such symbol", "nothing", 0)?;
@@ -96,6 +110,17 @@ fn each_verb_fails_when_it_should() {
         ("PASS", "a refusal can be read"),
         ("PASS", "an empty list is no refusal"),
         ("FAIL", "wrong function"),
+        ("PASS", "right hit"),
+        ("FAIL", "another breakpoint"),
+        ("FAIL", "a hit elsewhere"),
+        ("FAIL", "no signal"),
+        ("FAIL", "no exit"),
+        ("FAIL", "no exit of an inferior"),
+        ("PASS", "right rows"),
+        ("FAIL", "one wrong row"),
+        ("FAIL", "no rows"),
+        ("FAIL", "no output"),
+        ("PASS", "right dialogue"),
         ("FAIL", "wrong lanes"),
         ("FAIL", "wrong value"),
         ("FAIL", "no such symbol"),

@@ -72,6 +72,7 @@ impl Launch {
         }
         self.cx.0.takeover.keep(running.clone());
         Ok(Debugger {
+            gathered: None,
             sources: self.sources(),
             cx: self.cx,
             running,

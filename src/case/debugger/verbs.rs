@@ -10,8 +10,8 @@ use super::running::RunningDebugger;
 use super::{Location, location};
 use crate::case::{Cx, DebuggerGiven, snapshots};
 use crate::gdb::model::{
-    Agent, Breakpoint, Dim3, Dispatch, Focus, Frame, Lane, LaneFilter, LaneId, LaneState, Queue,
-    Required, Stop, StopReason, Thread, ThreadId, Value, WaveId,
+    Agent, Breakpoint, Dim3, Dispatch, Focus, Frame, Lane, LaneFilter, LaneId, Queue, Required,
+    Stop, StopReason, Thread, ThreadId, Value, WaveId,
 };
 use crate::gdb::parse;
 use crate::gdb::session::{Dialect, Ending, Session, State};
@@ -35,6 +35,8 @@ pub struct Debugger {
     pub(in crate::case) cx: Cx,
     pub(super) running: Rc<RunningDebugger<Session>>,
     pub(super) sources: Vec<PathBuf>,
+    /// The transcripts of the verbs so far, while [`dialogue`](Self::dialogue) runs.
+    pub(super) gathered: Option<String>,
 }
 
 /// Any command.
@@ -124,6 +126,19 @@ impl Debugger {
             .iter()
             .try_for_each(|command| session.query(command).map(drop))?;
         Ok(session.transcript.clone())
+    }
+
+    /// Runs `verbs`, and returns the commands and replies of those that inspect the program or
+    /// select something, for a snapshot. So one command serves a typed check and a snapshot.
+    #[track_caller]
+    pub fn dialogue<T>(&mut self, verbs: impl FnOnce(&mut Self) -> Result<T>) -> Result<String> {
+        drop(self.begin());
+        let outer = self.gathered.replace(String::new());
+        let result = verbs(self);
+        let last = std::mem::take(&mut self.running.dialogue().transcript);
+        let dialogue = self.gathered.take().unwrap_or_default() + &last;
+        self.gathered = outer.map(|outer| outer + &dialogue);
+        result.map(|_| dialogue)
     }
 
     /// The commands and replies behind the latest verb that inspects the program, for a snapshot.
@@ -244,6 +259,13 @@ impl Debugger {
             .into_iter()
             .map(|lane| show((lane, expected(lane).into())));
         self.check_read(name.as_ref(), actual, expected.collect())
+    }
+
+    /// Checks all that the program has printed, as [`Cx::check_match`] does.
+    #[track_caller]
+    pub fn check_output(&self, name: impl AsRef<str>, pattern: &str) -> Result<()> {
+        self.cx.check_match(name, &self.program_output()?, pattern);
+        Ok(())
     }
 
     /// Checks that `stop` is on the line that has this marker.
@@ -559,6 +581,20 @@ impl Debugger {
         Ok(frames.into_iter().map(|frame| frame.function).collect())
     }
 
+    /// `backtrace`, of which only the outermost function is returned. For a wave that is its kernel.
+    #[track_caller]
+    pub fn outermost_function(&mut self) -> Result<String> {
+        self.function_names()?.pop().required("a frame")
+    }
+
+    /// `info threads`. Returns the host's threads alone.
+    #[track_caller]
+    pub fn host_threads(&mut self) -> Result<Vec<Thread>> {
+        let mut threads = self.threads()?;
+        threads.retain(|thread| !thread.is_wave());
+        Ok(threads)
+    }
+
     /// `info threads`, which lists host threads and waves.
     #[track_caller]
     pub fn threads(&mut self) -> Result<Vec<Thread>> {
@@ -575,15 +611,9 @@ impl Debugger {
     #[track_caller]
     pub fn lanes(&mut self, filter: LaneFilter) -> Result<Vec<Lane>> {
         let lanes = self.in_dialect(|dialect, session| dialect.lanes(session, filter))?;
-        let letter = |lane: &Lane| match lane.state {
-            LaneState::Active => 'A',
-            LaneState::Inactive => 'I',
-            LaneState::Unused => 'U',
-            LaneState::Running => 'R',
-        };
         self.cx.context().show_lanes(
             "lanes listed",
-            lanes.iter().map(|lane| (lane.index, letter(lane))),
+            lanes.iter().map(|lane| (lane.index, lane.state.letter())),
         );
         Ok(lanes)
     }
@@ -637,6 +667,12 @@ impl Debugger {
     #[track_caller]
     pub fn selected_group(&mut self) -> Result<Dim3> {
         self.selected_wave()?.group.required("a known work-group")
+    }
+
+    /// `thread`. Returns the number of the wave's GPU. It is an error on a host thread.
+    #[track_caller]
+    pub fn selected_agent(&mut self) -> Result<u32> {
+        self.selected_wave()?.agent.required("the wave's agent")
     }
 
     /// `thread`. Returns the lane. It is an error on a host thread, and under a debugger without
@@ -714,7 +750,10 @@ impl Debugger {
     pub(crate) fn begin(&mut self) -> RefMut<'_, Session> {
         self.cx.note_site();
         let mut session = self.running.dialogue();
-        session.transcript.clear();
+        let ended = std::mem::take(&mut session.transcript);
+        if let Some(gathered) = &mut self.gathered {
+            *gathered += &ended;
+        }
         session
     }
 

@@ -1,6 +1,6 @@
 //! Short ways for a case to read what the debugger said.
 
-use super::{Agent, Dispatch, Lane, Queue, Thread, ThreadId};
+use super::{Agent, Dispatch, Lane, LaneState, Queue, Thread, ThreadId};
 use crate::sys::error::{Error, Result};
 
 /// Takes the value out of an `Option` that the case cannot do without.
@@ -49,3 +49,29 @@ table_of!(Lane, index: u32);
 table_of!(Agent, id: u32);
 table_of!(Queue, id: u32);
 table_of!(Dispatch, id: u32);
+
+/// The `State` column of a table of lanes.
+pub trait LaneTable {
+    /// The `Id` and `State` columns, with neighbours that are alike joined: `0A 1I 2A 3-63U`.
+    fn states(&self) -> String;
+
+    /// The numbers of the lanes that are in this state.
+    fn in_state(&self, state: LaneState) -> Vec<u32>;
+}
+
+impl LaneTable for [Lane] {
+    fn states(&self) -> String {
+        let runs =
+            self.chunk_by(|one, next| one.state == next.state && one.index + 1 == next.index);
+        let spelled = runs.map(|run| match run {
+            [first, .., last] => format!("{}-{}{}", first.index, last.index, last.state.letter()),
+            _ => format!("{}{}", run[0].index, run[0].state.letter()),
+        });
+        Vec::from_iter(spelled).join(" ")
+    }
+
+    fn in_state(&self, state: LaneState) -> Vec<u32> {
+        let lanes = self.iter().filter(|lane| lane.state == state);
+        lanes.map(|lane| lane.index).collect()
+    }
+}

@@ -1,10 +1,13 @@
 //! Breakpoints, and the ways in which a program stops.
 
-use super::{Frame, LaneId, ThreadId, Value};
+use std::fmt;
+
+use super::{Frame, LaneId, Required, ThreadId, Value};
+use crate::sys::error::Result;
 use crate::sys::system::Exit;
 
-/// A breakpoint or a watchpoint that was set.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A breakpoint or a watchpoint that was set. It prints as its number, for a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Breakpoint {
     /// The debugger's number for it.
@@ -13,6 +16,18 @@ pub struct Breakpoint {
     pub pending: bool,
     /// The line that the debugger chose, if it named one.
     pub line: Option<u32>,
+}
+
+impl fmt::Display for Breakpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.number.fmt(f)
+    }
+}
+
+impl From<Breakpoint> for u32 {
+    fn from(breakpoint: Breakpoint) -> Self {
+        breakpoint.number
+    }
 }
 
 /// Why the program stopped.
@@ -69,6 +84,35 @@ pub struct Stop {
 }
 
 impl Stop {
+    /// The thread or wave that stopped. It is an error if the report names none.
+    pub fn named_thread(&self) -> Result<ThreadId> {
+        self.thread.required("a report that names its thread")
+    }
+
+    /// The signal that it reports, such as `SIGINT`.
+    pub fn signal(&self) -> Option<&str> {
+        match &self.reason {
+            StopReason::Signal(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// What the report of a signal or a watchpoint says on every machine, for a snapshot. The
+    /// thread that it names and the place where that has come to are left out.
+    pub fn without_place(&self) -> String {
+        const OPENINGS: [&str; 4] = [
+            "received signal ",
+            "Hardware watchpoint ",
+            "Old value = ",
+            "New value = ",
+        ];
+        let parts = self.text.lines().filter_map(|line| {
+            let start = OPENINGS.iter().find_map(|opening| line.find(opening))?;
+            Some(format!("{}\n", &line[start..]))
+        });
+        parts.collect()
+    }
+
     /// What the function returned, as the debugger printed it.
     pub fn returned_text(&self) -> Option<&str> {
         self.returned.as_ref().map(Value::text)

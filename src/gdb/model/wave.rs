@@ -117,6 +117,26 @@ pub struct Thread {
 }
 
 impl Thread {
+    /// Whether it is a wave, rather than a host thread.
+    pub fn is_wave(&self) -> bool {
+        self.wave.is_some()
+    }
+
+    /// Whether the table shows it as `(running)`.
+    pub fn is_running(&self) -> bool {
+        self.frame.is_none()
+    }
+
+    /// A wave's work-group, where the debugger knows it.
+    pub fn group(&self) -> Option<Dim3> {
+        self.wave?.group
+    }
+
+    /// A wave's index in its work-group, where the debugger knows it.
+    pub fn index(&self) -> Option<u32> {
+        self.wave?.index
+    }
+
     /// The function of the frame, or an empty string while the thread runs.
     pub fn function(&self) -> &str {
         self.frame.as_ref().map_or("", |frame| &frame.function)
@@ -134,6 +154,18 @@ pub enum LaneState {
     Unused,
     /// It has a work-item, and the wave is running.
     Running,
+}
+
+impl LaneState {
+    /// As the `State` column has it.
+    pub(crate) fn letter(self) -> char {
+        match self {
+            Self::Active => 'A',
+            Self::Inactive => 'I',
+            Self::Unused => 'U',
+            Self::Running => 'R',
+        }
+    }
 }
 
 /// Which lanes of a wave a verb takes.

@@ -43,6 +43,13 @@ impl MiValue {
     }
 }
 
+/// Lets a case write `cx.check_eq(name, &record["reason"], "breakpoint-hit")`.
+impl PartialEq<str> for MiValue {
+    fn eq(&self, text: &str) -> bool {
+        self.text() == Some(text)
+    }
+}
+
 impl Index<&str> for MiValue {
     type Output = Self;
 
