@@ -4,9 +4,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::JobKind;
 use super::attempt::{AttemptEnd, AttemptReport};
 use super::work_order::WorkOrder;
+use super::{JobKind, flake};
 use crate::job::Settings;
 use crate::results::check::{Cause, Check, Failure, Verdict};
 use crate::results::event::CaseEvent;
@@ -102,6 +102,12 @@ pub(super) fn conclude_job(
         let name = "update snapshots".into();
         last.attempt.checks.push(Check { name, ..check });
     }
+    if reports
+        .iter()
+        .any(AttemptReport::has_failed_beyond_snapshots)
+    {
+        withdraw_advice_on_snapshots(&mut reports);
+    }
     let status = status_of(&reports, is_whole, is_ignored);
     let remark = why_unfinished.unwrap_or("the run stopped it, to check its GPU");
     let stopped = |check| Check {
@@ -110,6 +116,9 @@ pub(super) fn conclude_job(
         ..check
     };
     let was_running = reports.iter().any(AttemptReport::was_stopped);
+    let ended = reports.iter_mut().filter(|report| !report.was_stopped());
+    let ended = ended.map(|report| &mut report.attempt).collect();
+    flake::explain(ended, &*settings.backend().dialect(), out);
     let mut attempts = Vec::new();
     for mut report in reports {
         if report.was_stopped() {
@@ -125,6 +134,16 @@ pub(super) fn conclude_job(
         });
     }
     (status, attempts)
+}
+
+/// Beside a check that failed, a text that differs or varies is a symptom, and no text to accept or
+/// to mask.
+fn withdraw_advice_on_snapshots(reports: &mut [AttemptReport]) {
+    let checks = reports.iter_mut().flat_map(|it| &mut it.attempt.checks);
+    let snapshots = checks.filter(|check| check.cause == Some(Cause::Snapshot));
+    for failure in snapshots.filter_map(|check| check.failure.as_mut()) {
+        failure.advice = None;
+    }
 }
 
 /// The end of its dialogue, which shows where it was.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::catalog::Catalog;
 use super::originals::TestsuiteConfig;
 use super::plan::EarlyEnd;
+use super::schedule::Repeats;
 use super::selection::TestRequest;
 use super::shard::Shard;
 use crate::expectation::Expectations;
@@ -35,7 +36,7 @@ pub(crate) struct RunConfig<'a> {
     pub replay: Option<ReplayRequest>,
 
     pub workers: WorkerCount,
-    pub repeat: u32,
+    pub repeats: Repeats,
     pub retries: u32,
     /// For one reply, in a retry that follows a timeout.
     pub retry_timeout: Duration,

@@ -68,8 +68,18 @@ impl JobFolder {
 
     /// Removes what earlier attempts wrote. From here on, every new file counts as ours.
     pub fn clear(&self) -> Result<()> {
-        for file in contents(&self.path).difference(&self.foreign) {
-            let file = self.path.join(file);
+        self.remove_ours_in(&self.path)?;
+        self.write(&Ledger::AllBut(self.foreign.clone()))
+    }
+
+    /// `part` is this folder, or that of one attempt in it.
+    pub(super) fn remove_ours_in(&self, part: &Path) -> Result<()> {
+        let is_foreign = |file: &Path| {
+            file.strip_prefix(&self.path)
+                .is_ok_and(|it| self.foreign.contains(it))
+        };
+        let files = contents(part).into_iter().map(|file| part.join(file));
+        for file in files.filter(|file| !is_foreign(file)) {
             std::fs::remove_file(&file).cannot_at("remove", &file)?;
             for folder in file
                 .ancestors()
@@ -80,7 +90,7 @@ impl JobFolder {
                 let _ = std::fs::remove_dir(folder);
             }
         }
-        self.write(&Ledger::AllBut(self.foreign.clone()))
+        Ok(())
     }
 
     /// Dates the ledger of the job that works in `folder`, in case the runner does not live to

@@ -8,7 +8,7 @@ use super::Job;
 use super::attempt::AttemptReport;
 use super::config::Setup;
 use super::health::SanityCheck;
-use super::schedule::{Turn, TurnEnd};
+use super::schedule::{Repeats, Turn, TurnEnd};
 use super::work_order::WorkOrder;
 use crate::job::{AttemptTerms, Settings};
 use crate::machine::lease::Lease;
@@ -28,9 +28,9 @@ pub(crate) struct RunPlan<'a> {
     /// Absolute.
     pub out: &'a Path,
     pub workers: usize,
-    /// `--jobs`, which also bounds the parts of one job. There are no more workers than jobs.
+    /// `--jobs`, which also bounds the parts of one job. There are no more workers than attempts.
     pub allowed_workers: usize,
-    pub repeat: u32,
+    pub repeats: Repeats,
     pub retries: u32,
     /// For one reply, in a retry that follows a timeout.
     pub retry_timeout: Duration,
@@ -88,7 +88,8 @@ impl RunPlan<'_> {
             }
         }
         let mut folder = self.out.join(job.id.folder());
-        if turn.number > 1 {
+        // Repetitions run at once, so none may have the others inside its folder.
+        if turn.number > 1 || self.repeats.count > 1 {
             folder.push(format!("attempt-{}", turn.number));
         }
         Some(WorkOrder {
@@ -99,14 +100,18 @@ impl RunPlan<'_> {
         })
     }
 
-    pub(super) fn end_of(&self, report: &AttemptReport) -> TurnEnd {
+    pub(super) fn end_of(&self, turn: Turn, report: &AttemptReport) -> TurnEnd {
         let attempt = &report.attempt;
         let has_failed = match self.settings.update {
             UpdateMode::Off => attempt.has_failed(),
             _ => report.has_failed_beyond_snapshots(),
         };
         let mut causes = attempt.failures().map(|check| check.cause);
-        if !has_failed {
+        let is_ignored = self.settings.expectations.ignores(&self.jobs[turn.job].id);
+        let is_skipped = !attempt.has_tested() && !report.was_stopped();
+        if is_skipped || (has_failed && is_ignored && self.repeats.until_failure) {
+            TurnEnd::Futile
+        } else if !has_failed {
             TurnEnd::Passed
         } else if attempt.has_crashed() {
             TurnEnd::Crashed

@@ -4,6 +4,9 @@ use super::config::{FlagRole, GivenFlag, RunConfig};
 use crate::results::test_id::TestId;
 use crate::sys::text::{invoked_as, quote};
 
+/// One run would hardly show a failure that it took these to find.
+const FOR_A_FLAKE: [&str; 2] = ["--repeat", "--until-failure"];
+
 /// With a testsuite, a filter takes files too, which the rerun of a case must leave out.
 pub(super) fn command(
     config: &RunConfig,
@@ -28,7 +31,7 @@ pub(super) fn command(
         matches!(
             flag.role,
             FlagRole::Verdict | FlagRole::Machine | FlagRole::Local
-        )
+        ) || FOR_A_FLAKE.contains(&&*flag.name)
     });
     let line = format!("{} {choice} --target {target} {flags}", quote(invoked_as()));
     line.trim_end().into()

@@ -4,11 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io::PipeWriter;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::Scope;
 use std::time::Instant;
 
 use super::attempt::{self, AttemptReport, RunControl};
+use super::flake::PASSES_COMPARED;
 use super::health::watch::{GpuEvent, GpuNews, GpuWatch};
 use super::health::{Diagnosis, HealthCheck, Sickness};
 use super::job_times::JobTimes;
@@ -67,6 +69,20 @@ struct JobProgress {
     is_unwatched: bool,
 }
 
+impl JobProgress {
+    /// A hunt has no end, so only its latest passes keep their checks and their files.
+    fn forget_old_pass(&mut self, out: &Path) -> Result<()> {
+        let is_whole_pass =
+            |it: &&mut AttemptReport| it.attempt.has_tested() && !it.attempt.has_failed();
+        let mut passes = self.reports.values_mut().rev().filter(is_whole_pass);
+        let (Some(old), Some(folder)) = (passes.nth(PASSES_COMPARED), &self.folder) else {
+            return Ok(());
+        };
+        (old.attempt.checks, old.snapshots) = (Vec::new(), Vec::new());
+        folder.remove_ours_in(&out.join(&old.attempt.folder))
+    }
+}
+
 enum ThreadMessage {
     /// From the attempt of this worker.
     News(usize, GpuNews),
@@ -110,7 +126,7 @@ pub(crate) fn run(mut plan: RunPlan, observe: &mut dyn FnMut(&RunEvent)) -> Resu
             threads: 0,
             idle_workers: (0..plan.workers).collect(),
             running: BTreeMap::new(),
-            schedule: Schedule::new(retries, plan.repeat),
+            schedule: Schedule::new(retries, plan.repeats),
             watch: match is_watched {
                 true => GpuWatch::over(&target.pool),
                 false => GpuWatch::default(),
@@ -327,7 +343,7 @@ impl Dispatcher<'_, '_> {
             });
         }
         if is_recalled || !report.was_stopped() {
-            report.is_retried = self.schedule.end(turn, self.plan.end_of(&report));
+            report.is_retried = self.schedule.end(turn, self.plan.end_of(turn, &report));
         }
         if is_recalled && !report.is_retried {
             self.schedule.start_again(turn);
@@ -343,6 +359,10 @@ impl Dispatcher<'_, '_> {
                 report.was_stopped() || conclude::tries_again(&report.attempt, &retried.attempt);
         }
         progress.reports.insert(turn.number, report);
+        if self.plan.repeats.until_failure {
+            let forgotten = progress.forget_old_pass(self.plan.out);
+            self.stop_on_error(forgotten);
+        }
         if self.schedule.is_done(turn.job) {
             self.conclude(turn.job, None);
         }

@@ -81,7 +81,7 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
     originals::check_tools(&jobs, &settings.target, &out.path)?;
     warnings.extend(doubts_about(config, &settings)?);
     let allowed_workers = workers(config, &settings, &mut warnings);
-    let workers = allowed_workers.min(jobs.len());
+    let workers = allowed_workers.min(jobs.len() * config.repeats.count as usize);
     let sanity = sanity(config, &settings, &mut warnings)?;
     if let Some(shard) = earlier.as_mut().and_then(|earlier| earlier.shard.as_mut()) {
         shard::note_rerun(shard, config, &jobs, &settings)?;
@@ -110,7 +110,7 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
         out: &out.path,
         workers,
         allowed_workers,
-        repeat: config.repeat,
+        repeats: config.repeats,
         retries: config.retries,
         retry_timeout: config.retry_timeout,
         retry_ignored: config.retry_ignored,

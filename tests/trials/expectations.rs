@@ -171,7 +171,7 @@ fn written_entries_excuse_their_run() {
     assert_contains(&text, "would replace");
     assert_eq!(lab.read("new.toml"), written);
 
-    let text = lab.run("--tests flaky --repeat 2 --output-expectations -", 1);
+    let text = lab.run("--tests flaky --repeat 2 -j1 --output-expectations -", 1);
     assert_contains(
         &text,
         "check = \"this is not the first run\"\nresult = \"skip\"",

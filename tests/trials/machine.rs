@@ -176,7 +176,7 @@ fn the_binary_may_be_replaced_during_a_run() {
     std::fs::hard_link(std::env::current_exe().unwrap(), &binary).unwrap();
     let mut command = lab.in_shell(
         "shift; exec \"$BINARY\" \"$@\"",
-        "--tests awaits-release --repeat 2",
+        "--tests awaits-release --repeat 2 -j1",
     );
     command.env("BINARY", &binary).stdout(Stdio::piped());
     let runner = command.spawn().unwrap();

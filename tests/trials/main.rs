@@ -13,6 +13,7 @@ mod early_end;
 mod expectations;
 mod expecting;
 mod fixtures;
+mod flakes;
 mod lab;
 mod leases;
 mod losses;
@@ -50,6 +51,7 @@ fn main() -> ExitCode {
         let cases = [
             fixtures::ALL,
             early_end::CASES,
+            flakes::CASES,
             losses::CASES,
             machine_cases::ALL,
             sharing::CASES,
@@ -71,6 +73,7 @@ fn main() -> ExitCode {
         early_end::TESTS,
         expectations::TESTS,
         expecting::TESTS,
+        flakes::TESTS,
         leases::TESTS,
         losses::TESTS,
         machine::TESTS,

@@ -58,7 +58,7 @@ fn a_retry_that_passes_is_flaky() {
     assert_contains(&lab.read("out/junit.xml"), "<flakyFailure");
     lab.write("runs", "");
     assert_contains(
-        &lab.run("--tests flaky --repeat 3", 1),
+        &lab.run("--tests flaky --repeat 3 -j1", 1),
         "1 of 3 runs failed",
     );
 }

@@ -299,14 +299,14 @@ fn a_text_that_varies_is_never_a_baseline() {
     // The fixture takes the first line away in each run.
     lab.write("texts-in-turn", "B\nB\nC");
     assert_contains(
-        &lab.run("--tests snap-a --update --repeat 3", 1),
+        &lab.run("--tests snap-a --update --repeat 3 -j1", 1),
         "different texts",
     );
     assert_contains(&lab.run("accept", 1), "its text varied");
     assert_eq!(lab.read(ONE), before);
     lab.write("texts-in-turn", "B\nB\nB");
     assert_contains(
-        &lab.run("--tests snap-a --update --repeat 3", 0),
+        &lab.run("--tests snap-a --update --repeat 3 -j1", 0),
         "1 snapshot updated",
     );
     assert!(lab.read(ONE).ends_with("---\nB\n"));

@@ -344,7 +344,7 @@ fn a_killed_run_leaves_a_red_junit_file() {
 
 fn an_interrupted_repeat_keeps_its_failure() {
     let lab = Lab::new();
-    let mut runner = lab.spawn("--tests fails-then-waits --repeat 3");
+    let mut runner = lab.spawn("--tests fails-then-waits --repeat 3 -j1");
     lab.wait_for("waiting");
     signal(&runner, libc::SIGTERM);
     assert_eq!(runner.wait().unwrap().code(), Some(130));

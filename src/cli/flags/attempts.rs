@@ -2,6 +2,7 @@
 
 use clap::Args;
 
+use crate::run::schedule::Repeats;
 use crate::snapshot::UpdateMode;
 
 #[derive(Args)]
@@ -15,9 +16,13 @@ pub(super) struct AttemptFlags {
     #[arg(long, requires = "update")]
     pub overwrite_hardware: bool,
 
-    /// Run each case N times; one failure fails it
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    pub repeat: u32,
+    /// Run each test N times, on all jobs and GPUs; one failure fails it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: Option<u32>,
+
+    /// Repeat the tests until one fails, or as often as --repeat says
+    #[arg(long, conflicts_with_all = ["update", "max_failed_retries"])]
+    until_failure: bool,
 
     /// Retry a failed case up to N times; one that then passes is FLAKY
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -29,6 +34,14 @@ pub(super) struct AttemptFlags {
 }
 
 impl AttemptFlags {
+    pub fn repeats(&self) -> Repeats {
+        let usual = if self.until_failure { u32::MAX } else { 1 };
+        Repeats {
+            count: self.repeat.unwrap_or(usual),
+            until_failure: self.until_failure,
+        }
+    }
+
     pub fn update_mode(&self) -> UpdateMode {
         match (self.update, self.overwrite_hardware) {
             (false, _) => UpdateMode::Off,

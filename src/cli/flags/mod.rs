@@ -98,7 +98,7 @@ impl RunFlags {
                 Some(_) => WorkerCount::Exactly(1),
                 None => manner.workers(),
             },
-            repeat: attempts.repeat,
+            repeats: attempts.repeats(),
             retries: attempts.max_failed_retries,
             retry_timeout: self.limits.retry_timeout,
             retry_ignored: attempts.retry_ignored_tests,
