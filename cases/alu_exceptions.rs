@@ -9,8 +9,6 @@ use gdbcases::{
     Case, Cx, Debugger, Launch, Need, Program, Result, Stop, StopReason, gpu_function, gpu_marker,
 };
 
-use super::common::{report_of, signal};
-
 pub const CASE: Case = Case::new("alu-exceptions", each_exception)
     .summary("Each of seven arithmetic exceptions gives SIGFPE, right after its instruction")
     .needs(&[Need::GpuCode, Need::AmdIsa])
@@ -80,11 +78,7 @@ fn each_exception(cx: &Cx) -> Result<()> {
     cx.variant("not enabled", || {
         let mut gdb = launch(cx, FLOAT_DIV0)?.debug()?;
         let stop = gdb.resume("run")?;
-        cx.check_eq(
-            "the kernel comes to its trap",
-            stop.reason,
-            signal("SIGTRAP"),
-        );
+        cx.check_signal("the kernel comes to its trap", &stop, "SIGTRAP");
         gdb.continue_to_exit()
     });
     Ok(())
@@ -102,7 +96,7 @@ fn raise(cx: &Cx, exception: Exception) -> Result<()> {
     gdb.run_to(gpu_marker(exception.operation))?;
 
     let stop = step_until_a_signal(&mut gdb)?;
-    cx.check_eq("a step gives SIGFPE", &stop.reason, &signal("SIGFPE"));
+    cx.check_signal("a step gives SIGFPE", &stop, "SIGFPE");
     let instruction = exception.instruction;
     let just_after = format!(r"\A   0x.*{instruction}.*\n=> 0x");
     gdb.check(
@@ -110,10 +104,10 @@ fn raise(cx: &Cx, exception: Exception) -> Result<()> {
         "x/2i $before",
         &just_after,
     )?;
-    cx.snapshot_once_recorded("the signal", &report_of(&stop));
+    cx.snapshot_once_recorded("the signal", &stop.without_place());
 
     let stop = gdb.resume("continue")?;
-    cx.check_eq("the runtime aborts", stop.reason, signal("SIGABRT"));
+    cx.check_signal("the runtime aborts", &stop, "SIGABRT");
     cx.check_match(
         "it says why",
         &gdb.program_output()?,
@@ -150,12 +144,8 @@ fn resume(cx: &Cx) -> Result<()> {
     cx.variant("without the signal", || {
         let mut gdb = hold_all_at_the_exception(cx)?;
         let stop = gdb.resume("signal 0")?;
-        cx.check_eq(
-            "the wave comes to its trap",
-            &stop.reason,
-            &signal("SIGTRAP"),
-        );
-        cx.snapshot_once_recorded("the trap", &report_of(&stop));
+        cx.check_signal("the wave comes to its trap", &stop, "SIGTRAP");
+        cx.snapshot_once_recorded("the trap", &stop.without_place());
         Ok(())
     });
     Ok(())
@@ -167,7 +157,7 @@ fn hold_all_at_the_exception(cx: &Cx) -> Result<Debugger> {
     gdb.run_to(gpu_function("calculate"))?;
     enable(cx, &mut gdb, FLOAT_DIV0)?;
     let stop = gdb.resume("continue")?;
-    cx.check_eq("the division gives SIGFPE", stop.reason, signal("SIGFPE"));
+    cx.check_signal("the division gives SIGFPE", &stop, "SIGFPE");
 
     let running = gdb
         .threads()?

@@ -3,8 +3,6 @@
 
 use gdbcases::{Case, Cx, Need, Result, StopReason, gpu_marker};
 
-use super::common::{report_of, signal};
-
 pub const CASE: Case = Case::new("illegal-insn-sigill", run)
     .summary("An illegal instruction gives SIGILL, and then makes the runtime abort")
     .needs(&[Need::GpuCode, Need::AmdIsa]);
@@ -25,13 +23,13 @@ fn run(cx: &Cx) -> Result<()> {
     let instruction = gdb.transcript(&["x/i $pc"])?;
     // Where the pc then stands is up to the GPU.
     let stop = gdb.resume("next")?;
-    cx.check_eq("it gives SIGILL", &stop.reason, &signal("SIGILL"));
+    cx.check_signal("it gives SIGILL", &stop, "SIGILL");
     cx.check("a wave is selected", gdb.is_on_wave()?);
     cx.mask(r"<\w+\+\d+>", "<place>")?;
-    cx.snapshot_once_recorded("the signal", &(instruction + &report_of(&stop)));
+    cx.snapshot_once_recorded("the signal", &(instruction + &stop.without_place()));
 
     let stop = gdb.resume("continue")?;
-    cx.check_eq("the runtime aborts", stop.reason, signal("SIGABRT"));
+    cx.check_signal("the runtime aborts", &stop, "SIGABRT");
     let error = "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION";
     cx.check_match("it says why", &gdb.program_output()?, error);
     Ok(())

@@ -8,8 +8,6 @@ use std::collections::BTreeSet;
 
 use gdbcases::{Case, Cx, Debugger, Need, Program, Result, StopReason, gpu_function, gpu_symbol};
 
-use super::common::check_hit;
-
 pub const STEP: Case = Case::new("step-over-kernel-exit", step)
     .summary("stepi over a wave's last instruction says that it exited, and keeps it selected")
     .programs(kernel_exit)
@@ -139,13 +137,7 @@ fn bring_all_to_the_end(cx: &Cx, step_over: StepOver) -> Result<Debugger> {
         let mut groups = BTreeSet::new();
         for hit in 1..=WAVES {
             let stop = gdb.resume("continue")?;
-            check_hit(
-                cx,
-                &format!("hit {hit}"),
-                &stop,
-                point.number,
-                "end_at_once",
-            );
+            cx.check_hit(format!("hit {hit}"), &stop, point, "end_at_once");
             groups.insert(gdb.selected_group()?);
         }
         cx.check_eq("each wave hit it once", groups.len(), WAVES);

@@ -5,8 +5,6 @@
 
 use gdbcases::{Case, Cx, Debugger, Need, Program, Result, gpu_function};
 
-use super::common::{report_of, signal};
-
 pub const EXACT_FAULT: Case = Case::new("precise-memory", exact_fault)
     .summary("The precise-memory setting is shown, and makes a fault stop at its instruction")
     .needs(&[Need::GpuCode, Need::AmdIsa]);
@@ -50,13 +48,13 @@ fn exact_fault(cx: &Cx) -> Result<()> {
     gdb.run_to(gpu_function("load_twice"))?;
     gdb.quietly("set amdgpu precise-memory on")?;
     let stop = gdb.resume("continue")?;
-    cx.check_eq("the load faults", &stop.reason, &signal("SIGSEGV"));
+    cx.check_signal("the load faults", &stop, "SIGSEGV");
 
     // With XNACK, the load is to be tried again, so the pc stays on it.
     let has_xnack = gdb.wait_for_program_line("running on")?.contains("xnack+");
     let place = if has_xnack { "bad_load" } else { "after_load" };
     gdb.check_int("the pc is exact", &format!("$pc == &{place}"), 1)?;
-    cx.snapshot_once_recorded("the report", &report_of(&stop));
+    cx.snapshot_once_recorded("the report", &stop.without_place());
     Ok(())
 }
 

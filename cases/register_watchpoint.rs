@@ -5,8 +5,6 @@
 
 use gdbcases::{Case, Cx, Need, Result, gpu_marker};
 
-use super::common::{check_change, check_hit, report_of};
-
 pub const CASE: Case = Case::new("register-watchpoint", run)
     .summary("A watchpoint on a register fires for its own wave, and for no other")
     .needs(&[Need::GpuCode, Need::AmdIsa]);
@@ -30,8 +28,8 @@ fn it_fires(cx: &Cx) -> Result<()> {
     )?;
 
     let stop = gdb.resume("continue")?;
-    check_change(cx, &stop, &point, 1, 2);
-    cx.snapshot_once_recorded("the change", &report_of(&stop));
+    cx.check_change(&stop, point, 1, 2);
+    cx.snapshot_once_recorded("the change", &stop.without_place());
     gdb.check("it stops right after the change", "x/i $pc", r"\ss_nop 2$")?;
     gdb.select_wave([0, 0, 0], 0)?;
     gdb.check_int("the first wave's register is unchanged", "$s40", 1)?;
@@ -48,11 +46,10 @@ fn it_stays_silent(cx: &Cx) -> Result<()> {
     gdb.watch("$s40")?;
     let point = gdb.break_at(gpu_marker("in the second wave"))?;
     let stop = gdb.resume("continue")?;
-    check_hit(
-        cx,
+    cx.check_hit(
         "the second wave comes to its breakpoint",
         &stop,
-        point.number,
+        point,
         "take_turns",
     );
     Ok(())
