@@ -32,6 +32,7 @@
 
 mod author;
 mod case;
+mod causes;
 mod cli;
 mod compare;
 mod compile;

@@ -9,8 +9,8 @@ use crate::results::check::{Cause, Check};
 pub(super) struct UnreportedErrors {
     /// One for each debugger that broke down.
     happened: RefCell<Vec<Check>>,
-    /// The errors that ended the case or a variant.
-    passed_up: RefCell<Vec<Check>>,
+    /// The errors that ended the case or a variant, each with how many breakdowns came before it.
+    passed_up: RefCell<Vec<(Check, usize)>>,
 }
 
 impl UnreportedErrors {
@@ -19,18 +19,22 @@ impl UnreportedErrors {
     }
 
     pub fn note_passed_up(&self, error: &Check) {
-        self.passed_up.borrow_mut().push(error.clone());
+        let before = self.happened.borrow().len();
+        self.passed_up.borrow_mut().push((error.clone(), before));
     }
 
     /// Each error accounts for one breakdown, so a known crash does not hide another.
     pub fn take_swallowed(&self) -> Vec<Check> {
-        let mut swallowed = self.happened.take();
-        for error in self.passed_up.take() {
-            if let Some(index) = swallowed.iter().position(|it| is_the_same(it, &error)) {
-                swallowed.remove(index);
+        let mut swallowed: Vec<_> = self.happened.take().into_iter().map(Some).collect();
+        for (error, before) in self.passed_up.take() {
+            // Two debuggers may die with the same words. The error is then the nearer one's.
+            let alike = (swallowed.iter_mut().zip(1_usize..))
+                .filter(|(it, _)| it.as_ref().is_some_and(|it| is_the_same(it, &error)));
+            if let Some((breakdown, _)) = alike.min_by_key(|(_, number)| number.abs_diff(before)) {
+                *breakdown = None;
             }
         }
-        swallowed
+        swallowed.into_iter().flatten().collect()
     }
 }
 

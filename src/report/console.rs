@@ -1,25 +1,29 @@
-//! What a run prints: a line for each case, then the failures, then the totals.
+//! What a run prints while it goes on: a line for each test, and for one that is slow.
 
 use std::collections::BTreeMap;
 use std::io::IsTerminal;
-use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::results::check::{Check, Verdict, explain, title};
-use crate::results::event::SnapshotState;
-use crate::results::format::{Attempt, CaseResult, RunEvent, RunResults, Status};
+use crate::results::check::{Check, Verdict, title};
+use crate::results::format::{CaseResult, RunEvent, RunResults, Status};
 use crate::sys::console::say;
-use crate::sys::text::{count, invoked_as, one_line, printable, quote};
+use crate::sys::text::one_line;
 
 pub(crate) const TIMING_HEADING: &str = "Times on ";
-const MOST_FAILURES_SHOWN: usize = 8;
+/// A test is called slow after this long, and again whenever its time has doubled.
+const SLOW: Duration = Duration::from_secs(30);
 
 pub(crate) struct Console {
     progress: ProgressBar,
-    running: Vec<String>,
+    running: Vec<RunningTest>,
     is_quiet: bool,
+    /// Where there is no progress bar to show what is running.
+    slow_watch: Option<(mpsc::Sender<Vec<RunningTest>>, JoinHandle<()>)>,
 }
 
 pub(crate) struct ConsoleStyle {
@@ -28,7 +32,13 @@ pub(crate) struct ConsoleStyle {
     pub shows_progress: bool,
 }
 
-fn painted(status: Status, width: usize) -> String {
+#[derive(Clone)]
+struct RunningTest {
+    name: String,
+    since: Instant,
+}
+
+pub(super) fn painted(status: Status, width: usize) -> String {
     let style = match status {
         Status::Passed => AnsiColor::Green.on_default(),
         Status::Failed | Status::NotRun => AnsiColor::Red.on_default().bold(),
@@ -39,11 +49,8 @@ fn painted(status: Status, width: usize) -> String {
 
 impl Console {
     pub fn new(cases: usize, style: ConsoleStyle) -> Self {
-        let ConsoleStyle {
-            is_quiet,
-            shows_progress,
-        } = style;
-        let is_live = shows_progress && std::io::stdout().is_terminal();
+        let is_terminal = std::io::stdout().is_terminal();
+        let is_live = style.shows_progress && is_terminal;
         let target = if is_live {
             ProgressDrawTarget::stdout()
         } else {
@@ -55,36 +62,84 @@ impl Console {
                 ProgressStyle::with_template("[{pos}/{len}] {elapsed} running: {wide_msg}")
         {
             progress.set_style(style);
-            progress.enable_steady_tick(std::time::Duration::from_millis(500));
+            progress.enable_steady_tick(Duration::from_millis(500));
         }
+        let slow_watch = (!is_terminal).then(|| {
+            let (sender, updates) = mpsc::channel();
+            (
+                sender,
+                std::thread::spawn(move || watch_for_slow_tests(&updates)),
+            )
+        });
         Self {
             progress,
             running: Vec::new(),
-            is_quiet,
+            is_quiet: style.is_quiet,
+            slow_watch,
         }
     }
 
     pub fn observe(&mut self, event: &RunEvent) {
         match event {
-            RunEvent::CaseStarted(id) => self.running.push(id.to_string()),
+            RunEvent::CaseStarted(id) => self.running.push(RunningTest {
+                name: one_line(id.as_str()),
+                since: Instant::now(),
+            }),
             RunEvent::CaseFinished(case) => {
-                self.running.retain(|name| name != case.id.as_str());
+                let name = one_line(case.id.as_str());
+                self.running.retain(|test| test.name != name);
                 self.progress.inc(1);
                 if case.status != Status::NotRun
                     && !(self.is_quiet && case.status == Status::Passed)
                 {
-                    self.progress.suspend(|| say!("{}", case_line(case)));
+                    let all = self.progress.length().unwrap_or_default();
+                    let line = case_line(case, self.progress.position(), all);
+                    self.progress.suspend(|| say!("{line}"));
                 }
             }
         }
-        self.progress.set_message(self.running.join(", "));
+        let names: Vec<&str> = self.running.iter().map(|test| &*test.name).collect();
+        self.progress.set_message(names.join(", "));
+        if let Some((watch, _)) = &self.slow_watch {
+            let _ = watch.send(self.running.clone());
+        }
     }
 }
 
 impl Drop for Console {
     fn drop(&mut self) {
         self.progress.finish_and_clear();
+        if let Some((sender, thread)) = self.slow_watch.take() {
+            drop(sender);
+            let _ = thread.join();
+        }
     }
+}
+
+/// `updates` lists the running tests whenever they change.
+fn watch_for_slow_tests(updates: &mpsc::Receiver<Vec<RunningTest>>) {
+    let mut running = Vec::new();
+    let mut last_look = Instant::now();
+    loop {
+        match updates.recv_timeout(Duration::from_secs(1)) {
+            Ok(tests) => running = tests,
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return,
+        }
+        let now = Instant::now();
+        for RunningTest { name, since } in &running {
+            if is_newly_slow(last_look - *since, now - *since) {
+                let seconds = (now - *since).as_secs_f64();
+                say!("SLOW        {name:<34} {seconds:>6.0} s  still running");
+            }
+        }
+        last_look = now;
+    }
+}
+
+fn is_newly_slow(at_last_look: Duration, now: Duration) -> bool {
+    let doublings = |time: Duration| (time.as_secs() / SLOW.as_secs()).checked_ilog2();
+    doublings(now) > doublings(at_last_look)
 }
 
 /// `3 PASS, 1 FAIL`.
@@ -99,7 +154,8 @@ pub(super) fn tally<'a>(checks: impl IntoIterator<Item = &'a Check>) -> String {
     parts.collect::<Vec<_>>().join(", ")
 }
 
-fn case_line(case: &CaseResult) -> String {
+/// The line of the test that ended as number `done` of `all`.
+fn case_line(case: &CaseResult, done: u64, all: u64) -> String {
     let mut details = match case.status {
         Status::Unsupported => match case.checks() {
             [first, ..] if case.id.is_case() => one_line(first.remark.as_deref().unwrap_or("")),
@@ -110,160 +166,22 @@ fn case_line(case: &CaseResult) -> String {
         _ => tally(case.checks()),
     };
     if case.attempts.len() > 1 && case.status != Status::Unsupported {
-        let failed = case
-            .attempts
-            .iter()
-            .filter(|attempt| attempt.has_failed())
-            .count();
-        details += &format!("; {failed} of {} runs failed", case.attempts.len());
+        let failed = case.attempts.iter().filter(|attempt| attempt.has_failed());
+        details += &format!(
+            "; {} of {} runs failed",
+            failed.count(),
+            case.attempts.len()
+        );
+    }
+    if case.fails_as_before() {
+        details += "; as in the baseline";
     }
     format!(
-        "{} {:<34} {:>6.2} s  {details}",
+        "{} {:<34} {:>6.2} s  {details:<18} [{done}/{all}]",
         painted(case.status, 11),
         case.id,
         case.seconds()
     )
-}
-
-fn print_failures(case: &CaseResult, out: &Path) {
-    let bold = Style::new().bold();
-    say!(
-        "\n{} {bold}{}{bold:#}",
-        painted(case.status, 0),
-        one_line(case.id.as_str())
-    );
-    // A crash is the greatest news, so it is never among what is left out.
-    let failed = case.attempts.iter().filter(|attempt| attempt.has_failed());
-    let Some(attempt) = failed.max_by_key(|attempt| attempt.has_crashed()) else {
-        return;
-    };
-    let mut left_out = 0;
-    for (index, check) in attempt.failures().enumerate() {
-        if index >= MOST_FAILURES_SHOWN && !check.is_a_crash() {
-            left_out += 1;
-            continue;
-        }
-        say!("  {bold}{}: {}{bold:#}", check.verdict, title(check));
-        for line in explain(check).lines() {
-            let style = match line.get(..5) {
-                Some("    +") => AnsiColor::Green.on_default(),
-                Some("    -") => AnsiColor::Red.on_default(),
-                _ => Style::new(),
-            };
-            say!("{style}{line}{style:#}");
-        }
-    }
-    if left_out > 0 {
-        say!(
-            "  and {left_out} more, in {}",
-            out.join("gdb.log").display()
-        );
-    }
-    if let Some(made_by) = &case.made_by {
-        say!("  made by {made_by}");
-    }
-    say!("  rerun: {}", one_line(&case.rerun));
-}
-
-pub(crate) fn print_summary(results: &RunResults, out: &Path) {
-    let yellow = AnsiColor::Yellow.on_default();
-    let warn = |text: &str| say!("{yellow}warning:{yellow:#} {}", printable(text));
-    for (case, attempt) in results
-        .cases
-        .iter()
-        .filter_map(|case| Some((case, case.decisive()?)))
-    {
-        for name in &attempt.duplicate_names {
-            warn(&format!("DUPLICATE check name in {}: {name}", case.id));
-        }
-        for name in &attempt.names_with_paths {
-            warn(&format!("PATH in a check name of {}: {name}", case.id));
-        }
-        for warning in &attempt.warnings {
-            warn(&format!("{}: {warning}", case.id));
-        }
-    }
-    results.warnings.iter().for_each(|warning| warn(warning));
-    for case in results.with_status(Status::Ignored) {
-        // An ignore list excuses a failure, but a sick debugger is news.
-        if case.attempts.iter().any(Attempt::has_crashed) {
-            print_failures(case, out);
-        }
-    }
-    for status in [Status::Flaky, Status::Failed] {
-        for case in results.with_status(status) {
-            print_failures(case, out);
-        }
-    }
-    let disagreements = results.disagreements();
-    if !disagreements.is_empty() {
-        say!("\nPorts that disagree with their originals:");
-        for line in disagreements {
-            say!("  {}", one_line(&line));
-        }
-    }
-    if let Some(why) = &results.stopped {
-        say!("\nThe run stopped: {}", printable(why.trim_end()));
-        let names: Vec<&str> = results
-            .with_status(Status::NotRun)
-            .map(|case| case.id.as_str())
-            .collect();
-        if !names.is_empty() {
-            say!(
-                "{}: {}",
-                painted(Status::NotRun, 0),
-                one_line(&names.join(", "))
-            );
-        }
-    }
-
-    let statuses = [
-        (Status::Passed, "passed"),
-        (Status::Flaky, "flaky"),
-        (Status::Failed, "failed"),
-        (Status::Ignored, "failed but ignored"),
-        (Status::Unsupported, "unsupported"),
-        (Status::NotRun, "not run"),
-    ];
-    let counts = statuses.map(|(status, word)| (results.with_status(status).count(), word));
-    let counts: Vec<String> = counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, word)| format!("{count} {word}"))
-        .collect();
-    let cases = count(results.cases.len(), "case");
-    let mut target = one_line(&results.target.name);
-    if results.target.replay_of.is_some() {
-        target += ", replayed,";
-    }
-    say!(
-        "\n{cases} on {target} in {:.1} s: {}",
-        results.seconds,
-        counts.join(", ")
-    );
-    say!("Checks: {}", tally(results.checks()));
-    let attempts = results.cases.iter().flat_map(|case| &case.attempts);
-    let states: BTreeMap<_, _> = attempts.flat_map(|attempt| &attempt.snapshots).collect();
-    let review = format!("{} review --from {}", quote(invoked_as()), quote(out));
-    for (state, news) in [
-        (SnapshotState::Updated, "updated".into()),
-        (
-            SnapshotState::Pending,
-            format!("pending; in a checkout, see `{review}`"),
-        ),
-    ] {
-        if let number @ 1.. = states.values().filter(|found| ***found == state).count() {
-            say!("{} {news}", count(number, "snapshot"));
-        }
-    }
-    if let Some(why) = results.why_untested().filter(|_| results.exit_code() == 2) {
-        say!(
-            "{}{}, which is no success.",
-            why[..1].to_uppercase(),
-            &why[1..]
-        );
-    }
-    say!("Reports: {}", out.join("report.html").display());
 }
 
 /// A line for each case, the slowest first.
@@ -272,10 +190,34 @@ pub(crate) fn timing(results: &RunResults) -> String {
     cases.sort_by(|a, b| b.seconds().total_cmp(&a.seconds()));
     let lines = cases
         .iter()
-        .map(|case| format!("{:>8.2} s  {}\n", case.seconds(), case.id.long_name()));
+        .map(|case| format!("{:>8.2} s  {}\n", case.seconds(), case.id));
     format!(
         "{TIMING_HEADING}{}\n{}",
         results.target,
         lines.collect::<String>()
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::tests::nightly;
+
+    #[test]
+    fn each_test_has_a_line_with_a_count() {
+        let cases = nightly().cases;
+        let lines = cases
+            .iter()
+            .zip(1..)
+            .map(|(case, done)| case_line(case, done, 14) + "\n");
+        let lines: String = lines.collect();
+        insta::assert_snapshot!(anstream::adapter::strip_str(&lines).to_string());
+    }
+
+    #[test]
+    fn a_slow_test_is_named_whenever_its_time_has_doubled() {
+        let time = Duration::from_secs;
+        let named = (1..300).filter(|&now| is_newly_slow(time(now - 1), time(now)));
+        assert_eq!(named.collect::<Vec<_>>(), [30, 60, 120, 240]);
+    }
 }

@@ -1,14 +1,16 @@
 //! `report.html`: one file, with no script and nothing to fetch.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, Write};
 use std::path::Path;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::console::tally;
+use super::words::{headline, totals};
 use super::{events_of, timeline};
-use crate::results::check::{Check, Verdict, explain, title};
+use crate::causes::{self, FailureGroup, excerpt};
+use crate::results::check::{Check, Verdict, title};
 use crate::results::event::{CaseEvent, Speaker};
 use crate::results::format::{Attempt, CaseResult, RunResults, Status};
 use crate::sys::text::{count, printable, tail};
@@ -78,7 +80,7 @@ fn explained(check: &Check) -> Markup {
     html! {
         (label(check))
         pre {
-            @for line in explain(check).lines() {
+            @for line in excerpt(check).lines() {
                 @let line = line.get(4..).unwrap_or(line);
                 span.good[line.starts_with('+')].bad[line.starts_with('-')] { (line) } "\n"
             }
@@ -89,15 +91,10 @@ fn explained(check: &Check) -> Markup {
 pub(super) fn write(results: &RunResults, out: &Path, file: &mut dyn Write) -> io::Result<()> {
     let budget = &mut DetailBudget(ROOM_FOR_DETAILS);
     let mut cases: Vec<&CaseResult> = results.cases.iter().collect();
-    cases.sort_by_key(|case| case.status);
-    let mut failed = cases.clone();
-    failed.retain(|case| matches!(case.status, Status::Failed | Status::Flaky));
+    cases.sort_by_key(|case| (case.status, case.fails_as_before()));
+    let groups = causes::group(&results.cases);
     let heading = format!("rocgdb-tests on {}", printable(&results.target.name));
-    let stopped = results.stopped.iter();
-    let notes = stopped
-        .map(|why| format!("The run stopped: {why}"))
-        .chain(results.warnings.clone())
-        .chain(results.disagreements());
+    let notes = [results.warnings.clone(), results.disagreements()].concat();
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -108,57 +105,98 @@ pub(super) fn write(results: &RunResults, out: &Path, file: &mut dyn Write) -> i
             title { (heading) }
             style { (PreEscaped(include_str!("report.css"))) }
             h1 { (heading) }
-            (totals(results, &cases))
-            @for note in notes { pre.odd { (printable(&note)) } }
-            @if !failed.is_empty() { h2 { "Failures" } }
-            @for case in failed { (failures(case, budget)) }
-            (timeline::draw(results))
-            h2 { "Cases" }
+            p {
+                b { (totals(results)) } br;
+                small {
+                    (printable(&results.target.to_string())) "; started "
+                    (printable(results.started.split('.').next().unwrap_or("")))
+                }
+            }
+            @if let Some(why) = &results.stopped { pre.bad { "The run stopped: " (printable(why)) } }
+            @if !groups.is_empty() { h2 { (count(groups.len(), "cause")) } }
+            @for group in &groups { (cause(results, group, budget)) }
+            @if !notes.is_empty() {
+                details.part {
+                    summary { (count(notes.len(), "warning")) }
+                    @for note in notes { pre.odd { (printable(&note)) } }
+                }
+            }
+            details.part { summary { "Timeline" } (timeline::draw(results)) }
+            h2 { "Tests" }
+            (table_of_tests(&cases, &groups, out, budget))
             p.strip { small {
-                "Lanes:"
+                "Lanes in a dialogue:"
                 @for (letter, word) in LANE_STATES { " " i class=(letter) {} " " (word) }
             } }
-            @for case in cases { (details(case, out, budget)) }
         }
     };
     writeln!(file, "{}", page.0)
 }
 
-/// `cases` are sorted by their status.
-fn totals(results: &RunResults, cases: &[&CaseResult]) -> Markup {
-    html! { p {
-        (printable(&results.target.to_string())) br;
-        (count(cases.len(), "case")) (format!(" in {:.1} s: ", results.seconds))
-        @for (index, same) in cases.chunk_by(|a, b| a.status == b.status).enumerate() {
-            @if index > 0 { ", " }
-            b.(tone(same[0].status)) { (same.len()) " " (same[0].status) }
+/// Its example and its tests are folded, so that all causes fit on the first screen.
+fn cause(results: &RunResults, group: &FailureGroup, budget: &mut DetailBudget) -> Markup {
+    let example = group.example();
+    let link = |case: &CaseResult| {
+        let name = printable(case.id.as_str());
+        html! { a href={ "#" (name) } { (name) } }
+    };
+    html! { details.cause.(group.standing()) {
+        summary { (headline(results, group)) }
+        p { "For example, in " (link(example.case)) ":" }
+        (budget.list(example.checks.iter().copied(), explained))
+        @if let Some(core) = group.core() {
+            p { "Its core file is " code { (printable(&core.to_string_lossy())) } "." }
         }
-        br;
-        small { "Started " (printable(results.started.split('.').next().unwrap_or(""))) }
+        pre { (printable(&example.case.rerun)) }
+        p.tests { @for member in &group.members { (link(member.case)) " " } }
     } }
 }
 
-fn failures(case: &CaseResult, budget: &mut DetailBudget) -> Markup {
-    let name = printable(case.id.as_str());
-    html! { .failure {
-        a href={ "#" (name) } { b { (name) } } " "
-        small { code { (printable(&case.rerun)) } }
-        @if let Some(attempt) = case.attempts.iter().rfind(|attempt| attempt.has_failed()) {
-            (budget.list(attempt.failures(), explained))
+fn table_of_tests(
+    cases: &[&CaseResult],
+    groups: &[FailureGroup],
+    out: &Path,
+    budget: &mut DetailBudget,
+) -> Markup {
+    let mut summaries: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    for group in groups {
+        for member in &group.members {
+            summaries
+                .entry(&member.case.id)
+                .or_default()
+                .push(&group.summary);
+        }
+    }
+    html! { table {
+        tr { th { "Result" } th { "Time" } th { "Test, and why it failed" } }
+        @for case in cases {
+            @let name = printable(case.id.as_str());
+            tr {
+                @if case.fails_as_before() {
+                    td.label.odd { (case.status) ", old" }
+                } @else {
+                    td.label.(tone(case.status)) { (case.status) }
+                }
+                td { (format!("{:.2} s", case.seconds())) }
+                td { details {
+                    summary { (name) " " small { @match summaries.get(&case.id) {
+                        Some(summaries) => (printable(&summaries.join("; "))),
+                        None => (tally(case.checks())),
+                    } } }
+                    // A browser unfolds the details that hold the target of a link.
+                    div id=(name) { (attempts(case, out, budget)) }
+                } }
+            }
         }
     } }
 }
 
-fn details(case: &CaseResult, out: &Path, budget: &mut DetailBudget) -> Markup {
-    let name = printable(case.id.as_str());
+fn attempts(case: &CaseResult, out: &Path, budget: &mut DetailBudget) -> Markup {
     let is_shown = |attempt: &Attempt| {
         attempt.has_failed() || case.decisive().is_some_and(|it| std::ptr::eq(it, attempt))
     };
-    html! { details id=(name) open[case.status == Status::Failed] {
-        summary {
-            span.label.(tone(case.status)) { (case.status) } " " (name) " "
-            small { (count(case.checks().len(), "check")) (format!(", {:.2} s", case.seconds())) }
-        }
+    html! {
+        pre { (printable(&case.rerun)) }
         @if let Some(made_by) = &case.made_by { p { small { "Made by " (made_by) } } }
         @for (attempt, number) in case.attempts.iter().zip(1..) {
             @if is_shown(attempt) {
@@ -170,7 +208,7 @@ fn details(case: &CaseResult, out: &Path, budget: &mut DetailBudget) -> Markup {
                 }
             }
         }
-    } }
+    }
 }
 
 /// Each check, beside the dialogue that led to it.
@@ -207,7 +245,7 @@ fn attempt_of_file(attempt: &Attempt, budget: &mut DetailBudget) -> Markup {
             (tally(&attempt.checks)) ". "
             a href={ "./" (printable(&log.to_string_lossy())) } { "Its log" }
         }
-        (budget.list(notable, label))
+        (budget.list(notable, explained))
     }
 }
 
@@ -223,6 +261,16 @@ struct DialogueExcerpt {
 
 impl DialogueExcerpt {
     fn add(&mut self, speaker: Speaker, text: &str) {
+        // The driver asks so whether the program has started, which tells a reader nothing.
+        if let [.., (Speaker::Case, command), (Speaker::Debugger, reply)] =
+            self.speeches.make_contiguous()
+            && (speaker, text) == (Speaker::Case, "run\n")
+            && command == "continue\n"
+            && reply.starts_with("The program is not being run.")
+        {
+            self.bytes -= command.len() + reply.len();
+            self.speeches.truncate(self.speeches.len() - 2);
+        }
         self.is_cut |= text.len() > LONGEST_DIALOGUE;
         let text = tail(text, LONGEST_DIALOGUE);
         self.bytes += text.len();

@@ -102,7 +102,7 @@ fn test(case: &CaseResult, name: &str, status: TestCaseStatus) -> TestCase {
 fn status(case: &CaseResult, check: &Check) -> TestCaseStatus {
     let mut status = match check.verdict {
         Verdict::Pass => return TestCaseStatus::success(),
-        verdict if !verdict.is_unexpected() || case.status == Status::Ignored => {
+        verdict if !verdict.is_unexpected() || case.status == Status::Ignored || check.is_old => {
             TestCaseStatus::skipped()
         }
         Verdict::Unresolved => TestCaseStatus::non_success(NonSuccessKind::Error),

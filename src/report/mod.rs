@@ -2,20 +2,30 @@
 
 mod console;
 mod dejagnu;
+mod github;
 mod html;
 mod junit;
+mod summary;
 pub(crate) mod table;
+#[cfg(test)]
+mod tests;
 mod timeline;
+mod words;
 
-pub(crate) use console::{Console, ConsoleStyle, TIMING_HEADING, print_summary, timing};
+pub(crate) use console::{Console, ConsoleStyle, TIMING_HEADING, timing};
 pub(crate) use dejagnu::SUMMARY_FILE;
 pub(crate) use junit::{is_note_of_early_end, write_note_of_early_end};
+pub(crate) use summary::print_summary;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use serde::Serialize;
+
+use crate::causes::{self, FailureGroup, Standing, SymptomKind};
 use crate::replay::{self, RECORDING_FILE};
+use crate::results::test_id::TestId;
 use crate::sys::error::Result;
 use crate::sys::files;
 
@@ -93,7 +103,42 @@ pub(crate) fn start_of(path: &Path) -> String {
     String::from_utf8_lossy(&start).into()
 }
 
+/// `results.json`. The causes follow from the results, so they are written and never read.
+#[derive(Serialize)]
+struct StoredResults<'a> {
+    #[serde(flatten)]
+    results: &'a RunResults,
+    causes: Vec<StoredCause<'a>>,
+}
+
+#[derive(Serialize)]
+struct StoredCause<'a> {
+    summary: &'a str,
+    kind: SymptomKind,
+    cases: Vec<&'a TestId>,
+    /// Those in which it fails the run.
+    new_in: Vec<&'a TestId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    core: Option<&'a Path>,
+}
+
+impl<'a> StoredCause<'a> {
+    fn of(group: &'a FailureGroup) -> Self {
+        let members = || group.members.iter();
+        let new = members().filter(|member| member.standing() == Standing::New);
+        Self {
+            summary: &group.summary,
+            kind: group.kind,
+            cases: members().map(|member| &member.case.id).collect(),
+            new_in: new.map(|member| &member.case.id).collect(),
+            core: group.core(),
+        }
+    }
+}
+
 fn write_json(results: &RunResults, _: &Path, file: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *file, results)?;
+    let groups = causes::group(&results.cases);
+    let causes = groups.iter().map(StoredCause::of).collect();
+    serde_json::to_writer_pretty(&mut *file, &StoredResults { results, causes })?;
     writeln!(file)
 }

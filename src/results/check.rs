@@ -1,5 +1,7 @@
 //! One named result, and how it is put into words.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use crate::results::masking::lasting_name;
@@ -83,6 +85,9 @@ pub(crate) struct Check {
     /// Absent where a check simply did not hold.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
+    /// It failed in the same way in the run that `--baseline` named.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_old: bool,
 }
 
 /// What made a check fail. These are also the words of `covers` in an expectation.
@@ -119,6 +124,7 @@ impl Check {
             remark,
             failure: None,
             cause: None,
+            is_old: false,
         }
     }
 
@@ -222,6 +228,12 @@ impl Check {
         }
     }
 
+    /// Whether it only says that the run stopped before the test had ended.
+    pub fn is_of_a_stopped_run(&self) -> bool {
+        let remark = self.remark.as_deref();
+        remark.is_some_and(|remark| remark.starts_with("the run stopped"))
+    }
+
     /// Whether it shows that the debugger itself is unhealthy.
     pub fn is_a_crash(&self) -> bool {
         matches!(self.cause, Some(Cause::Crash | Cause::Sanitizer))
@@ -241,6 +253,9 @@ pub(crate) struct Failure {
     pub diff: Option<String>,
     /// What to do about it.
     pub advice: Option<String>,
+    /// The debugger's core file, relative to the output folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub core: Option<PathBuf>,
 }
 
 /// A check's name with its remark, as DejaGnu writes them.
@@ -266,18 +281,13 @@ pub(crate) fn explain(check: &Check) -> String {
     let Some(failure) = &check.failure else {
         return String::new();
     };
+    let expected = Some(&*failure.expected).filter(|expected| !expected.is_empty());
+    let actual = Some(&*failure.actual).filter(|actual| !actual.is_empty());
     let fields = [
         ("at", failure.site.as_deref()),
         ("command", failure.command.as_deref()),
-        ("expected", Some(&*failure.expected)),
-        (
-            "got",
-            Some(if failure.actual.is_empty() {
-                "nothing"
-            } else {
-                &failure.actual
-            }),
-        ),
+        ("expected", expected),
+        ("got", actual.or(expected.and(Some("nothing")))),
     ];
     let mut text = String::new();
     for (label, value) in fields

@@ -40,6 +40,9 @@ pub(crate) struct RunResults {
     /// Set if a GPU failed the health check.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at_fault: Option<Culprit>,
+    /// The earlier run that `--baseline` named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<String>,
     pub warnings: Vec<String>,
     /// Sorted by name.
     pub cases: Vec<CaseResult>,
@@ -253,6 +256,25 @@ impl Attempt {
 }
 
 impl CaseResult {
+    /// A result of which only the checks are known, as from a `gdb.sum`.
+    pub fn of_attempts(id: TestId, attempts: Vec<Attempt>) -> Self {
+        let status = if attempts.iter().any(Attempt::has_failed) {
+            Status::Failed
+        } else if attempts.iter().any(Attempt::has_tested) {
+            Status::Passed
+        } else {
+            Status::Unsupported
+        };
+        Self {
+            id,
+            status,
+            rerun: String::new(),
+            attempts,
+            made_by: None,
+            is_from_earlier_run: false,
+        }
+    }
+
     /// The attempt that the status rests on.
     pub fn decisive(&self) -> Option<&Attempt> {
         let failed = self.attempts.iter().rfind(|attempt| attempt.has_failed());
@@ -261,7 +283,17 @@ impl CaseResult {
             .or(self.attempts.last())
     }
 
-    /// Whether it fails the run, and so is one that `--failed` runs again.
+    /// Whether it failed, and only in ways in which it failed in the baseline.
+    pub fn fails_as_before(&self) -> bool {
+        let mut failures = self.attempts.iter().flat_map(Attempt::failures);
+        self.status == Status::Failed && failures.all(|check| check.is_old)
+    }
+
+    pub fn fails_the_run(&self) -> bool {
+        self.is_red() && !self.fails_as_before()
+    }
+
+    /// Whether it failed or did not run, and so is one that `--failed` runs again.
     pub fn is_red(&self) -> bool {
         matches!(self.status, Status::Failed | Status::NotRun)
     }
@@ -288,6 +320,7 @@ impl RunResults {
             stopped: None,
             stopped_by: None,
             at_fault: None,
+            baseline: None,
             warnings: Vec::new(),
             cases: Vec::new(),
         }
@@ -308,19 +341,19 @@ impl RunResults {
             format: u32,
         }
         let text = files::read_text(path)?;
-        let broken = |error: serde_json::Error| {
-            Error::BadFile(format!("{} holds no results: {error}", path.display()))
+        let results = serde_json::from_str::<Self>(&text);
+        // A later format may not parse, and then its number is the news.
+        let format = match &results {
+            Ok(results) => results.format,
+            Err(_) => serde_json::from_str(&text).map_or(FORMAT, |it: FormatField| it.format),
         };
-        match serde_json::from_str::<FormatField>(&text)
-            .map_err(broken)?
-            .format
-        {
-            FORMAT => serde_json::from_str(&text).map_err(broken),
-            other => Err(Error::BadFile(format!(
-                "{} has format {other}, and this release reads up to {FORMAT}",
-                path.display()
-            ))),
+        let path = path.display();
+        if format != FORMAT {
+            return Err(Error::BadFile(format!(
+                "{path} has format {format}, and this release reads up to {FORMAT}"
+            )));
         }
+        results.map_err(|error| Error::BadFile(format!("{path} holds no results: {error}")))
     }
 
     pub fn provenances(&self) -> BTreeSet<&Provenance> {
@@ -390,7 +423,7 @@ impl RunResults {
 
     /// 0: checks passed, and all is as expected. 1: something failed. 2: too little was tested.
     pub fn exit_code(&self) -> u8 {
-        if self.stopped.is_some() || self.cases.iter().any(CaseResult::is_red) {
+        if self.stopped.is_some() || self.cases.iter().any(CaseResult::fails_the_run) {
             1
         } else if self.why_untested().is_some() {
             2

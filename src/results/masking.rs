@@ -21,9 +21,13 @@ pub(crate) fn without_places(text: &str) -> String {
 /// has no folder, and `<n>` for every number.
 pub(crate) fn lasting_name(command: &str) -> String {
     let without_folders = re!(r#"(^|[ ="'])/[^"']*/"#).replace_all(command, "$1");
-    let masked =
-        re!(r"(?-u:\b)(?:0x[0-9a-f]+|\d+(?:\.\d+)?)(?-u:\b)").replace_all(&without_folders, "<n>");
+    let masked = without_numbers(&without_folders);
     head(&masked, LONGEST_NAME).trim_end().into()
+}
+
+pub(crate) fn without_numbers(text: &str) -> String {
+    let number = re!(r"(?-u:\b)(?:0x[0-9a-f]+|\d+(?:\.\d+)?)(?-u:\b)");
+    number.replace_all(text, "<n>").into()
 }
 
 #[cfg(test)]

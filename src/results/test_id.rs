@@ -50,7 +50,7 @@ impl TestId {
     }
 
     pub fn is_case(&self) -> bool {
-        !self.0.contains('/')
+        !self.0.contains('/') && !self.0.ends_with(".exp")
     }
 
     /// What DejaGnu's files and ignore lists call it: `gdb.rocm/lane-info.exp`.

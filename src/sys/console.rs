@@ -3,12 +3,13 @@
 use std::io::Write;
 
 use super::error::{IoContext, Result};
+use super::text::re;
 
 /// Prints a line. A reader that has gone away, such as `head`, is no error.
 macro_rules! say {
-    ($($format:tt)*) => {{
-        let _ = std::io::Write::write_fmt(&mut anstream::stdout(), format_args!("{}\n", format_args!($($format)*)));
-    }};
+    ($($format:tt)*) => {
+        $crate::sys::console::print_line(&format!($($format)*))
+    };
 }
 pub(crate) use say;
 
@@ -19,6 +20,27 @@ macro_rules! complain {
     }};
 }
 pub(crate) use complain;
+
+pub(crate) fn print_line(line: &str) {
+    let _ = match is_in_github_actions() {
+        true => writeln!(
+            anstream::stdout().lock(),
+            "{}",
+            without_workflow_commands(line)
+        ),
+        false => writeln!(anstream::stdout().lock(), "{line}"),
+    };
+}
+
+pub(crate) fn is_in_github_actions() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
+/// GitHub's runner obeys a line that starts with `::`, or holds `##[`, whoever printed it.
+fn without_workflow_commands(text: &str) -> String {
+    let text = re!(r"(?m)^((?:\s|\x1b\[\d*m)*)::").replace_all(text, "$1: :");
+    text.replace("##[", "## [")
+}
 
 /// Prints `text` at once and as it is, for a dialogue that cannot go on unseen.
 pub(crate) fn print_now(text: &str) -> Result<()> {

@@ -57,6 +57,7 @@ pub fn on_sim(program: impl AsRef<Path>, dir: &Path) -> Command {
     command
         .env_remove("CI")
         .env_remove("GDBCASES_TESTSUITE_DIR")
+        .env_remove("GITHUB_ACTIONS")
         .env_remove("GDBCASES_WAVE_SIZE")
         .env_remove("GDBCASES_DEVICES")
         .env_remove("GDBCASES_TIMEOUT_FACTOR");

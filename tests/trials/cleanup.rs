@@ -62,10 +62,9 @@ fn nothing_outlives_a_runner_that_is_signalled() {
         }
         assert_eq!(pids(&lab).iter().find(|pid| is_alive(pid)), None);
         assert_eq!(ended.status.code(), Some(130));
-        assert_contains(
-            &String::from_utf8_lossy(&ended.stdout),
-            "NOT RUN: children, z-pass",
-        );
+        let console = String::from_utf8_lossy(&ended.stdout);
+        assert_contains(&console, "Running when it stopped: children, for ");
+        assert_contains(&console, "NOT RUN: z-pass");
         assert_contains(&lab.sum(), "UNRESOLVED: gdb.rocm/z-pass.exp: not run");
         assert_contains(&lab.sum(), "=== gdb Summary ===");
         roxmltree::Document::parse(&lab.read("out/junit.xml")).unwrap();

@@ -92,7 +92,7 @@ fn a_crash_is_excused_only_on_request() {
     lab.write("command", "python import os; os.abort()");
     let run = "--tests given-command a-pass";
     lab.write("expectations.toml", &entry("given-*", "result = 'kfail'"));
-    assert_contains(&lab.run(run, 1), "a working debugger");
+    assert_contains(&lab.run(run, 1), "the debugger crashed with SIGABRT");
     let covering = "result = 'kfail'\ncovers = ['crash']";
     lab.write("expectations.toml", &entry("given-*", covering));
     // The case might have used it, had it got further.

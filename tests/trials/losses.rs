@@ -148,7 +148,7 @@ fn named_paths_are_written_through() {
     symlink("real", lab.path("link")).unwrap();
     expect_exit(Command::new("mkfifo").arg(lab.path("pipe")), 0);
     for (flag, written) in [
-        ("--timing-log-file", "gdb.rocm/a-pass.exp"),
+        ("--timing-log-file", " s  a-pass\n"),
         ("--output-ignore-list-file", "\"Generic\": []"),
     ] {
         let writing_to = |path: &str| format!("--tests a-pass {flag} {path}");

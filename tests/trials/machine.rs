@@ -215,7 +215,7 @@ fn a_wait_ends_when_the_program_has_exited() {
     let text = lab.run("--tests outlives-program", 1);
     assert_contains(&text, "Checks: 4 FAIL\n");
     assert_lacks(&lab.sum(), "timeout");
-    assert_eq!(text.matches("exited normally]").count(), 2, "{text}");
+    assert_eq!(text.matches("got:      [Inferior 1 ").count(), 2, "{text}");
     assert_contains(&text, "exited-normally");
     assert_contains(&text, "[it exited with code 0]");
 }

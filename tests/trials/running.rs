@@ -122,7 +122,7 @@ fn the_ignore_list_excuses_whole_cases() {
     );
     assert_contains(&text, "1 passed, 1 failed but ignored");
     assert_contains(&text, "a-pass is on the ignore list, and passed");
-    assert_contains(&lab.read("out/rocgdb_timing.log"), "gdb.rocm/a-pass.exp");
+    assert_contains(&lab.read("out/rocgdb_timing.log"), " s  a-pass\n");
     lab.run(&format!("{listed} --toolchain gnu"), 1);
     lab.run(&format!("{listed} --no-xfail"), 1);
     lab.run("--tests a-pass no-check --ignore-list-file new.json", 0);
