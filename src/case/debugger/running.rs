@@ -120,6 +120,8 @@ impl<D: Dialogue> RunningDebugger<D> {
             }),
             Some(Err(error)) => Some(error),
         };
+        // The core of a crash that has its own result is only evidence.
+        let has_died = matches!(channel.exit, Some(Exit::Signal(_)));
         drop(dialogue);
         if let Some(error) = error {
             let mut check = self.cx.check_for(error);
@@ -134,7 +136,7 @@ impl<D: Dialogue> RunningDebugger<D> {
             self.cx.report(check.clone());
             self.cx.0.takeover.hand_over_once(self, &check);
         }
-        if !crash_files.debugger_cores.is_empty() {
+        if !crash_files.debugger_cores.is_empty() && !has_died {
             let cores = format!(
                 "{} in the case's folder",
                 crash_files.debugger_cores.join(", ")

@@ -30,6 +30,7 @@ pub(crate) struct DebuggerTerminal {
     process: Option<OsSession>,
     pid: u32,
     watched: Watched,
+    cores: system::CoresOfDebugger,
     exit: Exit,
     master: OwnedFd,
     /// Set once nothing holds the other end, after which `poll` would never sleep on it.
@@ -77,6 +78,7 @@ impl DebuggerTerminal {
             process: Some(process),
             pid,
             watched: Watched::new(pid)?,
+            cores: system::CoresOfDebugger::allow(pid),
             exit: Exit::Signal("SIGKILL".into()),
             master,
             is_closed: false,
@@ -146,6 +148,7 @@ impl Transport for DebuggerTerminal {
     }
 
     fn send(&mut self, keys: &[u8]) -> Result<()> {
+        self.cores.withhold_from_programs();
         self.untyped.extend_from_slice(keys);
         self.type_on();
         Ok(())

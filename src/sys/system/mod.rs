@@ -12,7 +12,7 @@ pub(crate) use clock::{never, now, uncounted};
 pub(crate) use confinement::{confine_signals, tie_to_this_thread};
 pub(crate) use cores::dumped_process;
 pub(crate) use permissions::{
-    allow_cores, forbid_cores, invite_debuggers, ptrace_scope, why_no_attaching, why_no_cores,
+    CoresOfDebugger, allow_cores, forbid_cores, invite_debuggers, ptrace_scope, why_no_attaching, why_no_cores,
     why_no_tracing,
 };
 pub(crate) use processes::{

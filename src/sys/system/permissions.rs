@@ -1,10 +1,12 @@
 //! What the machine lets a debugger do.
 
+use std::fs::File;
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit, setrlimit};
 
 fn setting(name: &str) -> Option<String> {
     Some(
@@ -75,6 +77,56 @@ pub(crate) fn why_no_cores() -> Option<String> {
 /// Lets this process's children dump the largest cores that the hard limit allows.
 pub(crate) fn allow_cores() {
     limit_cores(getrlimit(Resource::Core).maximum);
+}
+
+/// Lets a debugger dump core, while the programs that it starts keep this process's limit. Many of
+/// them crash on purpose, and the core of one that uses a GPU takes gigabytes.
+pub(crate) struct CoresOfDebugger {
+    /// The kernel's list of its children, which is read afresh each time.
+    children: Option<File>,
+}
+
+impl CoresOfDebugger {
+    /// `debugger` is an unreaped child. Without the list of its children it gets no cores.
+    pub fn allow(debugger: u32) -> Self {
+        let children = File::open(format!("/proc/{debugger}/task/{debugger}/children")).ok();
+        if children.is_some() {
+            let maximum = getrlimit(Resource::Core).maximum;
+            limit_cores_of(
+                debugger,
+                Rlimit {
+                    current: maximum,
+                    maximum,
+                },
+            );
+        }
+        Self { children }
+    }
+
+    /// Call it before each command. A program stops at a fatal signal, so it can dump core only
+    /// after a later command.
+    pub fn withhold_from_programs(&self) {
+        let mut list = [0; 4096];
+        let length = self
+            .children
+            .as_ref()
+            .and_then(|file| file.read_at(&mut list, 0).ok());
+        let list = String::from_utf8_lossy(&list[..length.unwrap_or(0)]);
+        // Each number ends with a space, so one that was cut off is left out.
+        for child in list
+            .split_inclusive(' ')
+            .filter_map(|it| it.strip_suffix(' ')?.parse().ok())
+        {
+            limit_cores_of(child, getrlimit(Resource::Core));
+        }
+    }
+}
+
+fn limit_cores_of(process: u32, limit: Rlimit) {
+    if let Some(process) = Pid::from_raw(process.cast_signed()) {
+        // The process may have ended.
+        let _ = prlimit(Some(process), Resource::Core, limit);
+    }
 }
 
 pub(crate) fn forbid_cores() {
