@@ -21,7 +21,7 @@ use crate::run::{Job, build, debug, health, merge, shard};
 use crate::script::ScriptTest;
 use crate::snapshot::Scope;
 use crate::snapshot::review::{self, ReviewRequest};
-use crate::sys::command_error::{CommandResult, fail_if, refuse};
+use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::console::print_now;
 use crate::sys::console::say;
 use crate::sys::error::IoContext;
@@ -58,6 +58,12 @@ pub(super) enum Subcommands {
     Normalize(NormalizeCommand),
     /// Say what changed between two runs; exits 1 on a regression
     Compare(CompareCommand),
+    /// List the tests that failed, flaked or slowed over many runs
+    History {
+        /// Output folders or gdb.sum files, DejaGnu's too; they are ordered by their dates
+        #[arg(required = true, value_name = "OUT")]
+        runs: Vec<PathBuf>,
+    },
     /// Join the output folders of shards into --out
     Merge(MergeCommand),
     /// Print a document's table of cases, updated from the results in output folders
@@ -98,7 +104,8 @@ impl Subcommands {
                 &choice.filters(),
             ),
             Self::Normalize(command) => command.run(),
-            Self::Compare(command) => fail_if(compare::compare(&command.old, &command.new)? != 0),
+            Self::Compare(command) => command.run(),
+            Self::History { runs } => compare::history(&runs),
             Self::Merge(command) => merge::merge(&command.folders, &command.out.out),
             Self::Table(command) => {
                 table::print_table(&catalog.cases, &command.document, &command.folders)
@@ -421,6 +428,22 @@ pub(super) struct CompareCommand {
     old: PathBuf,
     /// Another
     new: PathBuf,
+    /// Compare only the tests whose names hold this text; may be repeated
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Compare only the tests that both runs have
+    #[arg(long)]
+    only_common: bool,
+}
+
+impl CompareCommand {
+    fn run(self) -> CommandResult {
+        let scope = compare::TestScope {
+            filters: &self.filter,
+            only_common: self.only_common,
+        };
+        compare::compare(&self.old, &self.new, &scope)
+    }
 }
 
 #[derive(Args)]

@@ -14,6 +14,7 @@ use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches, Parser};
 use self::commands::Subcommands;
 use self::flags::{RunFlags, long_name, was_typed};
 use crate::case::Case;
+use crate::compare::EarlierRun;
 use crate::run::catalog::Catalog;
 use crate::run::config::RunConfig;
 use crate::run::{OutFolder, failed, sequence};
@@ -110,13 +111,16 @@ fn suite_in(given: &ArgMatches) -> Option<&Path> {
 
 fn run(flags: &RunFlags, catalog: Catalog, given: &ArgMatches) -> CommandResult {
     let replay = flags.verdict.replay.as_deref();
+    // The baseline may be in the output folder, whose reports are about to be set aside.
+    let baseline = flags.manner.baseline.as_deref().map(EarlierRun::read);
     let out = sequence::claim_output(&flags.manner.out.out, replay, flags.failed)?;
     let outcome = catalog.with_scripts(suite_in(given)).and_then(|catalog| {
         let config = match flags.failed && replay.is_none() {
             true => resolve_as_last_time(&catalog, given, &out)?,
             false => flags.resolve(&catalog, given)?,
         };
-        sequence::run(&config, &out)
+        let baseline = baseline.transpose()?;
+        sequence::run(&RunConfig { baseline, ..config }, &out)
     });
     outcome.inspect_err(|error| {
         if !error.is_reported() {

@@ -286,7 +286,8 @@ impl CaseResult {
     /// Whether it failed, and only in ways in which it failed in the baseline.
     pub fn fails_as_before(&self) -> bool {
         let mut failures = self.attempts.iter().flat_map(Attempt::failures);
-        self.status == Status::Failed && failures.all(|check| check.is_old)
+        self.status == Status::Failed
+            && failures.all(|check| check.is_old || check.is_of_a_stopped_run())
     }
 
     pub fn fails_the_run(&self) -> bool {

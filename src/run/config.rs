@@ -10,6 +10,7 @@ use super::plan::EarlyEnd;
 use super::schedule::Repeats;
 use super::selection::TestRequest;
 use super::shard::Shard;
+use crate::compare::EarlierRun;
 use crate::expectation::Expectations;
 use crate::job::{DebuggingAids, Settings};
 use crate::machine::target::{Launcher, Target};
@@ -49,6 +50,7 @@ pub(crate) struct RunConfig<'a> {
     pub ignore_list: Option<PathBuf>,
     /// `--no-xfail`.
     pub excuses_nothing: bool,
+    pub baseline: Option<EarlierRun>,
 
     pub is_quiet: bool,
     pub is_bisecting: bool,

@@ -10,6 +10,7 @@ use super::config::Setup;
 use super::health::SanityCheck;
 use super::schedule::{Repeats, Turn, TurnEnd};
 use super::work_order::WorkOrder;
+use crate::compare::EarlierRun;
 use crate::job::{AttemptTerms, Settings};
 use crate::machine::lease::Lease;
 use crate::machine::need::Gpus;
@@ -39,6 +40,7 @@ pub(crate) struct RunPlan<'a> {
     pub early_end: EarlyEnd,
     /// What the jobs play back, in a replay.
     pub recording: Option<&'a Recording>,
+    pub baseline: Option<&'a EarlierRun>,
     pub provenance: Provenance,
     pub rerun: &'a (dyn Fn(&TestId) -> String + Sync),
 }

@@ -17,6 +17,7 @@ use super::job_times::JobTimes;
 use super::plan::{RunPlan, devices_used_by};
 use super::schedule::{Schedule, Turn};
 use super::{Job, JobFolder, conclude};
+use crate::causes::CrashKeeper;
 use crate::dejagnu;
 use crate::results::format::{CaseResult, Culprit, RunEvent, RunResults, Status, StopCause};
 use crate::snapshot;
@@ -35,6 +36,7 @@ struct Dispatcher<'scope, 'run> {
     /// By their workers.
     running: BTreeMap<usize, RunningTurn>,
     schedule: Schedule,
+    crashes: CrashKeeper<'run>,
     watch: GpuWatch,
     /// For each of the plan's jobs, until it is concluded.
     progress: BTreeMap<usize, JobProgress>,
@@ -105,6 +107,7 @@ pub(crate) fn run(mut plan: RunPlan, observe: &mut dyn FnMut(&RunEvent)) -> Resu
     let times = JobTimes::read(&plan.settings);
     times.order(&mut plan.jobs);
     let (plan, target) = (&plan, &plan.settings.target);
+    let crashes = CrashKeeper::new(target, plan.out);
     let control = RunControl {
         most_parts: plan.allowed_workers,
         recording: plan.recording,
@@ -122,6 +125,7 @@ pub(crate) fn run(mut plan: RunPlan, observe: &mut dyn FnMut(&RunEvent)) -> Resu
             control,
             health: &health,
             observe,
+            crashes,
             sender,
             threads: 0,
             idle_workers: (0..plan.workers).collect(),
@@ -142,6 +146,7 @@ pub(crate) fn run(mut plan: RunPlan, observe: &mut dyn FnMut(&RunEvent)) -> Resu
     });
     // A supervisor that was killed itself has left its job's processes to us.
     system::kill_descendants();
+    results.baseline = plan.baseline.map(|baseline| baseline.name.clone());
 
     if plan.recording.is_none() {
         times.save(&results.cases);
@@ -334,6 +339,8 @@ impl Dispatcher<'_, '_> {
             return;
         };
         let turn = running.turn;
+        let id = &self.plan.jobs[turn.job].id;
+        self.crashes.examine(id, &mut report.attempt);
         let is_recalled = report.was_stopped() && running.recall.is_none();
         if !report.was_stopped() && !running.was_troubled {
             self.watch.hear(&GpuNews {
@@ -388,7 +395,7 @@ impl Dispatcher<'_, '_> {
             let checks = in_use.map(|gpu| (gpu.clone(), format!("after {id}")));
             self.sanity_checks.extend(checks);
         }
-        let result = CaseResult {
+        let mut result = CaseResult {
             id: id.clone(),
             status,
             rerun: (plan.rerun)(id),
@@ -396,11 +403,15 @@ impl Dispatcher<'_, '_> {
             made_by: Some(plan.provenance_on(&used)),
             is_from_earlier_run: false,
         };
+        if let Some(baseline) = plan.baseline {
+            baseline.mark(&mut result);
+        }
         (self.observe)(&RunEvent::CaseFinished(result.clone()));
         self.results.cases.push(result);
         if let Some(most) = plan.early_end.max_failures
             && why_unfinished.is_none()
-            && self.results.with_status(Status::Failed).count() >= most
+            && let failed = self.results.with_status(Status::Failed)
+            && failed.filter(|case| case.fails_the_run()).count() >= most
         {
             self.stop(OwnStop::Limit(format!("it reached --max-failures {most}")));
         }

@@ -76,6 +76,9 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
     }
     let ids: Vec<_> = selection.iter().chain(&jobs).map(|job| &job.id).collect();
     settings.expectations = expectations::read(config, &ids)?;
+    if let Some(baseline) = &config.baseline {
+        baseline.check_target(settings.target.name())?;
+    }
     out.check_room()?;
 
     originals::check_tools(&jobs, &settings.target, &out.path)?;
@@ -117,6 +120,7 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
         sanity,
         early_end: config.early_end,
         recording: recording.as_ref(),
+        baseline: config.baseline.as_ref(),
         provenance: provenance::of_run(config, &settings),
         rerun: &|id| rerun::command(config, settings.target.name(), has_testsuite, id),
     };
@@ -158,7 +162,9 @@ fn finish(
     if results.stopped_by == Some(StopCause::Signal) {
         return Err(CommandError::Interrupted);
     }
-    let has_failures = results.with_status(Status::Failed).next().is_some();
+    let has_failures = results
+        .with_status(Status::Failed)
+        .any(CaseResult::fails_the_run);
     let is_machines_fault = results.at_fault == Some(Culprit::Machine);
     let says_nothing = results.stopped.is_some() && (!has_failures || is_machines_fault);
     match written {

@@ -218,3 +218,43 @@ fn a_compressed_summary_is_decoded_as_a_plain_one_is() {
         assert_contains(&expect_exit(command, 0), "No regression.");
     }
 }
+
+#[test]
+fn a_few_tests_are_compared_with_a_whole_run() {
+    let dir = tempfile::tempdir().unwrap();
+    let kept = "Running gdb.x/kept.exp ...\nPASS: gdb.x/kept.exp: a\n";
+    let others = "PASS: gdb.x/other.exp: a\nPASS: gdb.x/other.exp: b\n\
+                  Running gdb.x/broken.exp ...\nERROR: a header is missing\n";
+    write(dir.path().join("old.sum"), &[kept, others].concat());
+    write(dir.path().join("new.sum"), kept);
+    let run = |flags: &str, code| {
+        let arguments = format!("compare old.sum new.sum {flags}");
+        expect_exit(with(rocgdb_tests(dir.path()), &arguments), code)
+    };
+    let whole = run("", 1);
+    assert_contains(&whole, "(1):\n  gdb.x/other.exp\n\n1 regression.");
+    assert_lacks(&whole, "Fixed");
+    for flags in ["--filter kept", "--only-common"] {
+        assert_lacks(&run(flags, 0), "other.exp");
+    }
+    assert_contains(&run("--filter nothing", 2), "no test to compare");
+}
+
+#[test]
+fn what_vanished_after_a_crash_is_counted_with_it() {
+    let old = "PASS: gdb.x/a.exp: run\nPASS: gdb.x/a.exp: b\nPASS: gdb.x/a.exp: c\n";
+    let new = "Running gdb.x/a.exp ...\nERROR: GDB process no longer exists\n\
+               UNRESOLVED: gdb.x/a.exp: run\nUNRESOLVED: gdb.x/a.exp: b\n";
+    assert_contains(
+        &compare(old, new, 1),
+        "(1):\n  PASS -> UNRESOLVED: gdb.x/a.exp: run (and 3 lines after it)\n\n1 regression.",
+    );
+}
+
+#[test]
+fn a_test_that_became_flaky_is_reported() {
+    let steady = "Running gdb.x/a.exp ...\nPASS: gdb.x/a.exp: a\n";
+    let flaky = format!("{steady}WARNING: gdb.x/a.exp is FLAKY: it failed, and then passed\n");
+    assert_contains(&compare(steady, &flaky, 0), "PASS -> FLAKY: gdb.x/a.exp");
+    assert_lacks(&compare(&flaky, &flaky, 0), "FLAKY");
+}

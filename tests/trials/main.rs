@@ -26,6 +26,7 @@ mod sharing;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
+mod triage;
 mod verdict;
 mod verdict_cases;
 
@@ -82,6 +83,7 @@ fn main() -> ExitCode {
         running::TESTS,
         sharing::TESTS,
         snapshots::TESTS,
+        triage::TESTS,
         verdict::TESTS,
     ]
     .concat();

@@ -14,7 +14,7 @@ crate::tests![
     bad_names_are_reported,
     gdbs_own_script_merges_ours_with_dejagnus,
     compare_lists_what_changed,
-    the_page_shows_failures_first_and_runs_no_script,
+    the_page_shows_causes_first_and_runs_no_script,
     results_of_format_1_open,
 ];
 
@@ -129,9 +129,10 @@ fn gdbs_own_script_merges_ours_with_dejagnus() {
 fn compare_lists_what_changed() {
     let lab = Lab::new();
     lab.write("old.sum", "PASS: a.exp: broke\r\nFAIL: a.exp: mended (timeout)\r\nPASS: a.exp: gone\r\nPASS: a.exp: skipped\r\nPASS: a.exp: twice\r\nPASS: a.exp: twice\r\n");
-    lab.write("new.sum", "FAIL: a.exp: broke (timeout)\nPASS: a.exp: mended\nUNSUPPORTED: a.exp: skipped (no GPU)\nPASS: a.exp: twice\nPASS: a.exp: new\n");
-    let expected = "New failures (1):\n  PASS -> FAIL: a.exp: broke\n\nVanished (2):\n  PASS -> absent: a.exp: gone\n  PASS -> absent: a.exp: twice\n\n\
-                    No longer tested (1):\n  PASS -> UNSUPPORTED: a.exp: skipped\n\nFixed (1):\n  FAIL -> PASS: a.exp: mended\n\n4 regressions.";
+    lab.write("new.sum", "FAIL: a.exp: broke (got 1)\nPASS: a.exp: mended\nUNSUPPORTED: a.exp: skipped (no GPU)\nPASS: a.exp: twice\nPASS: a.exp: new\n");
+    let expected = "Fixed (1):\n  FAIL -> PASS: a.exp: mended\n\nNo longer tested (1):\n  PASS -> UNSUPPORTED: a.exp: skipped\n\n\
+                    Vanished (2):\n  PASS -> absent: a.exp: gone\n  PASS -> absent: a.exp: twice\n\n\
+                    New failures (1):\n  PASS -> FAIL: a.exp: broke\n\n4 regressions.";
     assert_contains(&lab.run("compare old.sum new.sum", 1), expected);
     lab.run("--tests a-pass --out before", 0);
     lab.write("fail", "");
@@ -141,7 +142,7 @@ fn compare_lists_what_changed() {
     assert_contains(&lab.run("compare before fail", 2), "holds no results");
 }
 
-fn the_page_shows_failures_first_and_runs_no_script() {
+fn the_page_shows_causes_first_and_runs_no_script() {
     let lab = Lab::new();
     lab.write("text-one", "<img src=x onerror=alert(1)>");
     lab.run("--tests prompt bad-names snap-a --devices 2", 1);
@@ -171,10 +172,17 @@ fn the_page_shows_failures_first_and_runs_no_script() {
     let page = String::from_utf8(browser.output().unwrap().stdout).unwrap();
     assert_matches(
         &page,
-        r#"(?s)<h1>rocgdb-tests on sim</h1>.*Failures.*\+&lt;img src=x.*worker 1.*GPU 0.*<details id="snap-a" open.*<details id="bad-names""#,
+        r#"(?s)<h1>rocgdb-tests on sim</h1>.*1 cause.*\+&lt;img src=x.*worker 1.*GPU 0.*<table>.*id="snap-a".*id="bad-names""#,
     );
     assert_contains(&page, "&lt;/x&gt;&lt;script&gt;");
-    for markup in ["<img", "<script", "lines <b>", "href=\"http", "src=\""] {
+    for markup in [
+        " open=",
+        "<img",
+        "<script",
+        "lines <b>",
+        "href=\"http",
+        "src=\"",
+    ] {
         assert_lacks(&page, markup);
     }
 }

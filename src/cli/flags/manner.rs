@@ -74,6 +74,10 @@ pub(in crate::cli) struct MannerFlags {
     #[arg(long)]
     pub bisect: bool,
 
+    /// Fail only for failures that this earlier output folder or gdb.sum does not have
+    #[arg(long, value_name = "OUT")]
+    pub baseline: Option<PathBuf>,
+
     /// Print nothing for a case that passes
     #[arg(long, short)]
     pub quiet: bool,

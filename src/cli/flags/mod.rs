@@ -109,6 +109,7 @@ impl RunFlags {
             expectation_files: verdict.expectations.clone(),
             ignore_list: verdict.ignore_list_file.clone(),
             excuses_nothing: verdict.no_xfail,
+            baseline: None,
             is_quiet: manner.quiet,
             is_bisecting: manner.bisect,
             extras: manner.extras(),

@@ -12,8 +12,8 @@ pub(crate) use clock::{never, now, uncounted};
 pub(crate) use confinement::{confine_signals, tie_to_this_thread};
 pub(crate) use cores::dumped_process;
 pub(crate) use permissions::{
-    CoresOfDebugger, allow_cores, forbid_cores, invite_debuggers, ptrace_scope, why_no_attaching, why_no_cores,
-    why_no_tracing,
+    CoresOfDebugger, allow_cores, forbid_cores, invite_debuggers, ptrace_scope, why_no_attaching,
+    why_no_cores, why_no_tracing,
 };
 pub(crate) use processes::{
     Watched, adopt_orphans, describe_descendants, innermost_with_argument, kill_descendants,
