@@ -94,6 +94,8 @@ impl<'a> Backtrace<'a> {
         let raises_the_signal = re!(r"^_*(?:GI_)?(?:pthread_kill|raise$|abort$)");
         let says_where = |name: &str| !raises_the_signal.is_match(name);
         let named = (self.top_frames().iter()).filter(|it| it.function.is_some_and(says_where));
-        named.min_by_key(|frame| !frame.is_own)?.function
+        // The C library's inner functions, such as `__strlen_avx2`, say least.
+        let rank = |frame: &&BacktraceFrame| (!frame.is_own, frame.name().starts_with("__"));
+        named.min_by_key(rank)?.function
     }
 }

@@ -193,7 +193,10 @@ fn reach_of_entries<'a>(
         let has_untested_parts = !case.checks().iter().all(|check| check.verdict.was_tested());
         for (own_place, (place, entry)) in expectations.about(&case.id).enumerate() {
             let reach = &mut all[place];
+            // A crash or a timeout has a check of its own only when it happens.
+            let names_a_breakdown = entry.may_pass && !entry.expected.covers.is_empty();
             reach.may_be_right |= matched.contains(&own_place)
+                || names_a_breakdown
                 || !facts.as_ref().is_some_and(|facts| entry.when.holds(facts));
             reach.has_untested_parts |= has_untested_parts;
             reach.not_run.remove(&case.id.script());

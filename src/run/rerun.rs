@@ -7,20 +7,18 @@ use crate::sys::text::{invoked_as, quote};
 /// One run would hardly show a failure that it took these to find.
 const FOR_A_FLAKE: [&str; 2] = ["--repeat", "--until-failure"];
 
-/// With a testsuite, a filter takes files too, which the rerun of a case must leave out.
+/// A filter takes every test whose name holds it, and with a testsuite also a case's original.
 pub(super) fn command(
     config: &RunConfig,
     target: &str,
     has_testsuite: bool,
     id: &TestId,
 ) -> String {
+    let is_rival = |other: &&str| *other != id.as_str() && other.contains(id.as_str());
     let choice = match id.toolchain() {
-        None if has_testsuite => format!("--filter {id}.exp --use port"),
-        None => {
-            let is_rival = |other: &&str| *other != id.as_str() && other.contains(id.as_str());
-            let is_ambiguous = config.catalog.names().iter().any(is_rival);
-            format!("--filter {id}{}", if is_ambiguous { ".exp" } else { "" })
-        }
+        None if has_testsuite => format!("--tests {id} --use port"),
+        None if config.catalog.names().iter().any(is_rival) => format!("--tests {id}"),
+        None => format!("--filter {id}"),
         Some(toolchain) => format!(
             "--tests {} --use original --toolchain {}",
             quote(id.script()),

@@ -126,6 +126,10 @@ fn entries_that_name_nothing_are_reported() {
         entry("z-pass", "result = 'xfail'\ncheck = 'it is not selected'"),
         entry(
             "a-pass",
+            "result = 'kfail'\ncheck = 'rare'\ncovers = ['crash']\nmay_pass = true",
+        ),
+        entry(
+            "a-pass",
             "result = 'xfail'\ncheck = 'elsewhere'\nwhen.target = 'rocm'",
         ),
     ];
@@ -139,6 +143,7 @@ fn entries_that_name_nothing_are_reported() {
     assert_contains(&text, r#"means DejaGnu's file; the case is "flaky""#);
     assert_lacks(&text, "it is not selected");
     assert_lacks(&text, "elsewhere");
+    assert_lacks(&text, "\"rare\"");
 
     let entries = [
         entry("gdb.rocm/a-pass.exp", "result = 'skip'"),
