@@ -15,9 +15,9 @@ pub(crate) trait Backend: BuildSteps {
     /// The value of `--target`.
     fn name(&self) -> &'static str;
 
-    /// Adds the flags that this target alone takes. [`TargetOptions::own`] reads them back.
-    fn add_flags(&self, command: clap::Command) -> clap::Command {
-        command
+    /// One of the flags that this target alone takes, if the user gave any.
+    fn given_flag(&self, _options: &TargetOptions) -> Option<&'static str> {
+        None
     }
 
     /// Whether `--target auto` should take this backend, and why or why not.

@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, Command, FromArgMatches};
+use clap::Args;
 
+use super::rocm::RocmFlags;
+use super::sim::SimFlags;
 use super::tools::PROBE_LIMIT;
 use super::{BACKENDS, Backend};
 use crate::sys::error::{Error, Result};
@@ -57,7 +58,10 @@ pub(crate) struct TargetOptions {
     pub timeout_factor: Option<f64>,
 
     #[command(flatten)]
-    backends: BackendFlags,
+    pub(super) rocm: RocmFlags,
+
+    #[command(flatten)]
+    pub(super) sim: SimFlags,
 }
 
 fn variable_name(text: &str) -> Result<String, &'static str> {
@@ -94,16 +98,9 @@ impl TargetOptions {
         Self {
             gdb: None,
             offload_arch: Vec::new(),
-            backends: BackendFlags::default(),
+            rocm: RocmFlags::default(),
+            sim: SimFlags::default(),
             ..self.clone()
-        }
-    }
-
-    /// The flags that a backend added with [`Backend::add_flags`].
-    pub fn own<Flags: FromArgMatches + Default>(&self) -> Flags {
-        match &self.backends.0 {
-            Some(given) => Flags::from_arg_matches(given).expect("the backend added these flags"),
-            None => Flags::default(),
         }
     }
 
@@ -115,27 +112,13 @@ impl TargetOptions {
         }
     }
 
-    /// One of `backend`'s own flags that the user gave.
-    pub fn given_flag(&self, backend: &dyn Backend) -> Option<String> {
-        let given = self.backends.0.as_ref()?;
-        let flags = backend.add_flags(Command::new(backend.name()));
-        let flag = flags.get_arguments().find(|flag| {
-            let source = given.value_source(flag.get_id().as_str());
-            matches!(
-                source,
-                Some(ValueSource::CommandLine | ValueSource::EnvVariable)
-            )
-        })?;
-        Some(format!("--{}", flag.get_long()?))
-    }
-
     /// Refuses the flags of every other backend, rather than ignoring them.
     pub fn refuse_foreign_flags(&self, backend: &dyn Backend) -> Result<()> {
         let mut others = BACKENDS
             .iter()
             .filter(|other| other.name() != backend.name());
-        match others.find_map(|other| self.given_flag(*other)) {
-            Some(flag) => Err(meaningless_flag(&flag, backend)),
+        match others.find_map(|other| other.given_flag(self)) {
+            Some(flag) => Err(meaningless_flag(flag, backend)),
             None => Ok(()),
         }
     }
@@ -151,31 +134,4 @@ pub(super) fn meaningless_flag(flag: &str, backend: &dyn Backend) -> Error {
 pub(crate) fn choices() -> clap::builder::PossibleValuesParser {
     let names = BACKENDS.iter().map(|backend| backend.name());
     clap::builder::PossibleValuesParser::new(std::iter::once("auto").chain(names))
-}
-
-/// The backends' own flags, kept as they were given until a backend asks for them.
-#[derive(Clone, Debug, Default)]
-struct BackendFlags(Option<ArgMatches>);
-
-impl FromArgMatches for BackendFlags {
-    fn from_arg_matches(given: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self(Some(given.clone())))
-    }
-
-    fn update_from_arg_matches(&mut self, given: &ArgMatches) -> Result<(), clap::Error> {
-        *self = Self::from_arg_matches(given)?;
-        Ok(())
-    }
-}
-
-impl Args for BackendFlags {
-    fn augment_args(command: Command) -> Command {
-        BACKENDS
-            .iter()
-            .fold(command, |command, backend| backend.add_flags(command))
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        Self::augment_args(command)
-    }
 }

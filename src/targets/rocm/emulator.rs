@@ -3,7 +3,6 @@
 use std::process::Command;
 use std::time::Duration;
 
-use super::RocmFlags;
 use super::installation::{Installation, variable};
 use crate::machine::target::{AMD_EMULATORS, Launcher};
 use crate::sys::environment::Environment;
@@ -28,7 +27,7 @@ pub(super) fn usual_profile(name: &str) -> Option<(&'static str, &'static str)> 
 
 /// Whether the GPUs are an emulator's, which we start or inside which we were started.
 pub(super) fn is_used(options: &TargetOptions) -> bool {
-    options.own::<RocmFlags>().emulate.is_some() || around_this_process().is_some()
+    options.rocm.emulate.is_some() || around_this_process().is_some()
 }
 
 /// The name of the emulator inside which we were started. Its GPUs look like hardware to us.
@@ -76,7 +75,7 @@ pub(super) fn find(
         }
     };
     let mut run_arguments: Vec<String> = ["run", "--profile", profile].map(String::from).into();
-    let gpus = options.own::<RocmFlags>().emulated_gpus;
+    let gpus = options.rocm.emulated_gpus;
     if let Some(gpus) = gpus {
         run_arguments.extend(["--gpus-per-node".into(), gpus.to_string()]);
     }

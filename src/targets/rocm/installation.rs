@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Rocm, RocmFlags};
+use super::Rocm;
 use crate::sys::environment::Environment;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 use crate::sys::timed_command;
-use crate::targets::{TargetOptions, tools};
+use crate::targets::{Backend, TargetOptions, tools};
 
 const USUAL_ROOT: &str = "/opt/rocm";
 /// The build under test comes before a value that may be set for the whole machine.
@@ -77,11 +77,11 @@ pub(super) fn variable(name: &str) -> Option<String> {
 /// What shows that the user means ROCm.
 pub(super) fn sign_of_rocm(options: &TargetOptions) -> Option<String> {
     let flag = if options.gdb.is_some() {
-        Some("--gdb".into())
+        Some("--gdb")
     } else if !options.offload_arch.is_empty() {
-        Some("--offload-arch".into())
+        Some("--offload-arch")
     } else {
-        options.given_flag(&Rocm)
+        Rocm.given_flag(options)
     };
     if let Some(flag) = flag {
         return Some(format!("{flag} was given"));
@@ -134,7 +134,7 @@ impl Installation {
             variables.reverse();
         }
         let mut named: Vec<(&str, PathBuf)> = Vec::new();
-        match options.own::<RocmFlags>().rocm_path {
+        match options.rocm.rocm_path.clone() {
             Some(path) => named.push(("--rocm-path", path)),
             None => named.extend(
                 variables

@@ -29,8 +29,8 @@ const ANY_ARCHITECTURE: &str = "gfx90a";
 
 pub(crate) struct Rocm;
 
-#[derive(Default, clap::Args)]
-struct RocmFlags {
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(super) struct RocmFlags {
     /// The ROCm installation [default: $OUTPUT_ARTIFACTS_DIR, $ROCM_PATH, the debugger's, /opt/rocm]
     #[arg(long, value_name = "DIR")]
     rocm_path: Option<PathBuf>,
@@ -49,8 +49,15 @@ impl Backend for Rocm {
         "rocm"
     }
 
-    fn add_flags(&self, command: clap::Command) -> clap::Command {
-        <RocmFlags as clap::Args>::augment_args(command)
+    fn given_flag(&self, options: &TargetOptions) -> Option<&'static str> {
+        // --emulated-gpus comes only with --emulate.
+        let RocmFlags {
+            rocm_path,
+            emulate,
+            emulated_gpus: _,
+        } = &options.rocm;
+        let path = rocm_path.as_ref().map(|_| "--rocm-path");
+        path.or(emulate.as_ref().map(|_| "--emulate"))
     }
 
     fn claim(&self, options: &TargetOptions, _: &Cache) -> Claim {
@@ -70,7 +77,7 @@ impl Backend for Rocm {
         let installation = Installation::find(options)?;
         let compiler = compiler::find(&installation, options, cache)?;
         let mut architectures = named_architectures(options)?;
-        if architectures.is_empty() && options.own::<RocmFlags>().emulate.is_some() {
+        if architectures.is_empty() && options.rocm.emulate.is_some() {
             return Ok(self.open(options, cache)?.compiler);
         }
         if architectures.is_empty() {
@@ -106,12 +113,12 @@ impl Backend for Rocm {
         let named = named_architectures(options)?;
         let (debugger, mut environment) = start_debugger(&installation, options, cache)?;
         let compiler = compiler::find(&installation, options, cache)?;
-        let launcher = match options.own::<RocmFlags>().emulate {
+        let launcher = match &options.rocm.emulate {
             Some(name) => {
                 // mirage loads the emulator through the search path.
                 installation.offer_libraries(&mut environment);
                 environment = gpus::without_selection(&environment);
-                Some(emulator::find(&name, &installation, &environment, options)?)
+                Some(emulator::find(name, &installation, &environment, options)?)
             }
             None => None,
         };
@@ -243,8 +250,8 @@ fn notes_on(pool: &DevicePool, survey: &Survey) -> Vec<String> {
 
 fn named_architectures(options: &TargetOptions) -> Result<Vec<String>> {
     let mut names = options.offload_arch.clone();
-    if let Some(emulated) = options.own::<RocmFlags>().emulate
-        && let Some((_, processor)) = emulator::usual_profile(&emulated)
+    if let Some(emulated) = &options.rocm.emulate
+        && let Some((_, processor)) = emulator::usual_profile(emulated)
     {
         if names.is_empty() {
             names.push(processor.into());

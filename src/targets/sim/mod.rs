@@ -31,8 +31,8 @@ const WAVE_SIZE_VARIABLE: &str = "GDBCASES_SIM_WAVE_SIZE";
 
 pub(crate) struct Sim;
 
-#[derive(Default, clap::Args)]
-struct SimFlags {
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(super) struct SimFlags {
     /// Lanes in a wave of `sim` [default: 64]
     #[arg(long, env = "GDBCASES_WAVE_SIZE", value_name = "32|64", value_parser = wave_size)]
     wave_size: Option<u32>,
@@ -83,8 +83,11 @@ impl Backend for Sim {
         "sim"
     }
 
-    fn add_flags(&self, command: clap::Command) -> clap::Command {
-        <SimFlags as clap::Args>::augment_args(command)
+    fn given_flag(&self, options: &TargetOptions) -> Option<&'static str> {
+        let SimFlags { wave_size, devices } = options.sim;
+        wave_size
+            .map(|_| "--wave-size")
+            .or(devices.map(|_| "--devices"))
     }
 
     fn claim(&self, _: &TargetOptions, _: &Cache) -> Claim {
@@ -132,7 +135,7 @@ impl Backend for Sim {
 
     fn open(&self, options: &TargetOptions, cache: &Cache) -> Result<Target> {
         let compiler = self.compiler(options, cache)?;
-        let flags: SimFlags = options.own();
+        let flags = &options.sim;
         let wave_size = flags.wave_size.unwrap_or(64);
         let (debugger, mut environment) = self.debugger(options, cache)?;
         environment.set(WAVE_SIZE_VARIABLE, wave_size.to_string());
