@@ -81,10 +81,10 @@ impl TestRequest {
         })
     }
 
-    /// The cases are only a part of `gdb.rocm`, and must not pass for all of it.
+    /// The cases are only a part of `gdb.rocm`, and must not pass for all that a glob would find there.
     fn refuse_part_of_gpu_folder(&self, testsuite: Option<&Testsuite>) -> CommandResult {
         let is_gpu_folder =
-            |name: &String| TestPattern::name(name).is_ok_and(|name| name.takes_gpu_folder());
+            |name: &String| TestPattern::name(name).is_ok_and(|name| name.searches_gpu_folder());
         let why = match testsuite {
             _ if !self.names.iter().any(is_gpu_folder) => return Ok(()),
             Some(testsuite) if testsuite.scripts.iter().any(|file| is_on_gpu(file)) => {
@@ -97,7 +97,7 @@ impl TestRequest {
             None => NO_TESTSUITE.into(),
         };
         refuse(format!(
-            "all of {GPU_FOLDER} was asked for, but {why}, or pass --use port to run the cases alone"
+            "the files of {GPU_FOLDER} were asked for, but {why}, or pass --use port to run the cases alone"
         ))
     }
 
@@ -259,7 +259,7 @@ mod tests {
 
     #[test]
     fn the_cases_stand_for_all_of_gdb_rocm_only_on_request() {
-        for name in ["gdb.rocm", "gdb.rocm/*.exp"] {
+        for name in ["gdb.rocm", "gdb.rocm/*.exp", "gdb.rocm/*e*"] {
             for files in [&[][..], &["gdb.base/break.exp"]] {
                 assert!(selected(&named(name), None, files).contains("pass --use port"));
                 let cases = selected(&named(name), Some(TestForm::Port), files);

@@ -6,6 +6,8 @@ use crate::results::test_id::{GPU_FOLDER, TestId};
 use crate::sys::command_error::{CommandError, CommandResult};
 use crate::sys::text::one_line;
 
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+
 pub(crate) struct TestPattern {
     /// As the user gave it.
     text: String,
@@ -31,7 +33,7 @@ impl TestPattern {
     /// `--filter`: the same, but a part of a name is enough unless it ends with `.exp`.
     pub fn filter(text: &str) -> CommandResult<Self> {
         Self::new(text, |stem| {
-            match stem.is_empty() || stem.contains(['*', '?', '[', '{']) {
+            match stem.is_empty() || stem.contains(WILDCARDS) {
                 true => stem.into(),
                 false => format!("*{stem}*"),
             }
@@ -83,9 +85,13 @@ impl TestPattern {
         }
     }
 
-    /// Whether it asks for all of `gdb.rocm`.
-    pub fn takes_gpu_folder(&self) -> bool {
-        self.names_a_folder() && self.stem.glob().glob() == "*" && self.matches("any")
+    /// Whether it asks for whatever fits it in `gdb.rocm`, and not for one test.
+    pub fn searches_gpu_folder(&self) -> bool {
+        let names_it = self
+            .folder
+            .as_ref()
+            .is_some_and(|glob| glob.is_match(GPU_FOLDER));
+        names_it && self.stem.glob().glob().contains(WILDCARDS)
     }
 
     /// `test` is a case's name, or a file such as `gdb.base/break.exp`.
