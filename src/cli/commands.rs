@@ -132,6 +132,9 @@ impl Subcommands {
 struct CaseChoice {
     #[command(flatten)]
     selection: SelectionFlags,
+    /// With --shard, cut the parts by the times in this earlier output folder, as a run does
+    #[arg(long, value_name = "OUT")]
+    baseline: Option<PathBuf>,
     #[command(flatten)]
     testsuite: TestsuiteFlag,
     #[command(flatten)]
@@ -148,7 +151,12 @@ impl CaseChoice {
             .selection
             .request()
             .select(catalog, &testsuite, setup)?;
-        shard::own_part(&selected.jobs, self.selection.shard)
+        let baseline = self
+            .baseline
+            .as_deref()
+            .map(compare::EarlierRun::read)
+            .transpose()?;
+        shard::own_part(&selected.jobs, self.selection.shard, baseline.as_ref())
     }
 }
 

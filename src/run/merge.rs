@@ -165,7 +165,9 @@ fn check_alike(parts: &[ShardOutput]) -> CommandResult {
         } else if part.shard.count != first.shard.count
             || part.shard.selection != first.shard.selection
         {
-            problems.push(format!("{both} are shards of different runs"));
+            problems.push(format!(
+                "{both} are shards of different runs: their selections or their --baseline differ"
+            ));
         } else if part.shard.made_with.len() != first.shard.made_with.len() {
             problems.push(format!(
                 "{both} were made by different releases of rocgdb-tests"

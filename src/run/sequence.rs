@@ -65,7 +65,7 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
     if let Some(recording) = &recording {
         warnings.extend(replaying::keep_recorded(config, recording, &mut selection)?);
     }
-    let mut jobs = shard::own_part(&selection, config.shard)?;
+    let mut jobs = shard::own_part(&selection, config.shard, config.baseline.as_ref())?;
     let mut earlier = match config.only_failed {
         true => Some(failed::keep_failed(config, &mut jobs, out)?),
         false => None,

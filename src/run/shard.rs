@@ -6,6 +6,7 @@ use std::path::Path;
 use super::config::RunConfig;
 use super::rerun;
 use super::{Job, JobKind};
+use crate::compare::EarlierRun;
 use crate::dejagnu::Testsuite;
 use crate::job::Settings;
 use crate::replay::Recording;
@@ -23,8 +24,12 @@ pub(crate) struct Shard {
     pub count: usize,
 }
 
-/// By id alone, so that every machine makes the same cut.
-pub(crate) fn own_part(jobs: &[Job], shard: Option<Shard>) -> CommandResult<Vec<Job>> {
+/// The cut rests on the ids and on `baseline` alone, so that every machine makes the same.
+pub(crate) fn own_part(
+    jobs: &[Job],
+    shard: Option<Shard>,
+    baseline: Option<&EarlierRun>,
+) -> CommandResult<Vec<Job>> {
     let (index, shards) = shard.map_or((1, 1), |shard| (shard.index, shard.count));
     if jobs.is_empty() {
         return refuse("there are no cases");
@@ -33,12 +38,39 @@ pub(crate) fn own_part(jobs: &[Job], shard: Option<Shard>) -> CommandResult<Vec<
         let cases = count(jobs.len(), "case");
         return refuse(format!("{shards} shards are too many for {cases}"));
     }
-    Ok(jobs
+    let seconds = |job: &Job| Some(baseline?.result_of(&job.id)?.seconds());
+    let places = cut(&Vec::from_iter(jobs.iter().map(seconds)), shards);
+    let own = jobs
         .iter()
-        .skip(index - 1)
-        .step_by(shards)
-        .cloned()
-        .collect())
+        .zip(places)
+        .filter(|(_, place)| place + 1 == index);
+    Ok(own.map(|(job, _)| job.clone()).collect())
+}
+
+/// The shard of each job, from 0. The longest job that is left goes to the shard with the least
+/// work, so jobs of equal length are dealt out in turn. One with no time counts as average.
+fn cut(seconds: &[Option<f64>], shards: usize) -> Vec<usize> {
+    let known = |time: &Option<f64>| time.filter(|time| time.is_finite() && *time > 0.0);
+    let times: Vec<f64> = seconds.iter().filter_map(known).collect();
+    let average = match times.len() {
+        0 => 1.0,
+        number => times.iter().sum::<f64>() / number as f64,
+    };
+    let mut jobs: Vec<(usize, f64)> = seconds
+        .iter()
+        .map(|time| known(time).unwrap_or(average))
+        .enumerate()
+        .collect();
+    jobs.sort_by(|a, b| b.1.total_cmp(&a.1));
+
+    let mut work = vec![0.0_f64; shards];
+    let mut places = vec![0; jobs.len()];
+    for (job, time) in jobs {
+        let lightest = (0..shards).min_by(|&a, &b| work[a].total_cmp(&work[b]));
+        places[job] = lightest.unwrap_or_default();
+        work[places[job]] += time;
+    }
+    places
 }
 
 /// `selection` is the jobs of all shards.
@@ -50,11 +82,20 @@ pub(super) fn describe(
     let Some(Shard { index, count }) = config.shard else {
         return Ok(None);
     };
-    let ids: Vec<&str> = selection.iter().map(|job| job.id.as_str()).collect();
+    // The baseline decides both the cut and which failures are new.
+    let entry = |job: &Job| match config
+        .baseline
+        .as_ref()
+        .and_then(|run| run.result_of(&job.id))
+    {
+        Some(earlier) => format!("{}={:?},{}", job.id, earlier.status, earlier.seconds()),
+        None => job.id.to_string(),
+    };
+    let entries: Vec<String> = selection.iter().map(entry).collect();
     Ok(Some(ShardInfo {
         index,
         count,
-        selection: hash(ids.join(" ")),
+        selection: hash(entries.join(" ")),
         made_with: made_with(config, selection, settings)?,
     }))
 }
@@ -178,4 +219,42 @@ fn hash_files(path: &Path) -> Result<String> {
         hasher.update_reader(contents).cannot_at("read", &file)?;
     }
     Ok(hash(hasher.finalize().as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_times_jobs_are_dealt_out_in_turn() {
+        assert_eq!(
+            cut(&[None, Some(0.0), None, None, None], 3),
+            [0, 1, 2, 0, 1]
+        );
+    }
+
+    #[test]
+    fn a_new_job_counts_as_average() {
+        assert_eq!(
+            cut(&[Some(1.0), None, Some(9.0), Some(2.0)], 2),
+            [1, 1, 0, 1]
+        );
+    }
+
+    #[test]
+    fn four_shards_share_a_real_gpus_work_evenly() {
+        let leases: BTreeMap<String, Vec<Vec<f64>>> =
+            serde_json::from_str(include_str!("../../benches/gpu/leases.json")).unwrap();
+        let times: Vec<f64> = leases
+            .values()
+            .map(|parts| parts.concat().iter().sum())
+            .collect();
+        let places = cut(&Vec::from_iter(times.iter().copied().map(Some)), 4);
+        let mut work = [0.0; 4];
+        for (time, place) in times.iter().zip(places) {
+            work[place] += time;
+        }
+        let gain = times.iter().sum::<f64>() / work.into_iter().fold(0.0, f64::max);
+        assert!(gain >= 3.8, "{gain}");
+    }
 }

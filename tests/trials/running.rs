@@ -172,6 +172,13 @@ fn shards_merge_only_when_whole() {
     assert_contains(&lab.run("merge s1 s2 s3 s2", 2), "shard 2/3 is doubled");
     lab.run("--tests a-pass c-pass z-pass --shard 3/3 --out other", 0);
     assert_contains(&lab.run("merge s1 s2 other", 2), "shards of different runs");
+    lab.run(&format!("{cases} --out night"), 1);
+    let cut_by_times = |shard| format!("{cases} --baseline night --shard {shard}/3 --out t{shard}");
+    for shard in 1..=3 {
+        lab.command(&cut_by_times(shard)).output().unwrap();
+    }
+    assert_contains(&lab.run("merge t1 t2 t3", 0), "4 cases on sim");
+    assert_contains(&lab.run("merge s1 t2 t3", 2), "--baseline differ");
     assert_contains(&lab.run(&format!("{cases} --shard 5/5"), 2), "too many");
 }
 
