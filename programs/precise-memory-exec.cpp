@@ -2,9 +2,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static int after_exec()
+// The output keeps an optimiser from removing it.
+static __attribute__((noinline)) int after_exec()
 {
-  return 0;
+  return puts("after exec") < 0;
 }
 
 int main(int count, char **arguments)

@@ -1,10 +1,12 @@
 // Forks once. It uses no GPU.
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int in_child()
+// The output keeps an optimiser from removing it.
+static __attribute__((noinline)) int in_child()
 {
-  return 0;
+  return puts("in the child") < 0;
 }
 
 int main()

@@ -15,7 +15,7 @@ __global__ void count_round(Rounds *rounds)
   rounds->counted = rounds->counted + 1; // counting
 }
 
-static void launch_round()
+static __attribute__((noinline)) void launch_round()
 {
   count_round<<<1, 1>>>(rounds_on_host);
   CHECK(hipGetLastError());
