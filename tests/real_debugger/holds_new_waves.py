@@ -13,3 +13,5 @@ def follow_the_setting() -> None:
 
 
 gdb.events.before_prompt.connect(follow_the_setting)
+# A wave is let go at the prompt, before gdb would put its breakpoints back.
+gdb.execute("set breakpoint always-inserted on")

@@ -1,8 +1,9 @@
-//! `rocm` under upstream GDB with amd-dbgapi, and the real HIP runtime with no GPU.
+//! `rocm` under upstream GDB with amd-dbgapi, and the real HIP runtime.
 //!
 //! `cargo test` leaves it out; `.ci/amd-stack` builds that debugger and names it in `GDBCASES_GDB`.
-//! Each script here breaks it in one way, and a named check must notice.
+//! The tests in this file need no GPU. Each breaks the debugger in one way, which a check must notice.
 
+mod on_waves;
 #[path = "../support/mod.rs"]
 mod support;
 
