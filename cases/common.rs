@@ -3,7 +3,7 @@
 use gdbcases::{Cx, Debugger, Exit, Need, Program, Required, Result, StopReason, Table};
 
 /// The waves of [`many_waves`]; each is a work-group of 32.
-pub const WAVES: usize = 6;
+pub const WAVES: usize = 16;
 pub const EXITED: StopReason = StopReason::Exited(Exit::Code(0));
 
 pub fn simple() -> Vec<Program> {

@@ -1,5 +1,4 @@
-//! The register table of an AMD architecture, with no process. It leaves out none of
-//! `maint-print-registers.exp`.
+//! The register table of an AMD architecture, with no process.
 
 use gdbcases::{Case, Cx, Gpus, Need, Result};
 
@@ -16,17 +15,12 @@ fn run(cx: &Cx) -> Result<()> {
     // The table's numbers and types change with amd-dbgapi, so it is no snapshot.
     let table = gdb.command("maintenance print registers")?;
     let titles = ["Name", "Nr", "Rel", "Offset", "Size", "Type"];
-    let headers = table
-        .lines()
-        .filter(|line| line.split_whitespace().eq(titles));
-    cx.check_eq("the table has one header", headers.count(), 1);
+    let is_header = |row: &&str| row.split_whitespace().eq(titles);
+    cx.check_eq("the table has one header", table.lines().filter(is_header).count(), 1);
+
     // Registers have no names until a wave is selected. A vector one has 4 bytes for 64 lanes.
-    let sizes = table
-        .lines()
-        .filter_map(|row| row.split_whitespace().nth(4));
-    let vectors = sizes.filter(|size| *size == "256").count();
-    cx.check_that("the vector registers are listed", vectors, |&count| {
-        count >= 256
-    });
+    let is_vector = |row: &&str| row.split_whitespace().nth(4) == Some("256");
+    let vectors = table.lines().filter(is_vector).count();
+    cx.check_that("the vector registers are listed", vectors, |&count| count >= 256);
     Ok(())
 }

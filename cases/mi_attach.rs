@@ -1,6 +1,4 @@
 //! Attaching through GDB/MI to a program whose kernel is running.
-//!
-//! It leaves out no check of ROCgdb's test, which ends at the attach.
 
 use gdbcases::{Case, Cx, MiDebugger, Need, Required, Result};
 
@@ -20,23 +18,13 @@ fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.launch_bare().debug_mi()?;
     let attach = gdb.command(&format!("-target-attach {pid}"))?;
     cx.check_eq("the attach succeeds", attach.result.class, "^done");
-    cx.check_eq(
-        "every thread stops",
-        gdb.wait_for_stop()?["stopped-threads"].text(),
-        Some("all"),
-    );
+    let stop = gdb.wait_for_stop()?;
+    cx.check_eq("every thread stops", &stop["stopped-threads"], "all");
     let inferiors = gdb.query("-list-thread-groups")?;
-    cx.check_eq(
-        "the process is the inferior",
-        inferiors["groups"][0]["pid"].text(),
-        Some(pid.as_str()),
-    );
+    cx.check_eq("the process is the inferior", &inferiors["groups"][0]["pid"], pid.as_str());
 
-    let name = "the wave is a thread";
-    if cx.supports(Need::WaveThreads, name) {
-        cx.check_eq(name, states_in_kernel(&mut gdb)?, ["stopped"]);
-        let threads = gdb.command(r#"-interpreter-exec console "info threads""#)?;
-        cx.check_match("it is known as a wave", &threads.console, "AMDGPU Wave ");
+    if cx.supports(Need::WaveThreads, "the wave is a thread") {
+        check_wave(cx, &mut gdb)?;
     }
 
     let command = "-data-evaluate-expression *flags_on_host";
@@ -50,13 +38,13 @@ fn run(cx: &Cx) -> Result<()> {
     Ok(())
 }
 
-/// The state of each thread that `-thread-info` shows in the kernel.
-fn states_in_kernel(gdb: &mut MiDebugger) -> Result<Vec<String>> {
-    let mut states = Vec::new();
-    for thread in gdb.query("-thread-info")?["threads"].items() {
-        if thread["frame"]["func"].text() == Some("spin") {
-            states.push(thread["state"].text().required("a state")?.to_owned());
-        }
-    }
-    Ok(states)
+fn check_wave(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
+    let reply = gdb.query("-thread-info")?;
+    let mut waves = Vec::from_iter(reply["threads"].items());
+    waves.retain(|thread| &thread["frame"]["func"] == "spin");
+    cx.check_eq("the wave is a thread", waves.len(), 1);
+    cx.check_each("it is stopped", &waves, |wave| &wave["state"] == "stopped");
+    let table = gdb.command(r#"-interpreter-exec console "info threads""#)?;
+    cx.check_match("it is known as a wave", &table.console, "AMDGPU Wave ");
+    Ok(())
 }

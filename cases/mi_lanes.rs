@@ -1,267 +1,213 @@
-//! Lanes through GDB/MI.
-//!
-//! Of `mi-lanes.exp` it leaves out the name, type and children of a new variable object, which
-//! say nothing of lanes.
+//! Lanes through GDB/MI, in a wave of 32 work-items whose even ones have taken a branch.
 
-use gdbcases::{Case, Cx, MiDebugger, MiReply, MiValue, Need, Program, Result, gpu_marker};
+use gdbcases::{Case, Cx, MiDebugger, MiRecord, MiReply, MiValue, Need, Program, Result, gpu_marker};
 
 pub const CASE: Case = Case::new("mi-lanes", run)
     .summary("-lane-info, and lanes in MI's commands and records")
     .programs(|| vec![Program::new("lane-execution.cpp")])
-    .needs(&[Need::Lanes, Need::RocgdbWording, Need::Unoptimized]);
+    .needs(&[Need::DeviceVariables, Need::RocgdbWording]);
 
-const ITEMS: u32 = 32;
+const ITEMS: usize = 32;
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.launch(&cx.executable()?).debug_mi()?;
-    for (name, command) in [
-        ("with no process", "-lane-info"),
-        ("a lane with no process", "-lane-info 0"),
-    ] {
-        check_refusal(cx, name, gdb.command(command)?, "No thread selected.");
-    }
+    cx.prefixed("with no process", || {
+        check_refused(cx, &mut gdb, "-lane-info", "No thread selected.")?;
+        check_refused(cx, &mut gdb, "-lane-info 0", "No thread selected.")
+    })?;
 
     gdb.break_at(gpu_marker("even 1"))?;
     let hit = gdb.resume("-exec-run")?;
-    cx.check_eq(
-        "a wave hits the breakpoint",
-        (text(&hit["reason"]), text(&hit["frame"]["func"])),
-        ("breakpoint-hit", "branch"),
-    );
-    lane_info(cx, &mut gdb)?;
+    cx.check_eq("a wave hits the breakpoint", &hit["reason"], "breakpoint-hit");
+    cx.check_eq("it is in the branch", &hit["frame"]["func"], "branch");
+    list_every_lane(cx, &mut gdb)?;
+    list_some_lanes(cx, &mut gdb)?;
 
     gdb.query("lane 2")?;
-    cx.check_eq(
-        "a CLI command selects a lane",
-        value(&mut gdb, "item")?,
-        "2",
-    );
+    check_value(cx, &mut gdb, "a CLI command selects a lane", "item", "2")?;
     let step = gdb.resume("-exec-next")?;
+    cx.check_eq("next ends as a step", &step["reason"], "end-stepping-range");
     let line = gdb.line_of("even 2")?.to_string();
-    cx.check_eq(
-        "next ends on the next line",
-        (text(&step["reason"]), text(&step["frame"]["line"])),
-        ("end-stepping-range", line.as_str()),
-    );
-    cx.check_eq(
-        "next follows the selected lane",
-        [value(&mut gdb, "$_lane")?, value(&mut gdb, "value")?],
-        ["2", "5"],
-    );
+    cx.check_eq("next ends on the next line", &step["frame"]["line"], line.as_str());
+    check_value(cx, &mut gdb, "next follows the selected lane", "$_lane", "2")?;
+    check_value(cx, &mut gdb, "that lane has run the line", "value", "5")?;
+    make_a_variable_object(cx, &mut gdb)?;
 
     if cx.supports(Need::LanesInMi, "lanes in MI's own commands and records") {
-        cx.check_eq(
-            "a hit names its lanes",
-            (text(&hit["hit-lanes"]), text(&hit["lane-id"])),
-            ("0 2 4 6 8 10 12 14 16 18 20 22 24 26 28 30", "0"),
-        );
-        cx.check_eq("a step names its lane", text(&step["lane-id"]), "2");
+        let even_lanes = "0 2 4 6 8 10 12 14 16 18 20 22 24 26 28 30";
+        cx.check_eq("a hit names its lanes", &hit["hit-lanes"], even_lanes);
+        cx.check_eq("a hit names the selected lane", &hit["lane-id"], "0");
+        cx.check_eq("a step names its lane", &step["lane-id"], "2");
         let wave = text(&hit["thread-id"]);
-        selecting(cx, &mut gdb, wave)?;
-        variable_objects(cx, &mut gdb, wave)?;
+        select_lanes(cx, &mut gdb, wave)?;
+        follow_a_variable_object(cx, &mut gdb, wave)?;
     }
     Ok(())
 }
 
-fn lane_info(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
-    // Unlike `info lanes`, it lists the unused lanes too.
-    let mut expected = Vec::new();
-    for lane in 0..cx.wave_size() {
-        if lane >= ITEMS {
-            expected.push(format!("{lane} U -"));
-        } else if lane % 2 == 0 {
-            expected.push(format!("{lane} A {lane}"));
-        } else {
-            expected.push(format!("{lane} I -"));
-        }
-    }
-    let all = rows(gdb, "-lane-info")?;
-    cx.check_eq("-lane-info lists every used lane", all, expected);
-    let one = rows(gdb, "-lane-info 1")?;
-    cx.check_eq("-lane-info takes a lane", one, ["1 I -"]);
-    let range = rows(gdb, "-lane-info 0-1")?;
-    cx.check_eq("-lane-info takes a range", range, ["0 A 0", "1 I -"]);
-    let list = r#"-lane-info "0-1 4""#;
-    cx.check_eq(
-        "-lane-info takes a list",
-        rows(gdb, list)?,
-        ["0 A 0", "1 I -", "4 A 4"],
-    );
-    cx.snapshot("lane list", &transcript(gdb, list)?);
+fn list_every_lane(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
+    let reply = gdb.query("-lane-info")?;
+    let every_lane = Vec::from_iter((0..cx.wave_size()).map(|lane| lane.to_string()));
+    cx.check_eq("-lane-info lists every lane", column(&reply, "id"), every_lane);
 
-    let reply = gdb.query("-lane-info 4")?;
+    let rows = Vec::from_iter(reply["lanes"].items());
+    let even = Vec::from_iter(rows.iter().take(ITEMS).step_by(2));
+    cx.check_each("the even lanes are active", &even, |lane| &lane["state"] == "A");
+    cx.check_each("each has its own argument", &even, |lane| argument(lane) == &lane["id"]);
+    let odd = Vec::from_iter(rows.iter().take(ITEMS).skip(1).step_by(2));
+    cx.check_each("the odd lanes are inactive", &odd, |lane| &lane["state"] == "I");
+    cx.check_each("they show no argument", &odd, |lane| argument(lane) == &MiValue::Missing);
+
+    // Unlike `info lanes`, it lists the lanes that have no work-item too.
+    let is_unused = |lane: &&&MiValue| &lane["state"] == "U" && argument(lane) == &MiValue::Missing;
+    let unused = rows.iter().skip(ITEMS).filter(is_unused).count();
+    cx.check_eq("the other lanes are unused", unused, cx.wave_size() as usize - ITEMS);
+    Ok(())
+}
+
+fn list_some_lanes(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
+    let one = gdb.query("-lane-info 1")?;
+    cx.check_eq("-lane-info takes a lane", column(&one, "id"), ["1"]);
+    cx.check_eq("that lane has its state", column(&one, "state"), ["I"]);
+    let range = gdb.query("-lane-info 0-1")?;
+    cx.check_eq("-lane-info takes a range", column(&range, "id"), ["0", "1"]);
+    cx.check_eq("the range has its states", column(&range, "state"), ["A", "I"]);
+
+    let command = r#"-lane-info "0-1 4""#;
+    let list = gdb.query(command)?;
+    cx.check_eq("-lane-info takes a list", column(&list, "id"), ["0", "1", "4"]);
+    cx.check_eq("the list has its states", column(&list, "state"), ["A", "I", "A"]);
+    cx.check_eq("its last lane has its argument", argument(&list["lanes"][2]), "4");
+    cx.snapshot("lane list", &format!("(gdb) {command}\n{}", outline(&list)));
+
+    let fifth = gdb.query("-lane-info 4")?;
     cx.check_match(
         "a row has its target id",
-        text(&reply["lanes"][0]["target-id"]),
-        r"^.* [\d:]+/4 \(0,0,0\)\[4,0,0\]$",
+        text(&fifth["lanes"][0]["target-id"]),
+        r"^AMDGPU Lane .*/4 \(0,0,0\)\[4,0,0\]$",
     );
-    for (name, command, message) in [
-        ("a negative lane", "-lane-info -1", "negative value"),
-        ("two arguments", "-lane-info 0-1 4", "Invalid MI command"),
-    ] {
-        check_refusal(cx, name, gdb.command(command)?, message);
-    }
-    Ok(())
+    check_refused(cx, gdb, "-lane-info -1", "negative value")?;
+    check_refused(cx, gdb, "-lane-info 0-1 4", "Invalid MI command")
 }
 
-fn selecting(cx: &Cx, gdb: &mut MiDebugger, wave: &str) -> Result<()> {
+fn make_a_variable_object(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
+    let object = gdb.query("-var-create own * item")?;
+    cx.check_eq("a variable object has its name", &object["name"], "own");
+    cx.check_eq("it has the variable's type", &object["type"], "int");
+    cx.check_eq("it has no children", &object["numchild"], "0");
+    cx.check_eq("it has the selected lane's value", &object["value"], "2");
+    gdb.query("-var-delete own").map(drop)
+}
+
+fn select_lanes(cx: &Cx, gdb: &mut MiDebugger, wave: &str) -> Result<()> {
     // ROCgdb leaves the lane of `--lane` selected. Its own test does not count on that.
-    let alone = value(gdb, "--lane 1 $_lane")?;
-    cx.check_eq("--lane chooses a lane", alone, "1");
-    let with_thread = value(gdb, &format!("--thread {wave} --lane 4 $_lane"))?;
-    cx.check_eq("--lane chooses a lane of --thread", with_thread, "4");
+    check_value(cx, gdb, "--lane chooses a lane", "--lane 1 $_lane", "1")?;
+    let with_thread = format!("--thread {wave} --lane 4 $_lane");
+    check_value(cx, gdb, "--lane chooses a lane of --thread", &with_thread, "4")?;
 
     let refusal = gdb.command("-thread-select -l 4")?.result;
-    cx.check_match(
-        "-thread-select -l needs a thread",
-        text(&refusal["msg"]),
-        "^-thread-select: USAGE: ",
-    );
+    let usage = "^-thread-select: USAGE: ";
+    cx.check_match("-thread-select -l needs a thread", text(&refusal["msg"]), usage);
     let selected = gdb.query(&format!("-thread-select -l 6 {wave}"))?;
-    cx.check_eq(
-        "-thread-select -l names the lane",
-        (text(&selected["new-thread-id"]), text(&selected["lane-id"])),
-        (wave, "6"),
-    );
+    cx.check_eq("-thread-select -l names the thread", &selected["new-thread-id"], wave);
+    cx.check_eq("-thread-select -l names the lane", &selected["lane-id"], "6");
 
-    for (name, command, thread, lane) in [
-        ("a host thread", "thread 1", "1", ABSENT),
-        ("the wave", &format!("thread {wave}"), wave, "6"),
-        ("a lane", "lane 8", wave, "8"),
-    ] {
-        let announced = notice(gdb.command(command)?, "=thread-selected");
-        cx.check_eq(
-            format!("selecting {name} is announced"),
-            (text(&announced["id"]), text(&announced["lane-id"])),
-            (thread, lane),
-        );
-    }
+    let host = notice(gdb.command("thread 1")?, "=thread-selected");
+    cx.check_eq("selecting a host thread is announced", &host["id"], "1");
+    cx.check_eq("it has no lane", &host["lane-id"], &MiValue::Missing);
+    let back = notice(gdb.command(&format!("thread {wave}"))?, "=thread-selected");
+    cx.check_eq("selecting the wave is announced", &back["id"], wave);
+    cx.check_eq("it has kept its lane", &back["lane-id"], "6");
+    let lane = notice(gdb.command("lane 8")?, "=thread-selected");
+    cx.check_eq("selecting a lane is announced", &lane["lane-id"], "8");
+    cx.check_eq("it is in the same wave", &lane["id"], wave);
     Ok(())
 }
 
-fn variable_objects(cx: &Cx, gdb: &mut MiDebugger, wave: &str) -> Result<()> {
-    let created = gdb.query("-var-create bound * item")?;
-    cx.check_eq(
-        "a variable object is bound to its lane",
-        [
-            text(&created["value"]),
-            text(&created["thread-id"]),
-            text(&created["lane-id"]),
-        ],
-        ["8", wave, "8"],
-    );
-    for (name, option, thread, written) in [
-        ("another lane", "-l 0 ", wave, "555"),
-        ("the host", "", "1", "666"),
-    ] {
-        cx.prefixed(format!("from {name}"), || {
-            write_to_lane_8(cx, gdb, wave, written)?;
-            gdb.query(&format!("-thread-select {option}{thread}"))?;
-            update_from_elsewhere(cx, gdb, thread, written)
-        })?;
-    }
-    Ok(())
+fn follow_a_variable_object(cx: &Cx, gdb: &mut MiDebugger, wave: &str) -> Result<()> {
+    let object = gdb.query("-var-create bound * item")?;
+    cx.check_eq("a variable object is bound to its wave", &object["thread-id"], wave);
+    cx.check_eq("it is bound to its lane", &object["lane-id"], "8");
+    cx.check_eq("it has that lane's value", &object["value"], "8");
+
+    cx.prefixed("from another lane", || {
+        write_to_lane_8(cx, gdb, wave, "555")?;
+        gdb.query(&format!("-thread-select -l 0 {wave}"))?;
+        update_from_elsewhere(cx, gdb, wave, "555")
+    })?;
+    cx.prefixed("from the host", || {
+        write_to_lane_8(cx, gdb, wave, "666")?;
+        gdb.query("-thread-select 1")?;
+        update_from_elsewhere(cx, gdb, "1", "666")
+    })
 }
 
 fn write_to_lane_8(cx: &Cx, gdb: &mut MiDebugger, wave: &str, written: &str) -> Result<()> {
     let write = format!("-data-evaluate-expression --thread {wave} --lane 8 item={written}");
     let changed = notice(gdb.command(&write)?, "=memory-changed");
-    cx.check_eq(
-        "a write names its lane",
-        (text(&changed["thread-id"]), text(&changed["lane-id"])),
-        (wave, "8"),
-    );
-    cx.check_match(
-        "a write names its private address",
-        text(&changed["addr"]),
-        "^private_lane#0x[0-9a-f]+$",
-    );
-    cx.check_eq("a write names its length", text(&changed["len"]), "0x4");
+    cx.check_eq("a write names its wave", &changed["thread-id"], wave);
+    cx.check_eq("a write names its lane", &changed["lane-id"], "8");
+    let private = "^private_lane#0x[0-9a-f]+$";
+    cx.check_match("a write names its private address", text(&changed["addr"]), private);
+    cx.check_eq("a write names its length", &changed["len"], "0x4");
     Ok(())
 }
 
 fn update_from_elsewhere(cx: &Cx, gdb: &mut MiDebugger, thread: &str, written: &str) -> Result<()> {
     let update = gdb.query("-var-update bound")?;
-    let mut changes = Vec::new();
-    for change in update["changelist"].items() {
-        changes.push((text(&change["name"]), text(&change["in_scope"])));
-    }
-    cx.check_eq(
-        "the object is listed as changed",
-        changes,
-        [("bound", "true")],
-    );
+    let changes = &update["changelist"];
+    cx.check_eq("one object has changed", changes.items().count(), 1);
+    cx.check_eq("it is the bound one", &changes[0]["name"], "bound");
+    cx.check_eq("it is still in scope", &changes[0]["in_scope"], "true");
     let object = gdb.query("-var-evaluate-expression bound")?;
-    cx.check_eq(
-        "the object follows its own lane",
-        text(&object["value"]),
-        written,
-    );
-    cx.check_eq(
-        "the selection stays",
-        [value(gdb, "$_thread")?, value(gdb, "$_lane")?],
-        [thread, "0"],
-    );
+    cx.check_eq("it follows its own lane", &object["value"], written);
+    check_value(cx, gdb, "the selected thread stays", "$_thread", thread)?;
+    check_value(cx, gdb, "the selected lane stays", "$_lane", "0")
+}
+
+/// `-data-evaluate-expression EXPRESSION`.
+#[track_caller]
+fn check_value(cx: &Cx, gdb: &mut MiDebugger, name: &str, expression: &str, expected: &str) -> Result<()> {
+    let reply = gdb.query(&format!("-data-evaluate-expression {expression}"))?;
+    cx.check_eq(name, &reply["value"], expected);
     Ok(())
 }
 
+/// Only an `^error` has a `msg`.
 #[track_caller]
-fn check_refusal(cx: &Cx, name: &str, reply: MiReply, message: &str) {
-    cx.check_eq(
-        format!("-lane-info is refused {name}"),
-        (reply.result.class.as_str(), text(&reply.result["msg"])),
-        ("^error", message),
-    );
+fn check_refused(cx: &Cx, gdb: &mut MiDebugger, command: &str, message: &str) -> Result<()> {
+    let reply = gdb.command(command)?;
+    cx.check_eq(format!("{command} is refused"), &reply.result["msg"], message);
+    Ok(())
 }
 
-/// What [`text`] gives for a field that a record lacks.
-const ABSENT: &str = "-";
-
+/// A field that a record lacks reads `-`.
 fn text(field: &MiValue) -> &str {
-    field.text().unwrap_or(ABSENT)
+    field.text().unwrap_or("-")
 }
 
-#[track_caller]
-fn value(gdb: &mut MiDebugger, expression: &str) -> Result<String> {
-    let reply = gdb.query(&format!("-data-evaluate-expression {expression}"))?;
-    Ok(text(&reply["value"]).into())
+/// One field of each row of `-lane-info`.
+fn column<'a>(reply: &'a MiRecord, field: &str) -> Vec<&'a str> {
+    reply["lanes"].items().map(|lane| text(&lane[field])).collect()
+}
+
+fn argument(lane: &MiValue) -> &MiValue {
+    &lane["frame"]["args"][0]["value"]
 }
 
 /// The fields of the asynchronous record of this class that came with a reply.
 fn notice(reply: MiReply, class: &str) -> MiValue {
-    for notice in reply.notices {
-        if notice.class == class {
-            return notice.results;
-        }
-    }
-    MiValue::Missing
+    let found = reply.notices.into_iter().find(|notice| notice.class == class);
+    found.map_or(MiValue::Missing, |notice| notice.results)
 }
 
-/// Each lane's id, its state, and the argument in its frame.
-#[track_caller]
-fn rows(gdb: &mut MiDebugger, command: &str) -> Result<Vec<String>> {
-    let mut rows = Vec::new();
-    for lane in gdb.query(command)?["lanes"].items() {
-        let id = text(&lane["id"]);
-        let state = text(&lane["state"]);
-        let argument = text(&lane["frame"]["args"][0]["value"]);
-        rows.push(format!("{id} {state} {argument}"));
-    }
-    Ok(rows)
-}
-
-/// A line for each lane. A whole record would also hold addresses, paths and the architecture.
-#[track_caller]
-fn transcript(gdb: &mut MiDebugger, command: &str) -> Result<String> {
-    let mut transcript = format!("(gdb) {command}\n");
-    for lane in gdb.query(command)?["lanes"].items() {
-        for field in ["id", "state", "target-id"] {
-            transcript += &format!("{field}={:?} ", text(&lane[field]));
-        }
-        for field in ["level", "func", "line"] {
-            transcript += &format!("frame.{field}={:?} ", text(&lane["frame"][field]));
-        }
-        transcript += "\n";
-    }
-    Ok(transcript)
+/// A line for each lane. The whole record would also hold the architecture.
+fn outline(reply: &MiRecord) -> String {
+    let line = |lane: &MiValue| {
+        let [id, state, target] = ["id", "state", "target-id"].map(|field| text(&lane[field]));
+        let [level, func, line] = ["level", "func", "line"].map(|field| text(&lane["frame"][field]));
+        let frame = format!("frame.level={level:?} frame.func={func:?} frame.line={line:?}");
+        format!("id={id:?} state={state:?} target-id={target:?} {frame}\n")
+    };
+    reply["lanes"].items().map(line).collect()
 }

@@ -45,10 +45,10 @@ fn is_at(agent_location: &str, device_location: &str) -> bool {
 #[track_caller]
 pub fn check_device(cx: &Cx, gdb: &mut Debugger, who: &str, device: usize) -> Result<()> {
     let name = format!("{who} is on its device");
-    if !cx.supports(Need::Lanes, &name) {
+    if !cx.supports(Need::DeviceTables, &name) {
         return Ok(());
     }
-    let agent = selected_agent(gdb)?;
+    let agent = gdb.selected_agent()?;
     cx.check_eq(
         format!("{who} stars its agent"),
         gdb.agents()?.starred(),
@@ -59,11 +59,6 @@ pub fn check_device(cx: &Cx, gdb: &mut Debugger, who: &str, device: usize) -> Re
         None => cx.untested(&name, "several devices share a place on the PCI bus"),
     }
     Ok(())
-}
-
-/// The GPU of the selected wave.
-pub fn selected_agent(gdb: &mut Debugger) -> Result<u32> {
-    gdb.selected_wave()?.agent.required("the wave's agent")
 }
 
 /// Selects the wave of the program's `LiveWave` that has this role.

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use gdbcases::{
-    Case, Cx, Debugger, Need, Required, Result, StopReason, ThreadId, gpu_marker, marker,
+    Case, Cx, Debugger, Need, Required, Result, StopReason, Table, Thread, ThreadId, gpu_marker, marker,
 };
 
 use super::multi_gpu::{EVERY_GPU, agents_of_devices, first_value};
@@ -33,7 +33,7 @@ fn run(cx: &Cx) -> Result<()> {
     for (device, &wave) in leaders.iter().enumerate() {
         gdb.select_thread(wave)?;
         let name = format!("the wave of device {device} reads its memory");
-        gdb.given(Need::Lanes)
+        gdb.given(Need::DeviceVariables)
             .check_int(name, "*value", first_value(device))?;
     }
     move_one(cx, &mut gdb, &leaders)?;
@@ -48,7 +48,7 @@ fn run(cx: &Cx) -> Result<()> {
 /// Only the first wave of each kernel passes the breakpoint.
 fn stopped_wave_of_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<Vec<ThreadId>> {
     let waves = gdb.waves()?;
-    let agents = if cx.has(Need::Lanes) {
+    let agents = if cx.has(Need::DeviceTables) {
         agents_of_devices(cx, gdb)?
     } else {
         // With no table of agents the GPUs are told apart, but not matched with the devices.
@@ -64,13 +64,9 @@ fn stopped_wave_of_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<Vec<Thread
     for (device, agent) in agents.into_iter().flatten().enumerate() {
         let mut own = waves.clone();
         own.retain(|thread| thread.wave.is_some_and(|wave| wave.agent == Some(agent)));
-        let listed = own.len();
-        own.retain(|thread| thread.frame.is_some());
-        cx.check_eq(
-            format!("device {device} has four waves, and one is stopped"),
-            (listed, own.len()),
-            (WAVES_ON_EACH, 1),
-        );
+        cx.check_eq(format!("device {device} has four waves"), own.len(), WAVES_ON_EACH);
+        own.retain(|thread| !thread.is_running());
+        cx.check_eq(format!("one wave of device {device} is stopped"), own.len(), 1);
         leaders.push(own.pop().required("a stopped wave")?.id);
     }
     Ok(leaders)
@@ -89,12 +85,11 @@ fn move_one(cx: &Cx, gdb: &mut Debugger, leaders: &[ThreadId]) -> Result<()> {
     cx.check("its pc has moved", after.remove(0) != before.remove(0));
     cx.check_eq("the other GPUs stay", after, before);
 
-    let mut dialogue = String::new();
-    for wave in [leaders[0], leaders[1]] {
-        gdb.select_thread(wave)?;
-        dialogue += &gdb.transcript(&["frame"])?;
-    }
-    cx.given(Need::Lanes).snapshot("one GPU ahead", &dialogue);
+    gdb.select_thread(leaders[0])?;
+    let ahead = gdb.transcript(&["frame"])?;
+    gdb.select_thread(leaders[1])?;
+    let dialogue = ahead + &gdb.transcript(&["frame"])?;
+    cx.given(Need::DeviceVariables).snapshot("one GPU ahead", &dialogue);
     Ok(())
 }
 
@@ -108,26 +103,16 @@ fn pcs_of(gdb: &mut Debugger, waves: &[ThreadId]) -> Result<Vec<i128>> {
 }
 
 fn interrupt_all(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let mut running = BTreeSet::new();
-    for thread in gdb.threads()? {
-        if thread.frame.is_none() {
-            running.insert(thread.id);
-        }
-    }
+    let mut running = gdb.threads()?;
+    running.retain(Thread::is_running);
     gdb.command("interrupt -a")?;
-    let mut stopped = BTreeSet::new();
-    for stop in gdb.wait_for_stops(running.len())? {
-        if stop.reason == StopReason::Stopped {
-            stopped.extend(stop.thread);
-        }
-    }
-    cx.check_eq("interrupt -a stops each running thread", stopped, running);
-    let mut waves = gdb.waves()?;
-    waves.retain(|wave| wave.frame.is_some());
-    cx.check_eq(
-        "every wave is listed as stopped",
-        waves.len(),
-        WAVES_ON_EACH * cx.gpu_count(),
-    );
+    let stops = gdb.wait_for_stops(running.len())?;
+    cx.check_each("each stop is an interrupt", &stops, |stop| stop.reason == StopReason::Stopped);
+    let stopped = BTreeSet::from_iter(stops.iter().filter_map(|stop| stop.thread));
+    cx.check_eq("interrupt -a stops each running thread", stopped, BTreeSet::from_iter(running.ids()));
+
+    let waves = gdb.waves()?;
+    cx.check_eq("every wave is listed", waves.len(), WAVES_ON_EACH * cx.gpu_count());
+    cx.check_each("none of them runs", &waves, |wave| !wave.is_running());
     Ok(())
 }

@@ -1,13 +1,12 @@
 //! Memory is copied from each GPU to the next in four ways, and read from a wave on both.
 //!
-//! It leaves out no check of ROCgdb's test, but needs every GPU to reach the others. `sim`'s devices
+//! Unlike ROCgdb's test, it needs every GPU to reach the others. `sim`'s devices
 //! share one address space, so there a read from the wrong GPU would go unnoticed.
 
 use gdbcases::{Case, Cx, Debugger, Need, Required, Result, StopReason, ThreadId, marker};
 
 use super::multi_gpu::{
     EVERY_GPU, check_device, device_after, first_value, live_waves, select_live_wave,
-    selected_agent,
 };
 
 pub const CASE: Case = Case::new("multi-gpu-memcpy", run)
@@ -39,7 +38,11 @@ fn run(cx: &Cx) -> Result<()> {
             let mut copies = Copies::begin(cx, &mut gdb, from)?;
             copies.plain()?;
             copies.queued()?;
-            copies.pitched()
+            copies.pitched()?;
+            if from == 0 {
+                copies.at_the_end()?;
+            }
+            Ok(())
         })?;
     }
     gdb.continue_to_exit()
@@ -48,7 +51,7 @@ fn run(cx: &Cx) -> Result<()> {
 impl<'a> Copies<'a> {
     fn begin(cx: &'a Cx, gdb: &'a mut Debugger, from: usize) -> Result<Self> {
         gdb.run_to(marker("before the copies"))?;
-        let waves = if cx.supports(Need::Lanes, "each wave is on its device") {
+        let waves = if cx.supports(Need::DeviceVariables, "each wave is on its device") {
             let on_source = select_live_wave(gdb, "ON_SOURCE")?;
             check_device(cx, gdb, "the source's wave", from)?;
             let on_destination = select_live_wave(gdb, "ON_DESTINATION")?;
@@ -58,11 +61,10 @@ impl<'a> Copies<'a> {
             live_waves(gdb)?.try_into().ok().required("two waves")?
         };
         gdb.select_thread(waves[0])?;
-        let first_agent = selected_agent(gdb)?;
+        let first_agent = gdb.selected_agent()?;
         gdb.select_thread(waves[1])?;
         cx.check(
-            "the waves are on two GPUs",
-            selected_agent(gdb)? != first_agent,
+            "the waves are on two GPUs", gdb.selected_agent()? != first_agent,
         );
         Ok(Self {
             cx,
@@ -90,7 +92,7 @@ impl<'a> Copies<'a> {
             "= hipErrorNotReady$",
         )?;
         self.check_row("nothing has arrived", "copied_later", ZEROS)?;
-        if cx.supports(Need::Lanes, "the wave before the copy is on its device") {
+        if cx.supports(Need::DeviceVariables, "the wave before the copy is on its device") {
             select_live_wave(self.gdb, "BEFORE_COPY")?;
             let to = device_after(cx, self.from);
             check_device(cx, self.gdb, "the wave before the copy", to)?;
@@ -99,8 +101,7 @@ impl<'a> Copies<'a> {
 
         let point = self
             .gdb
-            .watch(&format!("-location *{FILE}::copied_later"))?
-            .number;
+            .watch(&format!("-location *{FILE}::copied_later"))?;
         self.gdb.break_once(marker("after the queued copy"))?;
         let mut stop = self.gdb.resume("continue")?;
         let is_reported = matches!(stop.reason, StopReason::Watchpoint { .. });
@@ -133,23 +134,20 @@ impl<'a> Copies<'a> {
         self.gdb.run_to(marker("after the square"))?;
         self.check_row("the 2D copy", "row_of_square", self.source_row(2))?;
         self.gdb.run_to(marker("after the cube"))?;
-        self.check_row("the 3D copy", "row_of_cube", self.source_row(3 * 4 + 1))?;
-        if self.from == 0 {
-            self.gdb.select_thread(self.waves[0])?;
-            let mut dialogue = String::new();
-            for (pointer, expected) in [
-                ("copied", [100, 101, 102, 103]),
-                ("copied_later", [1100, 101, 102, 103]),
-                ("row_of_square", [108, 109, 110, 111]),
-                ("row_of_cube", [152, 153, 154, 155]),
-            ] {
-                let row = self.gdb.print(&format!("*{FILE}::{pointer}@4"))?.ints()?;
-                self.cx
-                    .check_eq(format!("{pointer} at the end"), row, expected);
-                dialogue += &self.gdb.last_transcript();
-            }
-            self.cx.snapshot("read from the source", &dialogue);
-        }
+        self.check_row("the 3D copy", "row_of_cube", self.source_row(3 * 4 + 1))
+    }
+
+    /// Only the copies from the first device make a snapshot, whatever the number of GPUs.
+    fn at_the_end(&mut self) -> Result<()> {
+        self.gdb.select_thread(self.waves[0])?;
+        let dialogue = self.gdb.dialogue(|gdb| {
+            gdb.check_ints("the plain copy has lasted", &row_at("copied"), 100..104)?;
+            let later = [1100, 101, 102, 103];
+            gdb.check_ints("the kernel's write has lasted", &row_at("copied_later"), later)?;
+            gdb.check_ints("the 2D copy has lasted", &row_at("row_of_square"), 108..112)?;
+            gdb.check_ints("the 3D copy has lasted", &row_at("row_of_cube"), 152..156)
+        })?;
+        self.cx.snapshot("read from the source", &dialogue);
         Ok(())
     }
 
@@ -161,13 +159,15 @@ impl<'a> Copies<'a> {
     /// Checks four words, as each of the two GPUs sees them.
     #[track_caller]
     fn check_row(&mut self, name: &str, pointer: &str, expected: [i128; 4]) -> Result<()> {
-        let mut rows = Vec::new();
-        for wave in self.waves {
+        for (wave, place) in self.waves.into_iter().zip(["one GPU", "the other"]) {
             self.gdb.select_thread(wave)?;
-            rows.push(self.gdb.print(&format!("*{FILE}::{pointer}@4"))?.ints()?);
+            self.gdb.check_ints(format!("{name}, from {place}"), &row_at(pointer), expected)?;
         }
-        self.cx.check_eq(name, rows, [expected; 2]);
-        self.gdb.select_main_thread()?;
-        Ok(())
+        self.gdb.select_main_thread().map(drop)
     }
+}
+
+/// The four words to which a global of the program points.
+fn row_at(pointer: &str) -> String {
+    format!("*{FILE}::{pointer}@4")
 }

@@ -1,15 +1,14 @@
 //! A watchpoint on one GPU's memory sees a kernel on the next GPU write it, and the waves of both
 //! can then be inspected.
 //!
-//! It leaves out no check of ROCgdb's test, but needs every GPU to reach the others. `sim`'s devices
+//! Unlike ROCgdb's test, it needs every GPU to reach the others. `sim`'s devices
 //! share one address space, so there a read from the wrong GPU would go unnoticed.
 
 use gdbcases::{Case, Cx, Debugger, Need, Required, Result, gpu_marker, marker};
 
 use super::multi_gpu::{
-    EVERY_GPU, check_device, device_after, first_value, live_waves, selected_agent,
+    EVERY_GPU, check_device, device_after, first_value, live_waves,
 };
-use super::spinning::kernel_name;
 
 pub const CASE: Case = Case::new("multi-gpu-peer", run)
     .summary("A watchpoint on one GPU's memory sees a kernel on another write it")
@@ -62,31 +61,31 @@ fn two_writes(cx: &Cx, gdb: &mut Debugger, owner: usize, watched: Watched) -> Re
     gdb.check_int("the writer reads the word", WORD, value + 10)?;
     inspect_owner(cx, gdb, owner)?;
     gdb.select_thread(writer)?;
-    cx.check_eq("the writer's kernel", kernel_name(gdb)?, "write_twice");
+    cx.check_eq("the writer's kernel", gdb.outermost_function()?, "write_twice");
 
     let stop = gdb.resume("continue")?;
     cx.check_change(&stop, point, value + 10, value + 30);
     if owner == 0 && watched == Watched::FromKernel {
-        let table = gdb.transcript(&["info watchpoints"])?;
-        gdb.check_int("the second write is read", WORD, value + 30)?;
-        let dialogue = stop.without_place() + &table + &gdb.last_transcript();
-        cx.snapshot("two writes", &dialogue);
+        let afterwards = gdb.dialogue(|gdb| {
+            gdb.transcript(&["info watchpoints"])?;
+            gdb.check_int("the second write is read", WORD, value + 30)
+        })?;
+        cx.snapshot("two writes", &(stop.without_place() + &afterwards));
     }
     gdb.delete_breakpoints()?;
     Ok(true)
 }
 
 fn inspect_owner(cx: &Cx, gdb: &mut Debugger, owner: usize) -> Result<()> {
-    let writers_agent = selected_agent(gdb)?;
+    let writers_agent = gdb.selected_agent()?;
     let wave = live_waves(gdb)?.pop().required("the owner's wave")?;
     gdb.select_thread(wave)?;
     cx.check(
-        "the owner is another GPU",
-        selected_agent(gdb)? != writers_agent,
+        "the owner is another GPU", gdb.selected_agent()? != writers_agent,
     );
     check_device(cx, gdb, "the owner's wave", owner)?;
     gdb.check_int("it reads the word", WORD, first_value(owner) + 10)?;
-    cx.check_eq("its kernel", kernel_name(gdb)?, "stay_alive");
+    cx.check_eq("its kernel", gdb.outermost_function()?, "stay_alive");
     let pc = gdb.print_int("/x $pc")?;
     gdb.check(
         "its instruction",

@@ -1,18 +1,13 @@
 //! One debugger holds the waves of several processes at once.
-//!
-//! `multi-inferior-gpu.exp` starts a child for each
-//! GPU, where this starts three.
 
-use gdbcases::{
-    Case, Cx, Debugger, Gpus, Need, Program, Required, Result, Table, ThreadId, gpu_function,
-    marker,
-};
+use gdbcases::{Case, Cx, Debugger, Need, Program, Required, Result, Stop, Table, ThreadId, gpu_function, marker};
 
 use super::common::{EXITED, inferior_and_frame};
+use super::multi_gpu::EVERY_GPU;
 
-pub const CASE: Case = Case::new("multi-inferior-gpu", |cx| a_few(cx, 3))
+pub const CASE: Case = Case::new("multi-inferior-gpu", on_every_gpu)
     .summary("Several inferiors are stopped in kernels at once")
-    .gpus(Gpus::UpTo(3))
+    .gpus(EVERY_GPU)
     .needs(NEEDS);
 
 pub const STRESS: Case = Case::new("multi-inferior-stress", stress)
@@ -22,37 +17,35 @@ pub const STRESS: Case = Case::new("multi-inferior-stress", stress)
 
 const NEEDS: &[Need] = &[Need::MultiInferior, Need::NonStop, Need::SharedDevice];
 const FIRST_CHILD_INFERIOR: u32 = 2;
+const FEWEST_CHILDREN: usize = 3;
 
-fn a_few(cx: &Cx, children: u32) -> Result<()> {
-    let (mut gdb, waves) = stop_children(cx, children)?;
-    snapshot_waves(cx, &mut gdb, "each child", &waves)?;
+/// The children take the GPUs in turn, and there is at least one for each.
+fn on_every_gpu(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    let waves = stop_children(cx, &mut gdb, cx.gpu_count().max(FEWEST_CHILDREN))?;
+    snapshot_waves(cx, &mut gdb, "each child", &waves[..FEWEST_CHILDREN])?;
     release_last(cx, &mut gdb, &waves)
 }
 
 fn stress(cx: &Cx) -> Result<()> {
-    for children in [16, 24] {
-        cx.variant(format!("children={children}"), || many(cx, children));
-    }
+    cx.variant("children=16", || end_one_by_one(cx, 16));
+    cx.variant("children=24", || end_one_by_one(cx, 24));
     Ok(())
 }
 
-fn many(cx: &Cx, children: u32) -> Result<()> {
-    let (mut gdb, mut waves) = stop_children(cx, children)?;
-    let inferiors = gdb.command("info inferiors")?;
-    let processes = inferiors.lines().filter(|row| row.contains(" process "));
-    cx.check_eq(
-        "the parent and each child are listed",
-        processes.count(),
-        children as usize + 1,
-    );
+fn end_one_by_one(cx: &Cx, children: usize) -> Result<()> {
+    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    let mut waves = stop_children(cx, &mut gdb, children)?;
+    let processes = gdb.command("info inferiors")?.matches(" process ").count();
+    cx.check_eq("the parent and each child are listed", processes, children + 1);
 
     let last = waves.pop().required("a child")?;
     for wave in waves {
+        let child = wave.inferior();
         gdb.select_thread(wave)?;
         gdb.in_background("continue")?;
         let end = gdb.wait_for_stop()?;
-        let name = format!("inferior {} alone exits normally", wave.inferior());
-        cx.check_exit_of(name, &end, wave.inferior());
+        cx.check_exit_of(format!("inferior {child} alone exits normally"), &end, child);
     }
     cx.check_eq("one wave is left", gdb.waves()?.ids(), [last]);
     snapshot_waves(cx, &mut gdb, &format!("the last of {children}"), &[last])?;
@@ -60,47 +53,41 @@ fn many(cx: &Cx, children: u32) -> Result<()> {
 }
 
 /// Returns the wave of each child, in order.
-fn stop_children(cx: &Cx, children: u32) -> Result<(Debugger, Vec<ThreadId>)> {
-    let launch = cx.launch(&cx.executable()?).arg(children.to_string());
-    let mut gdb = launch.non_stop(true).debug()?;
+fn stop_children(cx: &Cx, gdb: &mut Debugger, children: usize) -> Result<Vec<ThreadId>> {
+    gdb.quietly(&format!("set args {children}"))?;
     gdb.quietly("set detach-on-fork off")?;
     gdb.run_to("main")?;
     gdb.break_at(gpu_function("sign"))?;
     gdb.break_at(marker("all have ended"))?;
     gdb.in_background("continue -a")?;
 
-    let mut waves = Vec::new();
-    for stop in gdb.wait_for_stops(children as usize)? {
-        if stop.function() == "sign" {
-            waves.push(stop.named_thread()?);
-        }
-    }
+    let stops = gdb.wait_for_stops(children)?;
+    let are_in_kernel = cx.check_each("each stop is in the kernel", &stops, |stop| stop.function() == "sign");
+    are_in_kernel.then_some(()).required("a wave of each child")?;
+    let mut waves = stops.iter().map(Stop::named_thread).collect::<Result<Vec<_>>>()?;
     waves.sort();
-    let expected: Vec<u32> = (FIRST_CHILD_INFERIOR..FIRST_CHILD_INFERIOR + children).collect();
-    cx.check_eq(
-        "each child stops in its kernel",
-        inferiors_of(&waves),
-        expected,
-    );
+    let every_child = Vec::from_iter((FIRST_CHILD_INFERIOR..).take(children));
+    cx.check_eq("each child stops once", inferiors_of(&waves), every_child);
     let mut listed = gdb.waves()?.ids();
     listed.sort();
     cx.check_eq("their waves are listed together", &listed, &waves);
 
-    for &wave in &waves {
-        gdb.select_thread(wave)?;
-        let child = wave.inferior() - FIRST_CHILD_INFERIOR;
-        let name = format!("child {child} has its own argument");
-        gdb.given(Need::Lanes).check_int(name, "child", child)?;
+    if cx.supports(Need::DeviceGlobals, "each child has its own argument") {
+        for &wave in &waves {
+            let child = wave.inferior() - FIRST_CHILD_INFERIOR;
+            gdb.select_thread(wave)?;
+            gdb.check_int(format!("child {child} has its own argument"), "child", child)?;
+        }
     }
-    Ok((gdb, waves))
+    Ok(waves)
 }
 
 fn snapshot_waves(cx: &Cx, gdb: &mut Debugger, name: &str, waves: &[ThreadId]) -> Result<()> {
-    let mut dialogue = String::new();
-    for &wave in waves {
+    let look_at = |&wave: &ThreadId| {
         gdb.select_thread(wave)?;
-        dialogue += &inferior_and_frame(gdb, wave.inferior())?;
-    }
+        inferior_and_frame(gdb, wave.inferior())
+    };
+    let dialogue: String = waves.iter().map(look_at).collect::<Result<_>>()?;
     cx.given(Need::DeviceVariables).snapshot(name, &dialogue);
     Ok(())
 }
@@ -112,19 +99,15 @@ fn release_last(cx: &Cx, gdb: &mut Debugger, waves: &[ThreadId]) -> Result<()> {
         gdb.in_background("continue")?;
     }
     // The parent may learn of the last exit before the debugger reports it.
-    let mut exited = Vec::new();
-    let mut stop_lines = Vec::new();
-    for stop in gdb.wait_for_stops(waves.len() + 1)? {
-        if stop.reason == EXITED {
-            exited.push(stop.inferior.required("the inferior that exited")?);
-        } else {
-            stop_lines.push(stop.line.required("the line of a stop")?);
-        }
-    }
+    let mut stops = gdb.wait_for_stops(waves.len() + 1)?;
+    let parents = stops.iter().position(|stop| stop.reason != EXITED);
+    let parents = stops.remove(parents.required("a stop of the parent")?);
+    gdb.check_at("the parent sees its children end", &parents, "all have ended")?;
+
+    stops.retain(|stop| stop.reason == EXITED);
+    let mut exited = Vec::from_iter(stops.iter().filter_map(|stop| stop.inferior));
     exited.sort();
     cx.check_eq("each child exits normally", exited, inferiors_of(waves));
-    let last_line = gdb.line_of("all have ended")?;
-    cx.check_eq("the parent sees them end", stop_lines, [last_line]);
     gdb.select_inferior(1)?;
     gdb.continue_to_exit()
 }

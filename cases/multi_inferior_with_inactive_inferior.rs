@@ -4,7 +4,7 @@
 //! The hang was in AMD's part of the debugger, so on `sim`
 //! this tries only stock gdb's handling of the inferiors.
 
-use gdbcases::{Case, Cx, Debugger, Executable, Need, Result, Stop, ThreadId, gpu_symbol};
+use gdbcases::{Breakpoint, Case, Cx, Debugger, Executable, Need, Result, Stop, ThreadId, gpu_symbol};
 
 use super::bit_extract::{self, KERNEL};
 
@@ -31,7 +31,7 @@ fn three_inferiors(cx: &Cx, executable: &Executable, stopped: u32, running: u32)
         let reply = format!(r"^Added inferior {added} on connection 1 \(native\)");
         gdb.command_expecting("add-inferior", &reply)?;
     }
-    let point = gdb.break_at(gpu_symbol(KERNEL))?.number;
+    let point = gdb.break_at(gpu_symbol(KERNEL))?;
 
     let stop = start(&mut gdb, executable, stopped)?;
     let first_wave = check_wave(cx, "the first to run", &stop, point, stopped)?;
@@ -63,7 +63,7 @@ fn start(gdb: &mut Debugger, executable: &Executable, inferior: u32) -> Result<S
 
 /// Returns the wave that stopped.
 #[track_caller]
-fn check_wave(cx: &Cx, who: &str, stop: &Stop, point: u32, inferior: u32) -> Result<ThreadId> {
+fn check_wave(cx: &Cx, who: &str, stop: &Stop, point: Breakpoint, inferior: u32) -> Result<ThreadId> {
     cx.check_hit(format!("{who} stops"), stop, point, KERNEL);
     let thread = stop.named_thread()?;
     cx.check_eq(

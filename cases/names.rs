@@ -1,29 +1,29 @@
 //! A wave is named after its kernel, without namespaces or arguments.
-//!
-//! Of `names.exp` it leaves out that each breakpoint is pending, which `simple` checks, and a
-//! kernel whose parameters are a pack.
 
-use gdbcases::{Case, Cx, Need, Required, Result, Thread, gpu_function};
+use std::collections::BTreeMap;
+
+use gdbcases::{Case, Cx, Need, Result, Thread, gpu_function};
 
 pub const CASE: Case = Case::new("names", run)
     .summary("Waves are named after their kernels")
-    .needs(&[Need::WaveNames, Need::NonStop]);
+    .needs(&[Need::NonStop]);
 
-/// In the program's order: the kernel, its wave's name, and the function of its frame. A name of
-/// more than 16 characters ends in a hash, which ROCgdb keeps the same from run to run.
+/// In the program's order: the function of a kernel's frame, and its wave's name. A name of more
+/// than 16 characters ends in a hash, which ROCgdb keeps the same from run to run.
 #[rustfmt::skip]
-const KERNELS: [(&str, &str, &str); 11] = [
-    ("plain",                "plain",            "plain"),
-    ("overloaded",           "overloaded",       "overloaded"),
-    ("overloaded",           "overloaded",       "overloaded"),
-    ("c_linkage",            "c_linkage",        "c_linkage"),
-    ("in_namespace",         "in_namespace",     "outer::inner::in_namespace"),
-    ("anonymous",            "anonymous",        "(anonymous namespace)::anonymous"),
-    ("of_types",             "of_types",         "of_types<int, long>"),
-    ("of_value",             "of_value",         "of_value<7>"),
-    ("exactly_16_chars",     "exactly_16_chars", "exactly_16_chars"),
-    ("a_very_long_name_one", "a_very_long-de86", "a_very_long_name_one"),
-    ("a_very_long_name_two", "a_very_long-0491", "a_very_long_name_two"),
+const KERNELS: [(&str, &str); 12] = [
+    ("plain",                            "plain"),
+    ("overloaded",                       "overloaded"),
+    ("overloaded",                       "overloaded"),
+    ("c_linkage",                        "c_linkage"),
+    ("outer::inner::in_namespace",       "in_namespace"),
+    ("(anonymous namespace)::anonymous", "anonymous"),
+    ("of_types<int, long>",              "of_types"),
+    ("of_value<7>",                      "of_value"),
+    ("of_pack<char, long>",              "of_pack"),
+    ("exactly_16_chars",                 "exactly_16_chars"),
+    ("a_very_long_name_one",             "a_very_long-de86"),
+    ("a_very_long_name_two",             "a_very_long-0491"),
 ];
 
 fn run(cx: &Cx) -> Result<()> {
@@ -33,16 +33,17 @@ fn run(cx: &Cx) -> Result<()> {
 }
 
 fn one_at_a_time(cx: &Cx) -> Result<()> {
+    cx.require(Need::WaveNames)?;
     let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
-    for (number, (kernel, name, function)) in KERNELS.into_iter().enumerate() {
-        gdb.quietly(&format!("set args {number}"))?;
-        gdb.run_to(gpu_function(function))?;
-        cx.check_eq(
-            format!("kernel {number}, {kernel}"),
-            names_and_functions(&gdb.waves()?),
-            [(name, function)],
-        );
-        cx.prefixed(format!("kernel {number}"), || gdb.continue_to_exit())?;
+    for (number, (function, name)) in KERNELS.into_iter().enumerate() {
+        cx.prefixed(format!("kernel {number}, {function}"), || {
+            gdb.quietly(&format!("set args {number}"))?;
+            gdb.run_to(gpu_function(function))?;
+            let waves = gdb.waves()?;
+            cx.check_eq("one wave is in it", sorted(waves.iter().map(Thread::function)), [function]);
+            cx.check_eq("the wave has its name", sorted(waves.iter().map(name_of)), [name]);
+            gdb.continue_to_exit()
+        })?;
     }
     Ok(())
 }
@@ -52,55 +53,45 @@ fn all_at_once(cx: &Cx) -> Result<()> {
     let launch = cx.launch(&cx.executable()?).env("GPU_MAX_HW_QUEUES", "32");
     let mut gdb = launch.non_stop(true).debug()?;
     gdb.run_to("main")?;
-    let mut expected = Vec::new();
-    for (_, name, function) in KERNELS {
-        gdb.break_at(gpu_function(function))?;
-        expected.push((name, function));
+    let points = KERNELS.iter().map(|(function, _)| gdb.break_at(gpu_function(function)));
+    let points = points.collect::<Result<Vec<_>>>()?;
+    if cx.supports(Need::LateCodeLoading, "each breakpoint is pending") {
+        cx.check_each("each breakpoint is pending", &points, |point| point.pending);
     }
-    expected.sort();
 
     gdb.in_background("continue")?;
-    let mut announced = Vec::new();
-    for stop in gdb.wait_for_stops(KERNELS.len())? {
-        announced.push((stop.thread.required("a thread")?, stop.thread_name));
-    }
-    announced.sort();
-
+    let stops = gdb.wait_for_stops(KERNELS.len())?;
     let waves = gdb.waves()?;
     cx.check_eq(
-        "every wave has its kernel's name",
-        names_and_functions(&waves),
-        expected,
+        "a wave stops in every kernel",
+        sorted(waves.iter().map(Thread::function)),
+        sorted(KERNELS.iter().map(|(function, _)| *function)),
     );
-    cx.given(Need::DeviceVariables)
-        .snapshot("every wave", &gdb.last_transcript());
-
-    let mut listed = Vec::new();
-    let mut shortened = Vec::new();
-    for wave in &waves {
-        listed.push((wave.id, wave.name.clone()));
-        if name_of(wave).contains('-') {
-            shortened.push(name_of(wave));
-        }
+    if !cx.supports(Need::WaveNames, "every wave has its kernel's name") {
+        return Ok(());
     }
-    listed.sort();
-    cx.check_eq("the banners gave the same names", announced, listed);
-    cx.check_that("long names stay distinct", shortened, |names| {
-        names.len() == 2 && names[0] != names[1]
+
+    cx.check_each("every wave has its kernel's name", &waves, |wave| {
+        KERNELS.contains(&(wave.function(), name_of(wave)))
     });
+    cx.given(Need::DeviceVariables).snapshot("every wave", &gdb.last_transcript());
+    let announced = BTreeMap::from_iter(stops.iter().map(|stop| (stop.thread, &stop.thread_name)));
+    let listed = BTreeMap::from_iter(waves.iter().map(|wave| (Some(wave.id), &wave.name)));
+    cx.check_eq("the banners gave the same names", announced, listed);
+
+    let mut shortened = sorted(waves.iter().map(name_of).filter(|name| name.contains('-')));
+    shortened.dedup();
+    cx.check_eq("the two long names stay distinct", shortened.len(), 2);
     Ok(())
 }
 
 fn name_of(wave: &Thread) -> &str {
-    wave.name.as_deref().unwrap_or("")
+    wave.name.as_deref().unwrap_or_default()
 }
 
-/// Sorted, since waves are numbered in no fixed order.
-fn names_and_functions(waves: &[Thread]) -> Vec<(&str, &str)> {
-    let mut described = Vec::new();
-    for wave in waves {
-        described.push((name_of(wave), wave.function()));
-    }
-    described.sort();
-    described
+/// Waves are numbered in no fixed order.
+fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut names = Vec::from_iter(names);
+    names.sort();
+    names
 }

@@ -3,7 +3,7 @@
 //!
 //! On `sim` the copy is made by gdb's code for x86-64.
 
-use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, gpu_marker};
+use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, Thread, gpu_marker};
 
 pub const CASE: Case = Case::new("nonstop-displaced", run)
     .summary("One wave steps over a breakpoint while another of its dispatch runs")
@@ -12,7 +12,7 @@ pub const CASE: Case = Case::new("nonstop-displaced", run)
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
     gdb.run_to("main")?;
-    let point = gdb.break_at(gpu_marker("the first line"))?.number;
+    let point = gdb.break_at(gpu_marker("the first line"))?;
     let stop = gdb.resume("continue")?;
     cx.check_hit("one wave stops", &stop, point, "let_it_end");
     gdb.select_thread(stop.named_thread()?)?;
@@ -27,7 +27,7 @@ fn run(cx: &Cx) -> Result<()> {
         r"^\s*\[displaced\] .*prepared successfully",
     );
     check_second_runs(cx, &mut gdb, "the other runs after the step")?;
-    gdb.given(Need::Lanes)
+    gdb.given(Need::DeviceVariables)
         .check_int("the line took effect", "yes", 1)?;
     gdb.given(Need::WaveNames)
         .snapshot("after the step", ["info threads"])?;
@@ -48,12 +48,9 @@ fn next_with_log(cx: &Cx, gdb: &mut Debugger) -> Result<(Stop, String)> {
 
 #[track_caller]
 fn check_second_runs(cx: &Cx, gdb: &mut Debugger, name: &str) -> Result<()> {
-    let mut running = Vec::new();
-    for thread in gdb.waves()? {
-        if thread.frame.is_none() {
-            running.push(thread.wave.and_then(|wave| wave.group));
-        }
-    }
-    cx.check_eq(name, running, [Some([1, 0, 0])]);
+    let mut running = gdb.waves()?;
+    running.retain(Thread::is_running);
+    let groups = Vec::from_iter(running.iter().map(Thread::group));
+    cx.check_eq(name, groups, [Some([1, 0, 0])]);
     Ok(())
 }

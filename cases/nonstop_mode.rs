@@ -1,6 +1,8 @@
 //! In non-stop mode each wave reports its own stop, and is resumed by itself.
 
-use gdbcases::{Case, Cx, Debugger, Need, Result, StopReason, ThreadId, gpu_function, gpu_marker};
+use std::collections::BTreeSet;
+
+use gdbcases::{Breakpoint, Case, Cx, Debugger, Need, Result, Stop, StopReason, Table, Thread, ThreadId, gpu_function, gpu_marker};
 
 use super::common::{self, WAVES, check_session};
 
@@ -14,134 +16,86 @@ fn run(cx: &Cx) -> Result<()> {
     let launch = cx.launch(&cx.executable()?);
     let mut gdb = launch.env("HIP_ENABLE_DEFERRED_LOADING", "0").debug()?;
     gdb.quietly("set non-stop on")?;
-    let point = gdb.break_at(gpu_function("compute"))?.number;
+    let point = gdb.break_at(gpu_function("compute"))?;
     cx.prefixed("first run", || one_wave_ahead(cx, &mut gdb, point))?;
     cx.prefixed("second run", || disabled(cx, &mut gdb, point))?;
     cx.prefixed("third run", || cleared(cx, &mut gdb, point))?;
+    cx.prefixed("a new breakpoint", || set_after_an_exit(cx, &mut gdb))?;
     cx.prefixed("all-stop again", || all_stop(cx, &mut gdb))
 }
 
-fn one_wave_ahead(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
+fn one_wave_ahead(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<()> {
     let reported = run_to_all_stops(cx, gdb, point)?;
-    let listed = list_threads(gdb)?;
-    cx.check_eq(
-        "those waves are listed as stopped",
-        listed.stopped_waves,
-        reported,
-    );
-    cx.check(
-        "the host runs on",
-        listed.running_on_host > 0 && listed.stopped_on_host == 0,
-    );
+    let waves = gdb.waves()?;
+    cx.check_eq("those waves are listed", BTreeSet::from_iter(waves.ids()), reported);
+    cx.check_each("they are stopped", &waves, |wave| !wave.is_running());
+    cx.check_each("the host runs on", &gdb.host_threads()?, Thread::is_running);
     cx.check("a stop does not change the selection", !gdb.is_on_wave()?);
 
     let chosen = gdb.select_wave([2, 0, 0], 0)?.thread;
     check_session(cx, gdb, WAVES)?;
+    let listed = format!(r"^\$_thread = {chosen}$");
+    gdb.check("$_thread is listed", "show convenience", &listed)?;
     let stop = gdb.run_to(gpu_marker("last line"))?;
-    cx.check_eq("continue moves one wave", stop.thread, Some(chosen));
-    gdb.given(Need::WaveNames)
-        .snapshot("one wave ahead", ["info threads"])?;
+    cx.check_eq("continue moves one wave", stop.named_thread()?, chosen);
+    gdb.given(Need::WaveNames).snapshot("one wave ahead", ["info threads"])?;
     gdb.continue_to_exit()
 }
 
-fn disabled(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
+fn disabled(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<()> {
     run_to_all_stops(cx, gdb, point)?;
     gdb.quietly(&format!("disable {point}"))?;
     gdb.continue_to_exit()?;
-    check_new_run_passes(cx, gdb)?;
+    cx.check_exit("a new run passes the disabled breakpoint", &gdb.resume("run")?, 0);
     gdb.quietly(&format!("enable {point}"))
 }
 
-fn cleared(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
+fn cleared(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<()> {
     run_to_all_stops(cx, gdb, point)?;
     gdb.select_wave([0, 0, 0], 0)?;
     let deleted = format!("^Deleted breakpoint {point} ?$");
     gdb.check("clear deletes the breakpoint", "clear compute", &deleted)?;
     gdb.continue_to_exit()?;
     cx.check_stop("start stops in main", &gdb.resume("start")?, "main");
-    let end = gdb.resume("continue")?;
-    cx.check_exit("no wave stops after start", &end, 0);
+    cx.check_exit("no wave stops after start", &gdb.resume("continue")?, 0);
     Ok(())
+}
+
+fn set_after_an_exit(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    let point = gdb.break_at(gpu_function("compute"))?;
+    run_to_all_stops(cx, gdb, point)?;
+    gdb.delete_breakpoints()?;
+    gdb.select_wave([0, 0, 0], 0)?;
+    gdb.continue_to_exit()
 }
 
 fn all_stop(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.quietly("set non-stop off")?;
-    let point = gdb.break_at(gpu_function("compute"))?.number;
+    let point = gdb.break_at(gpu_function("compute"))?;
     cx.check_hit("one wave stops", &gdb.resume("run")?, point, "compute");
-    let listed = list_threads(gdb)?;
-    cx.check(
-        "the host stops too",
-        listed.stopped_on_host > 0 && listed.running_on_host == 0,
-    );
-    let stop = gdb.resume("continue")?;
-    cx.check_hit("the next wave stops", &stop, point, "compute");
+    cx.check_each("the host stops too", &gdb.host_threads()?, |thread| !thread.is_running());
+    cx.check_hit("the next wave stops", &gdb.resume("continue")?, point, "compute");
 
     gdb.quietly(&format!("disable {point}"))?;
-    let end = gdb.resume("continue")?;
-    cx.check_exit("the rest pass the disabled breakpoint", &end, 0);
-    check_new_run_passes(cx, gdb)?;
+    cx.check_exit("the rest pass the disabled breakpoint", &gdb.resume("continue")?, 0);
+    cx.check_exit("a new run passes the disabled breakpoint", &gdb.resume("run")?, 0);
     gdb.quietly(&format!("enable {point}"))?;
-    let stop = gdb.resume("run")?;
-    cx.check_hit("it is hit once it is enabled", &stop, point, "compute");
+    cx.check_hit("it is hit once it is enabled", &gdb.resume("run")?, point, "compute");
     gdb.command_expecting("clear compute", "^Deleted breakpoint")?;
     gdb.continue_to_exit()
 }
 
-fn check_new_run_passes(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    cx.check_exit(
-        "a new run passes the disabled breakpoint",
-        &gdb.resume("run")?,
-        0,
-    );
-    Ok(())
-}
-
-/// Returns the waves that reported a stop, in order.
-fn run_to_all_stops(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<Vec<ThreadId>> {
+/// `run &`. Returns the waves that report a stop.
+fn run_to_all_stops(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<BTreeSet<ThreadId>> {
     gdb.in_background("run")?;
-    let mut reasons = Vec::new();
-    let mut banners = Vec::new();
-    let mut waves = Vec::new();
-    for stop in gdb.wait_for_stops(WAVES)? {
-        reasons.push(stop.reason.clone());
-        banners.push((stop.lanes.len(), stop.switched_to));
-        waves.push(stop.named_thread()?);
+    let stops = gdb.wait_for_stops(WAVES)?;
+    let hit = StopReason::Breakpoint(point.number);
+    cx.check_each("each stop is a hit", &stops, |stop| stop.reason == hit);
+    if cx.supports(Need::Lanes, "each banner names 32 lanes") {
+        cx.check_each("each banner names 32 lanes", &stops, |stop| stop.lanes.len() == 32);
+        cx.check_each("none announces a switch", &stops, |stop| stop.switched_to.is_none());
     }
-    let hit = StopReason::Breakpoint(point);
-    cx.check_eq("each stop is a hit", reasons, vec![hit; WAVES]);
-    cx.given(Need::Lanes).check_eq(
-        "each banner names 32 lanes, and no switch",
-        banners,
-        [(32, None); WAVES],
-    );
-    waves.sort();
-    waves.dedup();
+    let waves: BTreeSet<ThreadId> = stops.iter().map(Stop::named_thread).collect::<Result<_>>()?;
     cx.check_eq("each wave reports once", waves.len(), WAVES);
     Ok(waves)
-}
-
-/// What `info threads` shows.
-#[derive(Default)]
-struct ThreadList {
-    stopped_waves: Vec<ThreadId>,
-    stopped_on_host: usize,
-    running_on_host: usize,
-}
-
-fn list_threads(gdb: &mut Debugger) -> Result<ThreadList> {
-    let mut list = ThreadList::default();
-    for thread in gdb.threads()? {
-        let is_stopped = thread.frame.is_some();
-        if thread.wave.is_some() {
-            if is_stopped {
-                list.stopped_waves.push(thread.id);
-            }
-        } else if is_stopped {
-            list.stopped_on_host += 1;
-        } else {
-            list.running_on_host += 1;
-        }
-    }
-    list.stopped_waves.sort();
-    Ok(list)
 }

@@ -1,5 +1,4 @@
 //! `set amdgpu precise-memory` belongs to an inferior, and passes to those that come from it.
-//! These leave out none of `precise-memory-exec.exp`, `-fork.exp` and `-multi-inferiors.exp`.
 
 use gdbcases::{Case, Cx, Debugger, Gpus, Need, Program, Result};
 

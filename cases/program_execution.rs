@@ -1,6 +1,4 @@
 //! `run`, `start` and `quit` while the program is stopped in device code.
-//!
-//! It has 6 waves, where ROCgdb's test has 16.
 
 use std::time::Duration;
 
@@ -48,25 +46,15 @@ fn run(cx: &Cx) -> Result<()> {
     Ok(())
 }
 
+/// Sends `command`, and waits for this many hits.
 fn reach_kernel(cx: &Cx, gdb: &mut Debugger, name: &str, command: &str, hits: usize) -> Result<()> {
     let mut stops = vec![gdb.resume(command)?];
     stops.extend(gdb.wait_for_stops(hits - 1)?);
-    let mut functions = Vec::new();
-    let mut lane_counts = Vec::new();
-    for stop in &stops {
-        functions.push(stop.function());
-        lane_counts.push(stop.lanes.len());
+    cx.check_each(format!("{name} reaches the kernel"), &stops, |stop| stop.function() == "compute");
+    let whole = format!("{name} stops whole waves");
+    if cx.supports(Need::Lanes, &whole) {
+        cx.check_each(whole, &stops, |stop| stop.lanes.len() == 32);
     }
-    cx.check_eq(
-        format!("{name} reaches the kernel"),
-        functions,
-        vec!["compute"; hits],
-    );
-    cx.given(Need::Lanes).check_eq(
-        format!("{name} stops whole waves"),
-        lane_counts,
-        vec![32; hits],
-    );
     Ok(())
 }
 
@@ -90,8 +78,7 @@ fn start(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         cx.check_stop("start stops in main", &stop, "main");
     } else {
         // Optimised, `main` begins with a function that is inlined into it.
-        let outermost = gdb.function_names()?.pop().unwrap_or_default();
-        cx.check_eq("start stops in main", outermost, "main");
+        cx.check_eq("start stops in main", gdb.outermost_function()?, "main");
     }
     Ok(())
 }
@@ -101,23 +88,20 @@ fn interrupt_locked(cx: &Cx, gdb: &mut Debugger, command: &str) -> Result<()> {
     let name = format!("Ctrl-C ends {command}");
     if cx.supports(Need::AmdRuntime, &name) {
         gdb.in_foreground(command)?;
-        let mut stop = gdb.stop_within(Duration::from_secs(1))?;
-        if stop.is_none() {
-            gdb.press_ctrl_c()?;
-            stop = Some(gdb.wait_for_stop()?);
-        }
-        cx.check_eq(
-            name,
-            stop.map(|stop| stop.reason),
-            Some(gdbcases::StopReason::Signal("SIGINT".into())),
-        );
+        let stop = match gdb.stop_within(Duration::from_secs(1))? {
+            Some(too_early) => too_early,
+            None => {
+                gdb.press_ctrl_c()?;
+                gdb.wait_for_stop()?
+            }
+        };
+        cx.check_signal(name, &stop, "SIGINT");
     }
     Ok(())
 }
 
 fn new_wave_is_held(cx: &Cx) -> Result<()> {
     cx.require(Need::AmdRuntime)?;
-    cx.require(Need::Unoptimized)?;
     let mut gdb = cx.launch(&cx.build(&second_launch())?).debug()?;
     gdb.run_to(marker("before the second launch"))?;
     gdb.break_at(gpu_marker("counting"))?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use gdbcases::{
+use gdbcases::{Breakpoint, 
     Case, Cx, Debugger, Frame, Need, Required, Result, StopReason, ThreadId, gpu_function,
     gpu_marker,
 };
@@ -19,13 +19,12 @@ fn run(cx: &Cx) -> Result<()> {
     // Device code loads at the launch in the first, and as the program starts in the second.
     for (mode, deferred_loading) in [("on", "1"), ("step", "0")] {
         cx.variant(format!("scheduler-locking={mode}"), || {
-            // Stepping over a call and into one needs a backtrace.
-            cx.require(Need::Lanes)?;
+            cx.require(Need::DeviceBacktraces)?;
             let launch = cx.launch(&cx.executable()?);
             let launch = launch.env("HIP_ENABLE_DEFERRED_LOADING", deferred_loading);
             let mut gdb = launch.debug()?;
             // It stays set: a wave that moved would report it.
-            let point = gdb.break_at(gpu_function("compute"))?.number;
+            let point = gdb.break_at(gpu_function("compute"))?;
             gdb.resume("run")?;
             gdb.quietly(&format!("set scheduler-locking {mode}"))?;
             check_session(cx, &mut gdb, 1)?;
@@ -63,7 +62,7 @@ fn step_first_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     check_only_it_moved(cx, gdb, wave, held)
 }
 
-fn step_another(cx: &Cx, gdb: &mut Debugger, mode: &str, point: u32) -> Result<()> {
+fn step_another(cx: &Cx, gdb: &mut Debugger, mode: &str, point: Breakpoint) -> Result<()> {
     let (wave, _) = other_waves(gdb)?.pop_last().required("another wave")?;
     gdb.select_thread(wave)?;
     let held = other_waves(gdb)?;
@@ -80,7 +79,7 @@ fn step_another(cx: &Cx, gdb: &mut Debugger, mode: &str, point: u32) -> Result<(
     check_only_it_moved(cx, gdb, wave, held)
 }
 
-fn unlock(cx: &Cx, gdb: &mut Debugger, point: u32) -> Result<()> {
+fn unlock(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<()> {
     gdb.quietly("set scheduler-locking off")?;
     gdb.quietly(&format!("disable {point}"))?;
     gdb.continue_to_exit()?;

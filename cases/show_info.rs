@@ -16,10 +16,10 @@ pub const CASE: Case = Case::new("show-info", run)
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
-    let point = gdb.break_at(gpu_function(KERNEL))?.number;
+    let point = gdb.break_at(gpu_function(KERNEL))?;
     cx.check_hit("a wave stops", &gdb.resume("run")?, point, KERNEL);
 
-    if cx.supports(Need::Lanes, "info agents") {
+    if cx.supports(Need::DeviceTables, "info agents") {
         agents(cx, &mut gdb)?;
     }
     threads(cx, &mut gdb)?;
@@ -47,7 +47,7 @@ fn run(cx: &Cx) -> Result<()> {
 }
 
 fn agents(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let own = gdb.selected_wave()?.agent.required("the wave's agent")?;
+    let own = gdb.selected_agent()?;
     let mut agents = gdb.agents()?;
     let table = gdb.last_transcript();
     cx.check_eq("the wave's agent is starred", agents.starred(), [own]);
@@ -85,9 +85,8 @@ fn convenience(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let selected = gdb.waves()?.into_iter().find(|wave| wave.current);
     let selected = selected.required("a starred wave")?;
     let thread = selected.id;
-    let wave = selected.wave.required("its id")?;
-    let [x, y, z] = wave.group.required("the wave's work-group")?;
-    let index = wave.index.required("the wave's place in it")?;
+    let [x, y, z] = selected.group().required("the wave's work-group")?;
+    let index = selected.index().required("the wave's place in it")?;
     let listed = gdb.command("show convenience")?;
     cx.check_match(
         "$_thread is the wave's number",

@@ -34,20 +34,14 @@ fn alone(cx: &Cx) -> Result<()> {
 }
 
 fn each_lane(cx: &Cx, wave: u32) -> Result<()> {
-    cx.require(Need::Lanes)?;
-    cx.require(Need::Unoptimized)?;
+    cx.require(Need::DeviceVariables)?;
     let mut gdb = cx.debug()?;
     let size = cx.wave_size();
     cx.require_that(wave * size < ITEMS, "this GPU needs fewer waves")?;
     let in_this_wave = format!("i / {size} == {wave}");
     gdb.run_to_if(gpu_marker("about to write"), &in_this_wave)?;
 
-    let mut expected = Vec::new();
-    for lane in 0..size {
-        expected.push((lane, i128::from(wave * size + lane)));
-    }
-    let found = gdb.ints_on_lanes(Active, "i")?;
-    cx.check_eq("each lane has its own i", found, expected);
+    gdb.check_on_lanes("each lane has its own i", Active, "i", 0..size, |lane| wave * size + lane)?;
     // The square of 0 could not be told from an element that is not written.
     gdb.check_int("its element is not written yet", "squares[i + 1]", 0)?;
     gdb.continue_to_exit()
@@ -57,23 +51,13 @@ fn corrupted(cx: &Cx) -> Result<()> {
     cx.require(Need::Unoptimized)?;
     let mut gdb = cx.debug()?;
     gdb.run_to(marker("about to verify"))?;
-    let mut squares = Vec::new();
-    for i in 0..ITEMS {
-        squares.push(i128::from(i * i));
-    }
-    let buffer = gdb.print("*squares@64")?.ints()?;
-    cx.check_eq("the buffer holds the squares", buffer, squares);
+    let squares = (0..ITEMS).map(|i| i * i);
+    gdb.check_ints("the buffer holds the squares", "*squares@64", squares)?;
     cx.snapshot("squares", &gdb.last_transcript());
 
     gdb.print("squares[37] = -1")?;
-    let stop = gdb.resume("continue")?;
-    cx.check_exit("it fails", &stop, 1);
-    cx.check_match(
-        "it reports that element alone",
-        &gdb.program_output()?,
-        r"^element 37 is -1, not 1369\n1 of 64 are wrong$",
-    );
-    Ok(())
+    cx.check_exit("it fails", &gdb.resume("continue")?, 1);
+    gdb.check_output("it reports that element alone", r"^element 37 is -1, not 1369\n1 of 64 are wrong$")
 }
 
 fn hanging_alone(cx: &Cx) -> Result<()> {
@@ -90,8 +74,7 @@ fn hanging(cx: &Cx) -> Result<()> {
     for thread in gdb.waves()? {
         gdb.select_thread(thread.id)?;
         if gdb.function_names()?.contains(&"get_stuck".to_string()) {
-            let wave = thread.wave.required("a wave")?;
-            stuck.push(wave.index.required("a wave's index")?);
+            stuck.push(thread.index().required("a wave's index")?);
         }
     }
     let last_wave = (ITEMS - 1) / cx.wave_size();

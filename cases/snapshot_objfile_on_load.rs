@@ -29,7 +29,7 @@ fn survive(cx: &Cx, damage: &str) -> Result<()> {
     gdb.wait_for_program_line("the image is ruined")?;
 
     cx.check_stop("the function is known", &stop, "sign_in_module");
-    if cx.supports(Need::Lanes, "the backtrace is whole") {
+    if cx.supports(Need::DeviceBacktraces, "the backtrace is whole") {
         let functions = gdb.function_names()?;
         let frames = ["sign_in_module", "module_kernel"];
         cx.check_eq("the backtrace is whole", functions, frames);

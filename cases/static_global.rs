@@ -6,7 +6,7 @@ use gdbcases::{Case, Cx, Need, Program, Result, gpu_marker};
 pub const CASE: Case = Case::new("static-global", run)
     .summary("Device globals, static too, with and without -fgpu-rdc")
     .programs(|| vec![whole(), relocatable()])
-    .needs(&[Need::Lanes]);
+    .needs(&[Need::DeviceGlobals]);
 
 fn whole() -> Program {
     Program::new("static-global.cpp")
@@ -31,7 +31,5 @@ fn read_and_write(cx: &Cx, program: Program) -> Result<()> {
 
     gdb.print("with_linkage = 100")?;
     gdb.continue_to_exit()?;
-    let output = gdb.program_output()?;
-    cx.check_match("the kernel sees a write", &output, "^the sum is 122$");
-    Ok(())
+    gdb.check_output("the kernel sees a write", "^the sum is 122$")
 }

@@ -7,7 +7,6 @@ use gdbcases::{
     Case, Cx, Debugger, Exit, Need, Program, Result, Stop, StopReason, gpu_function, gpu_symbol,
 };
 
-use super::spinning::kernel_name;
 
 pub const CASE: Case = Case::new("step-abort", run)
     .summary("stepi into an abort gives SIGABRT")
@@ -20,8 +19,9 @@ fn plain() -> Program {
     Program::new("step-abort.cpp")
 }
 
+/// As ROCgdb's own test builds it.
 fn bare() -> Program {
-    plain().without_debug_info()
+    plain().without_debug_info().flag("-O1")
 }
 
 fn run(cx: &Cx) -> Result<()> {
@@ -49,8 +49,8 @@ fn run(cx: &Cx) -> Result<()> {
 
 /// In optimised code the trap is the kernel's last instruction, so the pc is then in no function.
 fn check_frame(cx: &Cx, gdb: &mut Debugger, abort: &Stop) -> Result<()> {
-    cx.check_eq("it is still in its kernel", kernel_name(gdb)?, "give_up");
-    if cx.supports(Need::Lanes, "snapshot: at the abort") {
+    cx.check_eq("it is still in its kernel", gdb.outermost_function()?, "give_up");
+    if cx.supports(Need::DeviceGlobals, "snapshot: at the abort") {
         // Whether the trap has a frame of its own depends on the toolkit.
         let selection = gdb.transcript(&["select-frame function give_up"])?;
         gdb.check_int("the write before it is done", "has_begun", 1)?;
@@ -70,11 +70,8 @@ fn step_to_abort(cx: &Cx, gdb: &mut Debugger) -> Result<Stop> {
         stop = gdb.resume("stepi")?;
     }
     cx.check("it steps up to the trap", steps > 0);
-    cx.check_eq(
-        "the wave reports SIGABRT",
-        (&stop.reason, stop.thread),
-        (&StopReason::Signal("SIGABRT".into()), Some(wave)),
-    );
+    cx.check_signal("the wave reports SIGABRT", &stop, "SIGABRT");
+    cx.check_eq("it is the wave that was stepped", stop.thread, Some(wave));
     Ok(stop)
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use gdbcases::{Case, Cx, Debugger, Gpus, Need, Required, Result, Table, gpu_marker, marker};
+use gdbcases::{Case, Cx, Debugger, Gpus, Need, Result, Table, gpu_marker, marker};
 
 pub const CASE: Case = Case::new("svm-byte-granularity", run)
     .summary("The host and every device own the bytes of one buffer in turn")
@@ -34,9 +34,12 @@ fn one_byte_written(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to(marker("all have written"))?;
     // Past the first two bytes, the ids depend on how many devices there are.
-    let write = format!("print/d buffer[{DAMAGED}] = 100");
-    let read = format!("print/d buffer[{DAMAGED}]");
-    gdb.snapshot("one byte", [&write, &read, "print/d *buffer@2"])?;
+    let dialogue = gdb.dialogue(|gdb| {
+        gdb.check_int("a byte is written", &format!("/d buffer[{DAMAGED}] = 100"), 100)?;
+        gdb.check_int("it is read back", &format!("/d buffer[{DAMAGED}]"), 100)?;
+        gdb.check_ints("the first bytes stay", "/d *buffer@2", [1, 2])
+    })?;
+    cx.snapshot("one byte", &dialogue);
     let mut expected = owner_ids(cx);
     expected[DAMAGED] = 100;
     let bytes = read_buffer(&mut gdb)?;
@@ -50,32 +53,25 @@ fn one_byte_written(cx: &Cx) -> Result<()> {
 fn visit_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.run_to("main")?;
     gdb.break_at(gpu_marker("a device begins"))?;
-    let mut owners = BTreeSet::new();
-    let mut every_owner = BTreeSet::new();
-    let mut agents = BTreeSet::new();
-    for device in 0..cx.gpu_count() {
-        let visit = format!("stop {}", device + 1);
+    let (mut agents, mut owners) = (BTreeSet::new(), BTreeSet::new());
+    for visit in 1..=cx.gpu_count() {
         let stop = gdb.resume("continue")?;
-        cx.check_stop(format!("{visit} is in the kernel"), &stop, "write_bytes");
-        let name = format!("{visit} is in a group of one work-item");
-        cx.check_lanes(name, &stop, [0]);
+        cx.check_stop(format!("stop {visit} is in the kernel"), &stop, "write_bytes");
+        cx.check_lanes(format!("stop {visit} is in a group of one work-item"), &stop, [0]);
 
-        let agent = gdb.selected_wave()?.agent.required("the wave's agent")?;
+        let agent = gdb.selected_agent()?;
         agents.insert(agent);
-        let name = format!("{visit} stars its own agent");
-        if cx.supports(Need::Lanes, &name) {
+        let name = format!("stop {visit} stars its own agent");
+        if cx.supports(Need::DeviceTables, &name) {
             cx.check_eq(name, gdb.agents()?.starred(), [agent]);
+        }
+        if cx.has(Need::DeviceGlobals) {
             owners.insert(gdb.print_int("owner")?);
         }
-        every_owner.insert(device as i128);
     }
-    cx.given(Need::Lanes)
-        .check_eq("every device's kernel stops", owners, every_owner);
-    cx.check_eq(
-        "each runs on an agent of its own",
-        agents.len(),
-        cx.gpu_count(),
-    );
+    let every_owner = BTreeSet::from_iter(0..cx.gpu_count() as i128);
+    cx.given(Need::DeviceGlobals).check_eq("every device's kernel stops", owners, every_owner);
+    cx.check_eq("each runs on an agent of its own", agents.len(), cx.gpu_count());
     gdb.delete_breakpoints()
 }
 
@@ -93,11 +89,7 @@ fn check_errors(cx: &Cx, gdb: &mut Debugger, each: i128) -> Result<()> {
 /// What the buffer should hold: 1 for the first device, and so on up to the host, over and over.
 fn owner_ids(cx: &Cx) -> Vec<i128> {
     let owners = cx.gpu_count() + 1;
-    let mut ids = Vec::new();
-    for byte in 0..BYTES {
-        ids.push((byte % owners + 1) as i128);
-    }
-    ids
+    (0..BYTES).map(|byte| (byte % owners + 1) as i128).collect()
 }
 
 fn read_buffer(gdb: &mut Debugger) -> Result<Vec<i128>> {

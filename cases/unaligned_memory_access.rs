@@ -5,13 +5,16 @@ use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
 
 pub const CASE: Case = Case::new("unaligned-memory-access", run)
     .summary("1 to 8 bytes at every offset, in local, global and shared memory")
-    .needs(&[Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::DeviceVariables]);
 
-const BYTES: usize = 10;
+const BYTES: u8 = 10;
+/// The kernel fills each variable with bytes that count up from this.
+const FIRST: u8 = 0x10;
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to(gpu_marker("all are filled"))?;
+    // `read_everywhere` checks these values too.
     gdb.snapshot(
         "across the seams",
         [
@@ -22,70 +25,56 @@ fn run(cx: &Cx) -> Result<()> {
     )?;
 
     // The salt makes each variable end up different.
-    let mut report = String::new();
-    for (variable, salt) in [("in_local", 0), ("in_global", 3), ("in_shared", 5)] {
+    let mut try_variable = |variable: &str, salt| {
         cx.prefixed(variable, || {
-            reads(cx, &mut gdb, variable)?;
-            let bytes = writes(cx, &mut gdb, variable, salt)?;
-            report += &as_the_program_prints(bytes);
-            Ok(())
-        })?;
-    }
+            read_everywhere(&mut gdb, variable)?;
+            write_everywhere(&mut gdb, variable, salt)
+        })
+    };
+    let local = try_variable("in_local", 0)?;
+    let global = try_variable("in_global", 3)?;
+    let shared = try_variable("in_shared", 5)?;
+
     gdb.continue_to_exit()?;
-    let output = gdb.program_output()?;
-    cx.check_match("the kernel finds what was written", &output, &report);
-    Ok(())
+    let report = [local, global, shared].map(as_the_program_prints).join("\n");
+    gdb.check_output("the kernel finds what was written", &report)
 }
 
-fn reads(cx: &Cx, gdb: &mut Debugger, variable: &str) -> Result<()> {
+fn read_everywhere(gdb: &mut Debugger, variable: &str) -> Result<()> {
     for size in 1..=8 {
-        let mut found = Vec::new();
-        let mut expected = Vec::new();
         for offset in 0..=BYTES - size {
+            let name = format!("a read of {size} at {offset}");
             let piece = format!("/x {variable}.at[{offset}]@{size}");
-            found.push(gdb.print(&piece)?.ints()?);
-            expected.push(counting_from(0x10 + offset, size));
+            gdb.check_ints(name, &piece, FIRST + offset..FIRST + offset + size)?;
         }
-        cx.check_eq(format!("reads of {size}"), found, expected);
     }
     Ok(())
 }
 
 /// Returns what the variable should hold afterwards.
-fn writes(cx: &Cx, gdb: &mut Debugger, variable: &str, salt: usize) -> Result<Vec<i128>> {
-    let mut bytes = counting_from(0x10, BYTES);
+fn write_everywhere(gdb: &mut Debugger, variable: &str, salt: u8) -> Result<Vec<u8>> {
+    let mut bytes = Vec::from_iter(FIRST..FIRST + BYTES);
     for size in 1..=8 {
-        let mut found = Vec::new();
-        let mut expected = Vec::new();
         for offset in 0..=BYTES - size {
-            let fresh = counting_from(size * 24 + offset * 3 + salt, size);
-            let mut literals = Vec::new();
-            for at in 0..size {
-                literals.push(format!("(unsigned char) {}", fresh[at]));
-                bytes[offset + at] = fresh[at];
-            }
-            let list = literals.join(", ");
-            gdb.print(&format!("/x {variable}.at[{offset}]@{size} = {{{list}}}"))?;
-            found.push(gdb.print(&format!("/x {variable}.at"))?.ints()?);
-            expected.push(bytes.clone());
+            let first = size * 24 + offset * 3 + salt;
+            let fresh = Vec::from_iter(first..first + size);
+            gdb.print(&format!("/x {variable}.at[{offset}]@{size} = {}", as_an_array(&fresh)))?;
+
+            bytes[offset.into()..][..size.into()].copy_from_slice(&fresh);
+            let name = format!("a write of {size} at {offset} changes nothing else");
+            gdb.check_ints(name, &format!("/x {variable}.at"), bytes.clone())?;
         }
-        cx.check_eq(
-            format!("writes of {size} change nothing else"),
-            found,
-            expected,
-        );
     }
     Ok(bytes)
 }
 
-fn counting_from(first: usize, count: usize) -> Vec<i128> {
-    Vec::from_iter(first as i128..(first + count) as i128)
+/// Such as `{(unsigned char) 24, (unsigned char) 25}`.
+fn as_an_array(bytes: &[u8]) -> String {
+    let elements = Vec::from_iter(bytes.iter().map(|byte| format!("(unsigned char) {byte}")));
+    format!("{{{}}}", elements.join(", "))
 }
 
-fn as_the_program_prints(bytes: Vec<i128>) -> String {
-    let mut digits = Vec::new();
-    for byte in bytes {
-        digits.push(format!("{byte:02x}"));
-    }
-    digits.join(" ") + "\n"
+/// Such as `18 19 1a`.
+fn as_the_program_prints(bytes: Vec<u8>) -> String {
+    Vec::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))).join(" ")
 }

@@ -3,7 +3,7 @@
 //! Its condition is on a work-item, where that test's is on
 //! a thread's number.
 
-use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Stop, gpu_marker};
+use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, gpu_marker};
 
 use super::common::{self, WAVES};
 
@@ -17,6 +17,7 @@ pub const CASE: Case = Case::new("until-tests", run)
 fn run(cx: &Cx) -> Result<()> {
     cx.variant("locked", || locked(cx));
     cx.variant("conditional", || conditional(cx));
+    cx.variant("for one thread", || for_one_thread(cx));
     cx.variant("non-stop", || non_stop(cx));
     Ok(())
 }
@@ -34,7 +35,7 @@ fn locked(cx: &Cx) -> Result<()> {
     )?;
     cx.snapshot("with no location", &one_line.text);
     let last_line = until_last_line(cx, &mut gdb)?;
-    cx.given(Need::Lanes)
+    cx.given(Need::DeviceVariables)
         .snapshot("with a location", &last_line.text);
     gdb.quietly("set scheduler-locking off")?;
     gdb.delete_breakpoints()?;
@@ -42,11 +43,20 @@ fn locked(cx: &Cx) -> Result<()> {
 }
 
 fn conditional(cx: &Cx) -> Result<()> {
-    cx.require(Need::Lanes)?;
+    cx.require(Need::DeviceVariables)?;
     let mut gdb = cx.debug()?;
     gdb.run_to_if(gpu_marker("second line"), "item == 96")?;
     until_last_line(cx, &mut gdb)?;
     gdb.check_int("the lines between have run", "result", 96 * 6 + 3)?;
+    gdb.continue_to_exit()
+}
+
+fn for_one_thread(cx: &Cx) -> Result<()> {
+    let mut gdb = cx.debug()?;
+    let wave = gdb.run_to(gpu_marker("first line"))?.named_thread()?;
+    let stop = gdb.run_to_if(gpu_marker("second line"), &format!("$_thread == {wave}"))?;
+    cx.check_eq("that thread stops", stop.named_thread()?, wave);
+    until_last_line(cx, &mut gdb)?;
     gdb.continue_to_exit()
 }
 
@@ -59,15 +69,13 @@ fn non_stop(cx: &Cx) -> Result<()> {
     gdb.select_wave([3, 0, 0], 0)?;
     until_last_line(cx, &mut gdb)?;
 
-    let mut lines = Vec::new();
-    for wave in gdb.waves()? {
-        if !wave.current {
-            let frame = wave.frame.required("a stopped wave")?;
-            lines.push(frame.line.required("a wave's line")?);
-        }
-    }
-    let unmoved = [gdb.line_of("first line")?; WAVES - 1];
-    cx.check_eq("the other waves have not moved", lines, unmoved);
+    let mut others = gdb.waves()?;
+    others.retain(|wave| !wave.current);
+    cx.check_eq("the other waves are alive", others.len(), WAVES - 1);
+    let first_line = Some(gdb.line_of("first line")?);
+    cx.check_each("they have not moved", &others, |wave| {
+        wave.frame.as_ref().is_some_and(|frame| frame.line == first_line)
+    });
     gdb.continue_to_exit()
 }
 
@@ -75,11 +83,8 @@ fn until_last_line(cx: &Cx, gdb: &mut Debugger) -> Result<Stop> {
     let wave = gdb.focus()?.thread;
     let stop = gdb.until(gpu_marker("last line"))?;
     gdb.check_at("it reaches the location", &stop, "last line")?;
-    cx.check_eq(
-        "it stays in the kernel and in the wave",
-        (stop.function(), gdb.focus()?.thread),
-        ("compute", wave),
-    );
+    cx.check_stop("it stays in the kernel", &stop, "compute");
+    cx.check_eq("it stays in the wave", gdb.focus()?.thread, wave);
     let line = gdb.line_of("last line")?;
     gdb.check(
         "info line agrees",

@@ -6,7 +6,7 @@ use gdbcases::{Case, Cx, Exit, Need, Result, gpu_function};
 
 pub const CASE: Case = Case::new("watch-gpu-global-from-host", run)
     .summary("A watchpoint set in a kernel on a device global sees the host write it")
-    .needs(&[Need::DeviceWatchpoints, Need::Lanes]);
+    .needs(&[Need::DeviceWatchpoints, Need::DeviceGlobals]);
 
 fn run(cx: &Cx) -> Result<()> {
     // This asks the machine with no debugger, so a fault of the debugger cannot skip the case.

@@ -46,9 +46,10 @@ fn last_write(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         &stop.text,
         r"^\[Switching to ",
     );
-    let table = gdb.transcript(&["info watchpoints"])?;
-    gdb.check_int("the new value is read", WORD, 22)?;
-    let dialogue = stop.without_place() + &table + &gdb.last_transcript();
-    cx.snapshot("after the write", &dialogue);
+    let afterwards = gdb.dialogue(|gdb| {
+        gdb.transcript(&["info watchpoints"])?;
+        gdb.check_int("the new value is read", WORD, 22)
+    })?;
+    cx.snapshot("after the write", &(stop.without_place() + &afterwards));
     gdb.continue_to_exit()
 }

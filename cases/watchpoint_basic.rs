@@ -53,15 +53,14 @@ fn set_in_kernel(cx: &Cx) -> Result<()> {
     // From a wave, gdb finds a host global only with its file's name.
     let place = "*'watchpoint-basic.cpp'::right";
     let right = gdb.watch(&format!("-location {place}"))?;
-    let mut dialogue = String::new();
-    for round in 1..=ROUNDS {
-        let stop = check_round(cx, &mut gdb, right, RIGHT, round)?;
-        dialogue += &stop.without_place();
-    }
-    dialogue += &gdb.transcript(&["info watchpoints"])?;
-    gdb.check_int("the last value is read", place, RIGHT[ROUNDS])?;
-    dialogue += &gdb.last_transcript();
-    cx.snapshot("through two dispatches", &dialogue);
+    let rounds = (1..=ROUNDS).map(|round| check_round(cx, &mut gdb, right, RIGHT, round));
+    let stops = rounds.collect::<Result<Vec<Stop>>>()?;
+    let afterwards = gdb.dialogue(|gdb| {
+        gdb.transcript(&["info watchpoints"])?;
+        gdb.check_int("the last value is read", place, RIGHT[ROUNDS])
+    })?;
+    let reports = String::from_iter(stops.iter().map(Stop::without_place));
+    cx.snapshot("through two dispatches", &(reports + &afterwards));
     gdb.continue_to_exit()
 }
 
@@ -98,16 +97,16 @@ fn disabled(cx: &Cx) -> Result<()> {
     if !first_write_is_seen(cx, &mut gdb, left)? {
         return Ok(());
     }
-    gdb.quietly(&format!("disable {}", left.number))?;
+    gdb.quietly(&format!("disable {left}"))?;
     for round in 1..=2 {
         check_round(cx, &mut gdb, right, RIGHT, round)?;
     }
-    gdb.quietly(&format!("enable {}", left.number))?;
-    gdb.quietly(&format!("disable {}", right.number))?;
+    gdb.quietly(&format!("enable {left}"))?;
+    gdb.quietly(&format!("disable {right}"))?;
     for round in 3..=ROUNDS {
         check_round(cx, &mut gdb, left, LEFT, round)?;
     }
-    gdb.quietly(&format!("enable {}", right.number))?;
+    gdb.quietly(&format!("enable {right}"))?;
     check_round(cx, &mut gdb, right, RIGHT, ROUNDS)?;
     gdb.continue_to_exit()
 }

@@ -1,7 +1,7 @@
 // Straight code in several waves. A group of 32 work-items is one wave at either wave size.
 #include "support.h"
 
-constexpr int GROUPS = 6, ITEMS = 32;
+constexpr int GROUPS = 16, ITEMS = 32;
 
 __device__ int triple(int value)
 {

@@ -16,6 +16,7 @@ __global__ void anonymous(int *ran) BODY
 }
 template <class A, class B> __global__ void of_types(int *ran) BODY
 template <int value> __global__ void of_value(int *ran) BODY
+template <class... Rest> __global__ void of_pack(int *ran, Rest...) BODY
 __global__ void exactly_16_chars(int *ran) BODY
 __global__ void a_very_long_name_one(int *ran) BODY
 __global__ void a_very_long_name_two(int *ran) BODY
@@ -39,6 +40,7 @@ int main(int argc, char **argv)
   if (is_chosen()) anonymous<<<1, 1, 0, stream>>>(ran);
   if (is_chosen()) of_types<int, long><<<1, 1, 0, stream>>>(ran);
   if (is_chosen()) of_value<7><<<1, 1, 0, stream>>>(ran);
+  if (is_chosen()) of_pack<<<1, 1, 0, stream>>>(ran, 'c', 1L);
   if (is_chosen()) exactly_16_chars<<<1, 1, 0, stream>>>(ran);
   if (is_chosen()) a_very_long_name_one<<<1, 1, 0, stream>>>(ran);
   if (is_chosen()) a_very_long_name_two<<<1, 1, 0, stream>>>(ran);

@@ -34,7 +34,7 @@ bugs! {
     condition_on_first_lane_only: "lane-info", "the even lanes stop in bar";
     dispatch_sizes_reversed: "info-dispatches", "both are listed, with their sizes";
     every_agent_starred: "svm-byte-granularity", "stop 1 stars its own agent";
-    every_wave_on_first_agent: "multi-gpu-concurrent", "device 0 has four waves, and one is stopped";
+    every_wave_on_first_agent: "multi-gpu-concurrent", "device 0 has four waves";
     lane_apply_reads_wrong_lane: "lane-info", "each active lane has its own local";
     lane_count_is_wave_size: "lane-info", "$_lane_count counts used lanes, and is 0 on the host";
     lane_state_flipped: "lane-info", "five lanes are listed";
@@ -57,5 +57,5 @@ bugs! {
     wave_id_of_another_group: "show-info", "$_wave_id is the wave's place";
     wave_missing_from_thread_list: "device-barrier", "every wave is alive";
     work_items_restart_in_each_wave: "lane-info", "wave 1: lanes follow the work-items";
-    write_spills_into_next_byte: "unaligned-memory-access", "in_local: writes of 1 change nothing else";
+    write_spills_into_next_byte: "unaligned-memory-access", "in_local: a write of 1 at 0 changes nothing else";
 }
