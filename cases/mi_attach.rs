@@ -21,7 +21,11 @@ fn run(cx: &Cx) -> Result<()> {
     let stop = gdb.wait_for_stop()?;
     cx.check_eq("every thread stops", &stop["stopped-threads"], "all");
     let inferiors = gdb.query("-list-thread-groups")?;
-    cx.check_eq("the process is the inferior", &inferiors["groups"][0]["pid"], pid.as_str());
+    cx.check_eq(
+        "the process is the inferior",
+        &inferiors["groups"][0]["pid"],
+        pid.as_str(),
+    );
 
     if cx.supports(Need::WaveThreads, "the wave is a thread") {
         check_wave(cx, &mut gdb)?;

@@ -1,6 +1,8 @@
 //! Lanes through GDB/MI, in a wave of 32 work-items whose even ones have taken a branch.
 
-use gdbcases::{Case, Cx, MiDebugger, MiRecord, MiReply, MiValue, Need, Program, Result, gpu_marker};
+use gdbcases::{
+    Case, Cx, MiDebugger, MiRecord, MiReply, MiValue, Need, Program, Result, gpu_marker,
+};
 
 pub const CASE: Case = Case::new("mi-lanes", run)
     .summary("-lane-info, and lanes in MI's commands and records")
@@ -18,7 +20,11 @@ fn run(cx: &Cx) -> Result<()> {
 
     gdb.break_at(gpu_marker("even 1"))?;
     let hit = gdb.resume("-exec-run")?;
-    cx.check_eq("a wave hits the breakpoint", &hit["reason"], "breakpoint-hit");
+    cx.check_eq(
+        "a wave hits the breakpoint",
+        &hit["reason"],
+        "breakpoint-hit",
+    );
     cx.check_eq("it is in the branch", &hit["frame"]["func"], "branch");
     list_every_lane(cx, &mut gdb)?;
     list_some_lanes(cx, &mut gdb)?;
@@ -28,8 +34,18 @@ fn run(cx: &Cx) -> Result<()> {
     let step = gdb.resume("-exec-next")?;
     cx.check_eq("next ends as a step", &step["reason"], "end-stepping-range");
     let line = gdb.line_of("even 2")?.to_string();
-    cx.check_eq("next ends on the next line", &step["frame"]["line"], line.as_str());
-    check_value(cx, &mut gdb, "next follows the selected lane", "$_lane", "2")?;
+    cx.check_eq(
+        "next ends on the next line",
+        &step["frame"]["line"],
+        line.as_str(),
+    );
+    check_value(
+        cx,
+        &mut gdb,
+        "next follows the selected lane",
+        "$_lane",
+        "2",
+    )?;
     check_value(cx, &mut gdb, "that lane has run the line", "value", "5")?;
     make_a_variable_object(cx, &mut gdb)?;
 
@@ -48,20 +64,36 @@ fn run(cx: &Cx) -> Result<()> {
 fn list_every_lane(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     let reply = gdb.query("-lane-info")?;
     let every_lane = Vec::from_iter((0..cx.wave_size()).map(|lane| lane.to_string()));
-    cx.check_eq("-lane-info lists every lane", column(&reply, "id"), every_lane);
+    cx.check_eq(
+        "-lane-info lists every lane",
+        column(&reply, "id"),
+        every_lane,
+    );
 
     let rows = Vec::from_iter(reply["lanes"].items());
     let even = Vec::from_iter(rows.iter().take(ITEMS).step_by(2));
-    cx.check_each("the even lanes are active", &even, |lane| &lane["state"] == "A");
-    cx.check_each("each has its own argument", &even, |lane| argument(lane) == &lane["id"]);
+    cx.check_each("the even lanes are active", &even, |lane| {
+        &lane["state"] == "A"
+    });
+    cx.check_each("each has its own argument", &even, |lane| {
+        argument(lane) == &lane["id"]
+    });
     let odd = Vec::from_iter(rows.iter().take(ITEMS).skip(1).step_by(2));
-    cx.check_each("the odd lanes are inactive", &odd, |lane| &lane["state"] == "I");
-    cx.check_each("they show no argument", &odd, |lane| argument(lane) == &MiValue::Missing);
+    cx.check_each("the odd lanes are inactive", &odd, |lane| {
+        &lane["state"] == "I"
+    });
+    cx.check_each("they show no argument", &odd, |lane| {
+        argument(lane) == &MiValue::Missing
+    });
 
     // Unlike `info lanes`, it lists the lanes that have no work-item too.
     let is_unused = |lane: &&&MiValue| &lane["state"] == "U" && argument(lane) == &MiValue::Missing;
     let unused = rows.iter().skip(ITEMS).filter(is_unused).count();
-    cx.check_eq("the other lanes are unused", unused, cx.wave_size() as usize - ITEMS);
+    cx.check_eq(
+        "the other lanes are unused",
+        unused,
+        cx.wave_size() as usize - ITEMS,
+    );
     Ok(())
 }
 
@@ -71,13 +103,29 @@ fn list_some_lanes(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     cx.check_eq("that lane has its state", column(&one, "state"), ["I"]);
     let range = gdb.query("-lane-info 0-1")?;
     cx.check_eq("-lane-info takes a range", column(&range, "id"), ["0", "1"]);
-    cx.check_eq("the range has its states", column(&range, "state"), ["A", "I"]);
+    cx.check_eq(
+        "the range has its states",
+        column(&range, "state"),
+        ["A", "I"],
+    );
 
     let command = r#"-lane-info "0-1 4""#;
     let list = gdb.query(command)?;
-    cx.check_eq("-lane-info takes a list", column(&list, "id"), ["0", "1", "4"]);
-    cx.check_eq("the list has its states", column(&list, "state"), ["A", "I", "A"]);
-    cx.check_eq("its last lane has its argument", argument(&list["lanes"][2]), "4");
+    cx.check_eq(
+        "-lane-info takes a list",
+        column(&list, "id"),
+        ["0", "1", "4"],
+    );
+    cx.check_eq(
+        "the list has its states",
+        column(&list, "state"),
+        ["A", "I", "A"],
+    );
+    cx.check_eq(
+        "its last lane has its argument",
+        argument(&list["lanes"][2]),
+        "4",
+    );
     cx.snapshot("lane list", &format!("(gdb) {command}\n{}", outline(&list)));
 
     let fifth = gdb.query("-lane-info 4")?;
@@ -103,14 +151,32 @@ fn select_lanes(cx: &Cx, gdb: &mut MiDebugger, wave: &str) -> Result<()> {
     // ROCgdb leaves the lane of `--lane` selected. Its own test does not count on that.
     check_value(cx, gdb, "--lane chooses a lane", "--lane 1 $_lane", "1")?;
     let with_thread = format!("--thread {wave} --lane 4 $_lane");
-    check_value(cx, gdb, "--lane chooses a lane of --thread", &with_thread, "4")?;
+    check_value(
+        cx,
+        gdb,
+        "--lane chooses a lane of --thread",
+        &with_thread,
+        "4",
+    )?;
 
     let refusal = gdb.command("-thread-select -l 4")?.result;
     let usage = "^-thread-select: USAGE: ";
-    cx.check_match("-thread-select -l needs a thread", text(&refusal["msg"]), usage);
+    cx.check_match(
+        "-thread-select -l needs a thread",
+        text(&refusal["msg"]),
+        usage,
+    );
     let selected = gdb.query(&format!("-thread-select -l 6 {wave}"))?;
-    cx.check_eq("-thread-select -l names the thread", &selected["new-thread-id"], wave);
-    cx.check_eq("-thread-select -l names the lane", &selected["lane-id"], "6");
+    cx.check_eq(
+        "-thread-select -l names the thread",
+        &selected["new-thread-id"],
+        wave,
+    );
+    cx.check_eq(
+        "-thread-select -l names the lane",
+        &selected["lane-id"],
+        "6",
+    );
 
     let host = notice(gdb.command("thread 1")?, "=thread-selected");
     cx.check_eq("selecting a host thread is announced", &host["id"], "1");
@@ -126,7 +192,11 @@ fn select_lanes(cx: &Cx, gdb: &mut MiDebugger, wave: &str) -> Result<()> {
 
 fn follow_a_variable_object(cx: &Cx, gdb: &mut MiDebugger, wave: &str) -> Result<()> {
     let object = gdb.query("-var-create bound * item")?;
-    cx.check_eq("a variable object is bound to its wave", &object["thread-id"], wave);
+    cx.check_eq(
+        "a variable object is bound to its wave",
+        &object["thread-id"],
+        wave,
+    );
     cx.check_eq("it is bound to its lane", &object["lane-id"], "8");
     cx.check_eq("it has that lane's value", &object["value"], "8");
 
@@ -148,7 +218,11 @@ fn write_to_lane_8(cx: &Cx, gdb: &mut MiDebugger, wave: &str, written: &str) -> 
     cx.check_eq("a write names its wave", &changed["thread-id"], wave);
     cx.check_eq("a write names its lane", &changed["lane-id"], "8");
     let private = "^private_lane#0x[0-9a-f]+$";
-    cx.check_match("a write names its private address", text(&changed["addr"]), private);
+    cx.check_match(
+        "a write names its private address",
+        text(&changed["addr"]),
+        private,
+    );
     cx.check_eq("a write names its length", &changed["len"], "0x4");
     Ok(())
 }
@@ -167,7 +241,13 @@ fn update_from_elsewhere(cx: &Cx, gdb: &mut MiDebugger, thread: &str, written: &
 
 /// `-data-evaluate-expression EXPRESSION`.
 #[track_caller]
-fn check_value(cx: &Cx, gdb: &mut MiDebugger, name: &str, expression: &str, expected: &str) -> Result<()> {
+fn check_value(
+    cx: &Cx,
+    gdb: &mut MiDebugger,
+    name: &str,
+    expression: &str,
+    expected: &str,
+) -> Result<()> {
     let reply = gdb.query(&format!("-data-evaluate-expression {expression}"))?;
     cx.check_eq(name, &reply["value"], expected);
     Ok(())
@@ -177,7 +257,11 @@ fn check_value(cx: &Cx, gdb: &mut MiDebugger, name: &str, expression: &str, expe
 #[track_caller]
 fn check_refused(cx: &Cx, gdb: &mut MiDebugger, command: &str, message: &str) -> Result<()> {
     let reply = gdb.command(command)?;
-    cx.check_eq(format!("{command} is refused"), &reply.result["msg"], message);
+    cx.check_eq(
+        format!("{command} is refused"),
+        &reply.result["msg"],
+        message,
+    );
     Ok(())
 }
 
@@ -188,7 +272,10 @@ fn text(field: &MiValue) -> &str {
 
 /// One field of each row of `-lane-info`.
 fn column<'a>(reply: &'a MiRecord, field: &str) -> Vec<&'a str> {
-    reply["lanes"].items().map(|lane| text(&lane[field])).collect()
+    reply["lanes"]
+        .items()
+        .map(|lane| text(&lane[field]))
+        .collect()
 }
 
 fn argument(lane: &MiValue) -> &MiValue {
@@ -197,7 +284,10 @@ fn argument(lane: &MiValue) -> &MiValue {
 
 /// The fields of the asynchronous record of this class that came with a reply.
 fn notice(reply: MiReply, class: &str) -> MiValue {
-    let found = reply.notices.into_iter().find(|notice| notice.class == class);
+    let found = reply
+        .notices
+        .into_iter()
+        .find(|notice| notice.class == class);
     found.map_or(MiValue::Missing, |notice| notice.results)
 }
 
@@ -205,7 +295,8 @@ fn notice(reply: MiReply, class: &str) -> MiValue {
 fn outline(reply: &MiRecord) -> String {
     let line = |lane: &MiValue| {
         let [id, state, target] = ["id", "state", "target-id"].map(|field| text(&lane[field]));
-        let [level, func, line] = ["level", "func", "line"].map(|field| text(&lane["frame"][field]));
+        let [level, func, line] =
+            ["level", "func", "line"].map(|field| text(&lane["frame"][field]));
         let frame = format!("frame.level={level:?} frame.func={func:?} frame.line={line:?}");
         format!("id={id:?} state={state:?} target-id={target:?} {frame}\n")
     };

@@ -6,7 +6,8 @@
 use std::collections::BTreeSet;
 
 use gdbcases::{
-    Case, Cx, Debugger, Need, Required, Result, StopReason, Table, Thread, ThreadId, gpu_marker, marker,
+    Case, Cx, Debugger, Need, Required, Result, StopReason, Table, Thread, ThreadId, gpu_marker,
+    marker,
 };
 
 use super::multi_gpu::{EVERY_GPU, agents_of_devices, first_value};
@@ -64,9 +65,17 @@ fn stopped_wave_of_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<Vec<Thread
     for (device, agent) in agents.into_iter().flatten().enumerate() {
         let mut own = waves.clone();
         own.retain(|thread| thread.wave.is_some_and(|wave| wave.agent == Some(agent)));
-        cx.check_eq(format!("device {device} has four waves"), own.len(), WAVES_ON_EACH);
+        cx.check_eq(
+            format!("device {device} has four waves"),
+            own.len(),
+            WAVES_ON_EACH,
+        );
         own.retain(|thread| !thread.is_running());
-        cx.check_eq(format!("one wave of device {device} is stopped"), own.len(), 1);
+        cx.check_eq(
+            format!("one wave of device {device} is stopped"),
+            own.len(),
+            1,
+        );
         leaders.push(own.pop().required("a stopped wave")?.id);
     }
     Ok(leaders)
@@ -89,7 +98,8 @@ fn move_one(cx: &Cx, gdb: &mut Debugger, leaders: &[ThreadId]) -> Result<()> {
     let ahead = gdb.transcript(&["frame"])?;
     gdb.select_thread(leaders[1])?;
     let dialogue = ahead + &gdb.transcript(&["frame"])?;
-    cx.given(Need::DeviceVariables).snapshot("one GPU ahead", &dialogue);
+    cx.given(Need::DeviceVariables)
+        .snapshot("one GPU ahead", &dialogue);
     Ok(())
 }
 
@@ -107,12 +117,22 @@ fn interrupt_all(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     running.retain(Thread::is_running);
     gdb.command("interrupt -a")?;
     let stops = gdb.wait_for_stops(running.len())?;
-    cx.check_each("each stop is an interrupt", &stops, |stop| stop.reason == StopReason::Stopped);
+    cx.check_each("each stop is an interrupt", &stops, |stop| {
+        stop.reason == StopReason::Stopped
+    });
     let stopped = BTreeSet::from_iter(stops.iter().filter_map(|stop| stop.thread));
-    cx.check_eq("interrupt -a stops each running thread", stopped, BTreeSet::from_iter(running.ids()));
+    cx.check_eq(
+        "interrupt -a stops each running thread",
+        stopped,
+        BTreeSet::from_iter(running.ids()),
+    );
 
     let waves = gdb.waves()?;
-    cx.check_eq("every wave is listed", waves.len(), WAVES_ON_EACH * cx.gpu_count());
+    cx.check_eq(
+        "every wave is listed",
+        waves.len(),
+        WAVES_ON_EACH * cx.gpu_count(),
+    );
     cx.check_each("none of them runs", &waves, |wave| !wave.is_running());
     Ok(())
 }

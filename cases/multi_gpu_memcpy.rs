@@ -64,7 +64,8 @@ impl<'a> Copies<'a> {
         let first_agent = gdb.selected_agent()?;
         gdb.select_thread(waves[1])?;
         cx.check(
-            "the waves are on two GPUs", gdb.selected_agent()? != first_agent,
+            "the waves are on two GPUs",
+            gdb.selected_agent()? != first_agent,
         );
         Ok(Self {
             cx,
@@ -92,7 +93,10 @@ impl<'a> Copies<'a> {
             "= hipErrorNotReady$",
         )?;
         self.check_row("nothing has arrived", "copied_later", ZEROS)?;
-        if cx.supports(Need::DeviceVariables, "the wave before the copy is on its device") {
+        if cx.supports(
+            Need::DeviceVariables,
+            "the wave before the copy is on its device",
+        ) {
             select_live_wave(self.gdb, "BEFORE_COPY")?;
             let to = device_after(cx, self.from);
             check_device(cx, self.gdb, "the wave before the copy", to)?;
@@ -143,7 +147,11 @@ impl<'a> Copies<'a> {
         let dialogue = self.gdb.dialogue(|gdb| {
             gdb.check_ints("the plain copy has lasted", &row_at("copied"), 100..104)?;
             let later = [1100, 101, 102, 103];
-            gdb.check_ints("the kernel's write has lasted", &row_at("copied_later"), later)?;
+            gdb.check_ints(
+                "the kernel's write has lasted",
+                &row_at("copied_later"),
+                later,
+            )?;
             gdb.check_ints("the 2D copy has lasted", &row_at("row_of_square"), 108..112)?;
             gdb.check_ints("the 3D copy has lasted", &row_at("row_of_cube"), 152..156)
         })?;
@@ -161,7 +169,8 @@ impl<'a> Copies<'a> {
     fn check_row(&mut self, name: &str, pointer: &str, expected: [i128; 4]) -> Result<()> {
         for (wave, place) in self.waves.into_iter().zip(["one GPU", "the other"]) {
             self.gdb.select_thread(wave)?;
-            self.gdb.check_ints(format!("{name}, from {place}"), &row_at(pointer), expected)?;
+            self.gdb
+                .check_ints(format!("{name}, from {place}"), &row_at(pointer), expected)?;
         }
         self.gdb.select_main_thread().map(drop)
     }

@@ -6,9 +6,7 @@
 
 use gdbcases::{Case, Cx, Debugger, Need, Required, Result, gpu_marker, marker};
 
-use super::multi_gpu::{
-    EVERY_GPU, check_device, device_after, first_value, live_waves,
-};
+use super::multi_gpu::{EVERY_GPU, check_device, device_after, first_value, live_waves};
 
 pub const CASE: Case = Case::new("multi-gpu-peer", run)
     .summary("A watchpoint on one GPU's memory sees a kernel on another write it")
@@ -61,7 +59,11 @@ fn two_writes(cx: &Cx, gdb: &mut Debugger, owner: usize, watched: Watched) -> Re
     gdb.check_int("the writer reads the word", WORD, value + 10)?;
     inspect_owner(cx, gdb, owner)?;
     gdb.select_thread(writer)?;
-    cx.check_eq("the writer's kernel", gdb.outermost_function()?, "write_twice");
+    cx.check_eq(
+        "the writer's kernel",
+        gdb.outermost_function()?,
+        "write_twice",
+    );
 
     let stop = gdb.resume("continue")?;
     cx.check_change(&stop, point, value + 10, value + 30);
@@ -81,7 +83,8 @@ fn inspect_owner(cx: &Cx, gdb: &mut Debugger, owner: usize) -> Result<()> {
     let wave = live_waves(gdb)?.pop().required("the owner's wave")?;
     gdb.select_thread(wave)?;
     cx.check(
-        "the owner is another GPU", gdb.selected_agent()? != writers_agent,
+        "the owner is another GPU",
+        gdb.selected_agent()? != writers_agent,
     );
     check_device(cx, gdb, "the owner's wave", owner)?;
     gdb.check_int("it reads the word", WORD, first_value(owner) + 10)?;

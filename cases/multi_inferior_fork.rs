@@ -1,7 +1,9 @@
 //! A program that forks is run twice, and the debugger follows the child each time. The two
 //! children must not share their breakpoints or their GPU state.
 
-use gdbcases::{Breakpoint, Case, Cx, Debugger, Location, Need, Result, ThreadId, gpu_marker, marker};
+use gdbcases::{
+    Breakpoint, Case, Cx, Debugger, Location, Need, Result, ThreadId, gpu_marker, marker,
+};
 
 use super::common::inferior_and_frame;
 
@@ -10,7 +12,9 @@ pub const CASE: Case = Case::new("multi-inferior-fork", run)
     .needs(&[Need::MultiInferior, Need::Unoptimized]);
 
 fn run(cx: &Cx) -> Result<()> {
-    cx.variant("on the host", || run_twice(cx, marker("before the runtime"), "run_child"));
+    cx.variant("on the host", || {
+        run_twice(cx, marker("before the runtime"), "run_child")
+    });
     cx.variant("in the kernel", || {
         cx.require(Need::SharedDevice)?;
         run_twice(cx, gpu_marker("in the kernel"), "child_kernel")
@@ -27,17 +31,28 @@ fn run_twice(cx: &Cx, place: Location, function: &str) -> Result<()> {
 
     // The breakpoint stays in, so each child must step over its own copy.
     let dialogue = let_child_end(cx, &mut gdb, second)? + &let_child_end(cx, &mut gdb, first)?;
-    cx.given(Need::DeviceVariables).snapshot(function, &dialogue);
+    cx.given(Need::DeviceVariables)
+        .snapshot(function, &dialogue);
     Ok(())
 }
 
 /// Runs the parent again, and returns the thread that stops in its child.
-fn run_to_child(cx: &Cx, gdb: &mut Debugger, point: Breakpoint, function: &str, child: u32) -> Result<ThreadId> {
+fn run_to_child(
+    cx: &Cx,
+    gdb: &mut Debugger,
+    point: Breakpoint,
+    function: &str,
+    child: u32,
+) -> Result<ThreadId> {
     gdb.select_inferior(1)?;
     let stop = gdb.resume("run")?;
     cx.check_hit(format!("inferior {child} stops"), &stop, point, function);
     let thread = gdb.focus()?.thread;
-    cx.check_eq(format!("inferior {child} is selected"), thread.inferior(), child);
+    cx.check_eq(
+        format!("inferior {child} is selected"),
+        thread.inferior(),
+        child,
+    );
     Ok(thread)
 }
 

@@ -1,6 +1,9 @@
 //! One debugger holds the waves of several processes at once.
 
-use gdbcases::{Case, Cx, Debugger, Need, Program, Required, Result, Stop, Table, ThreadId, gpu_function, marker};
+use gdbcases::{
+    Case, Cx, Debugger, Need, Program, Required, Result, Stop, Table, ThreadId, gpu_function,
+    marker,
+};
 
 use super::common::{EXITED, inferior_and_frame};
 use super::multi_gpu::EVERY_GPU;
@@ -37,7 +40,11 @@ fn end_one_by_one(cx: &Cx, children: usize) -> Result<()> {
     let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
     let mut waves = stop_children(cx, &mut gdb, children)?;
     let processes = gdb.command("info inferiors")?.matches(" process ").count();
-    cx.check_eq("the parent and each child are listed", processes, children + 1);
+    cx.check_eq(
+        "the parent and each child are listed",
+        processes,
+        children + 1,
+    );
 
     let last = waves.pop().required("a child")?;
     for wave in waves {
@@ -45,7 +52,11 @@ fn end_one_by_one(cx: &Cx, children: usize) -> Result<()> {
         gdb.select_thread(wave)?;
         gdb.in_background("continue")?;
         let end = gdb.wait_for_stop()?;
-        cx.check_exit_of(format!("inferior {child} alone exits normally"), &end, child);
+        cx.check_exit_of(
+            format!("inferior {child} alone exits normally"),
+            &end,
+            child,
+        );
     }
     cx.check_eq("one wave is left", gdb.waves()?.ids(), [last]);
     snapshot_waves(cx, &mut gdb, &format!("the last of {children}"), &[last])?;
@@ -62,9 +73,16 @@ fn stop_children(cx: &Cx, gdb: &mut Debugger, children: usize) -> Result<Vec<Thr
     gdb.in_background("continue -a")?;
 
     let stops = gdb.wait_for_stops(children)?;
-    let are_in_kernel = cx.check_each("each stop is in the kernel", &stops, |stop| stop.function() == "sign");
-    are_in_kernel.then_some(()).required("a wave of each child")?;
-    let mut waves = stops.iter().map(Stop::named_thread).collect::<Result<Vec<_>>>()?;
+    let are_in_kernel = cx.check_each("each stop is in the kernel", &stops, |stop| {
+        stop.function() == "sign"
+    });
+    are_in_kernel
+        .then_some(())
+        .required("a wave of each child")?;
+    let mut waves = stops
+        .iter()
+        .map(Stop::named_thread)
+        .collect::<Result<Vec<_>>>()?;
     waves.sort();
     let every_child = Vec::from_iter((FIRST_CHILD_INFERIOR..).take(children));
     cx.check_eq("each child stops once", inferiors_of(&waves), every_child);
@@ -76,7 +94,11 @@ fn stop_children(cx: &Cx, gdb: &mut Debugger, children: usize) -> Result<Vec<Thr
         for &wave in &waves {
             let child = wave.inferior() - FIRST_CHILD_INFERIOR;
             gdb.select_thread(wave)?;
-            gdb.check_int(format!("child {child} has its own argument"), "child", child)?;
+            gdb.check_int(
+                format!("child {child} has its own argument"),
+                "child",
+                child,
+            )?;
         }
     }
     Ok(waves)
@@ -102,7 +124,11 @@ fn release_last(cx: &Cx, gdb: &mut Debugger, waves: &[ThreadId]) -> Result<()> {
     let mut stops = gdb.wait_for_stops(waves.len() + 1)?;
     let parents = stops.iter().position(|stop| stop.reason != EXITED);
     let parents = stops.remove(parents.required("a stop of the parent")?);
-    gdb.check_at("the parent sees its children end", &parents, "all have ended")?;
+    gdb.check_at(
+        "the parent sees its children end",
+        &parents,
+        "all have ended",
+    )?;
 
     stops.retain(|stop| stop.reason == EXITED);
     let mut exited = Vec::from_iter(stops.iter().filter_map(|stop| stop.inferior));

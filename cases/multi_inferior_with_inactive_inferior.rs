@@ -4,7 +4,9 @@
 //! The hang was in AMD's part of the debugger, so on `sim`
 //! this tries only stock gdb's handling of the inferiors.
 
-use gdbcases::{Breakpoint, Case, Cx, Debugger, Executable, Need, Result, Stop, ThreadId, gpu_symbol};
+use gdbcases::{
+    Breakpoint, Case, Cx, Debugger, Executable, Need, Result, Stop, ThreadId, gpu_symbol,
+};
 
 use super::bit_extract::{self, KERNEL};
 
@@ -63,7 +65,13 @@ fn start(gdb: &mut Debugger, executable: &Executable, inferior: u32) -> Result<S
 
 /// Returns the wave that stopped.
 #[track_caller]
-fn check_wave(cx: &Cx, who: &str, stop: &Stop, point: Breakpoint, inferior: u32) -> Result<ThreadId> {
+fn check_wave(
+    cx: &Cx,
+    who: &str,
+    stop: &Stop,
+    point: Breakpoint,
+    inferior: u32,
+) -> Result<ThreadId> {
     cx.check_hit(format!("{who} stops"), stop, point, KERNEL);
     let thread = stop.named_thread()?;
     cx.check_eq(

@@ -40,8 +40,16 @@ fn one_at_a_time(cx: &Cx) -> Result<()> {
             gdb.quietly(&format!("set args {number}"))?;
             gdb.run_to(gpu_function(function))?;
             let waves = gdb.waves()?;
-            cx.check_eq("one wave is in it", sorted(waves.iter().map(Thread::function)), [function]);
-            cx.check_eq("the wave has its name", sorted(waves.iter().map(name_of)), [name]);
+            cx.check_eq(
+                "one wave is in it",
+                sorted(waves.iter().map(Thread::function)),
+                [function],
+            );
+            cx.check_eq(
+                "the wave has its name",
+                sorted(waves.iter().map(name_of)),
+                [name],
+            );
             gdb.continue_to_exit()
         })?;
     }
@@ -53,7 +61,9 @@ fn all_at_once(cx: &Cx) -> Result<()> {
     let launch = cx.launch(&cx.executable()?).env("GPU_MAX_HW_QUEUES", "32");
     let mut gdb = launch.non_stop(true).debug()?;
     gdb.run_to("main")?;
-    let points = KERNELS.iter().map(|(function, _)| gdb.break_at(gpu_function(function)));
+    let points = KERNELS
+        .iter()
+        .map(|(function, _)| gdb.break_at(gpu_function(function)));
     let points = points.collect::<Result<Vec<_>>>()?;
     if cx.supports(Need::LateCodeLoading, "each breakpoint is pending") {
         cx.check_each("each breakpoint is pending", &points, |point| point.pending);
@@ -74,7 +84,8 @@ fn all_at_once(cx: &Cx) -> Result<()> {
     cx.check_each("every wave has its kernel's name", &waves, |wave| {
         KERNELS.contains(&(wave.function(), name_of(wave)))
     });
-    cx.given(Need::DeviceVariables).snapshot("every wave", &gdb.last_transcript());
+    cx.given(Need::DeviceVariables)
+        .snapshot("every wave", &gdb.last_transcript());
     let announced = BTreeMap::from_iter(stops.iter().map(|stop| (stop.thread, &stop.thread_name)));
     let listed = BTreeMap::from_iter(waves.iter().map(|wave| (Some(wave.id), &wave.name)));
     cx.check_eq("the banners gave the same names", announced, listed);

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use gdbcases::{Breakpoint, Case, Cx, Debugger, Need, Result, Stop, StopReason, Table, Thread, ThreadId, gpu_function, gpu_marker};
+use gdbcases::{
+    Breakpoint, Case, Cx, Debugger, Need, Result, Stop, StopReason, Table, Thread, ThreadId,
+    gpu_function, gpu_marker,
+};
 
 use super::common::{self, WAVES, check_session};
 
@@ -27,7 +30,11 @@ fn run(cx: &Cx) -> Result<()> {
 fn one_wave_ahead(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<()> {
     let reported = run_to_all_stops(cx, gdb, point)?;
     let waves = gdb.waves()?;
-    cx.check_eq("those waves are listed", BTreeSet::from_iter(waves.ids()), reported);
+    cx.check_eq(
+        "those waves are listed",
+        BTreeSet::from_iter(waves.ids()),
+        reported,
+    );
     cx.check_each("they are stopped", &waves, |wave| !wave.is_running());
     cx.check_each("the host runs on", &gdb.host_threads()?, Thread::is_running);
     cx.check("a stop does not change the selection", !gdb.is_on_wave()?);
@@ -38,7 +45,8 @@ fn one_wave_ahead(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<()> 
     gdb.check("$_thread is listed", "show convenience", &listed)?;
     let stop = gdb.run_to(gpu_marker("last line"))?;
     cx.check_eq("continue moves one wave", stop.named_thread()?, chosen);
-    gdb.given(Need::WaveNames).snapshot("one wave ahead", ["info threads"])?;
+    gdb.given(Need::WaveNames)
+        .snapshot("one wave ahead", ["info threads"])?;
     gdb.continue_to_exit()
 }
 
@@ -46,7 +54,11 @@ fn disabled(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<()> {
     run_to_all_stops(cx, gdb, point)?;
     gdb.quietly(&format!("disable {point}"))?;
     gdb.continue_to_exit()?;
-    cx.check_exit("a new run passes the disabled breakpoint", &gdb.resume("run")?, 0);
+    cx.check_exit(
+        "a new run passes the disabled breakpoint",
+        &gdb.resume("run")?,
+        0,
+    );
     gdb.quietly(&format!("enable {point}"))
 }
 
@@ -73,14 +85,34 @@ fn all_stop(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.quietly("set non-stop off")?;
     let point = gdb.break_at(gpu_function("compute"))?;
     cx.check_hit("one wave stops", &gdb.resume("run")?, point, "compute");
-    cx.check_each("the host stops too", &gdb.host_threads()?, |thread| !thread.is_running());
-    cx.check_hit("the next wave stops", &gdb.resume("continue")?, point, "compute");
+    cx.check_each("the host stops too", &gdb.host_threads()?, |thread| {
+        !thread.is_running()
+    });
+    cx.check_hit(
+        "the next wave stops",
+        &gdb.resume("continue")?,
+        point,
+        "compute",
+    );
 
     gdb.quietly(&format!("disable {point}"))?;
-    cx.check_exit("the rest pass the disabled breakpoint", &gdb.resume("continue")?, 0);
-    cx.check_exit("a new run passes the disabled breakpoint", &gdb.resume("run")?, 0);
+    cx.check_exit(
+        "the rest pass the disabled breakpoint",
+        &gdb.resume("continue")?,
+        0,
+    );
+    cx.check_exit(
+        "a new run passes the disabled breakpoint",
+        &gdb.resume("run")?,
+        0,
+    );
     gdb.quietly(&format!("enable {point}"))?;
-    cx.check_hit("it is hit once it is enabled", &gdb.resume("run")?, point, "compute");
+    cx.check_hit(
+        "it is hit once it is enabled",
+        &gdb.resume("run")?,
+        point,
+        "compute",
+    );
     gdb.command_expecting("clear compute", "^Deleted breakpoint")?;
     gdb.continue_to_exit()
 }
@@ -92,10 +124,17 @@ fn run_to_all_stops(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<BT
     let hit = StopReason::Breakpoint(point.number);
     cx.check_each("each stop is a hit", &stops, |stop| stop.reason == hit);
     if cx.supports(Need::Lanes, "each banner names 32 lanes") {
-        cx.check_each("each banner names 32 lanes", &stops, |stop| stop.lanes.len() == 32);
-        cx.check_each("none announces a switch", &stops, |stop| stop.switched_to.is_none());
+        cx.check_each("each banner names 32 lanes", &stops, |stop| {
+            stop.lanes.len() == 32
+        });
+        cx.check_each("none announces a switch", &stops, |stop| {
+            stop.switched_to.is_none()
+        });
     }
-    let waves: BTreeSet<ThreadId> = stops.iter().map(Stop::named_thread).collect::<Result<_>>()?;
+    let waves: BTreeSet<ThreadId> = stops
+        .iter()
+        .map(Stop::named_thread)
+        .collect::<Result<_>>()?;
     cx.check_eq("each wave reports once", waves.len(), WAVES);
     Ok(waves)
 }

@@ -50,7 +50,9 @@ fn run(cx: &Cx) -> Result<()> {
 fn reach_kernel(cx: &Cx, gdb: &mut Debugger, name: &str, command: &str, hits: usize) -> Result<()> {
     let mut stops = vec![gdb.resume(command)?];
     stops.extend(gdb.wait_for_stops(hits - 1)?);
-    cx.check_each(format!("{name} reaches the kernel"), &stops, |stop| stop.function() == "compute");
+    cx.check_each(format!("{name} reaches the kernel"), &stops, |stop| {
+        stop.function() == "compute"
+    });
     let whole = format!("{name} stops whole waves");
     if cx.supports(Need::Lanes, &whole) {
         cx.check_each(whole, &stops, |stop| stop.lanes.len() == 32);

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use gdbcases::{Breakpoint, 
-    Case, Cx, Debugger, Frame, Need, Required, Result, StopReason, ThreadId, gpu_function,
-    gpu_marker,
+use gdbcases::{
+    Breakpoint, Case, Cx, Debugger, Frame, Need, Required, Result, StopReason, ThreadId,
+    gpu_function, gpu_marker,
 };
 
 use super::common::{self, check_session};

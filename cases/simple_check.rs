@@ -41,7 +41,9 @@ fn each_lane(cx: &Cx, wave: u32) -> Result<()> {
     let in_this_wave = format!("i / {size} == {wave}");
     gdb.run_to_if(gpu_marker("about to write"), &in_this_wave)?;
 
-    gdb.check_on_lanes("each lane has its own i", Active, "i", 0..size, |lane| wave * size + lane)?;
+    gdb.check_on_lanes("each lane has its own i", Active, "i", 0..size, |lane| {
+        wave * size + lane
+    })?;
     // The square of 0 could not be told from an element that is not written.
     gdb.check_int("its element is not written yet", "squares[i + 1]", 0)?;
     gdb.continue_to_exit()
@@ -57,7 +59,10 @@ fn corrupted(cx: &Cx) -> Result<()> {
 
     gdb.print("squares[37] = -1")?;
     cx.check_exit("it fails", &gdb.resume("continue")?, 1);
-    gdb.check_output("it reports that element alone", r"^element 37 is -1, not 1369\n1 of 64 are wrong$")
+    gdb.check_output(
+        "it reports that element alone",
+        r"^element 37 is -1, not 1369\n1 of 64 are wrong$",
+    )
 }
 
 fn hanging_alone(cx: &Cx) -> Result<()> {

@@ -7,7 +7,6 @@ use gdbcases::{
     Case, Cx, Debugger, Exit, Need, Program, Result, Stop, StopReason, gpu_function, gpu_symbol,
 };
 
-
 pub const CASE: Case = Case::new("step-abort", run)
     .summary("stepi into an abort gives SIGABRT")
     .programs(|| vec![plain(), bare()])
@@ -49,7 +48,11 @@ fn run(cx: &Cx) -> Result<()> {
 
 /// In optimised code the trap is the kernel's last instruction, so the pc is then in no function.
 fn check_frame(cx: &Cx, gdb: &mut Debugger, abort: &Stop) -> Result<()> {
-    cx.check_eq("it is still in its kernel", gdb.outermost_function()?, "give_up");
+    cx.check_eq(
+        "it is still in its kernel",
+        gdb.outermost_function()?,
+        "give_up",
+    );
     if cx.supports(Need::DeviceGlobals, "snapshot: at the abort") {
         // Whether the trap has a frame of its own depends on the toolkit.
         let selection = gdb.transcript(&["select-frame function give_up"])?;

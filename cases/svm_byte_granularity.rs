@@ -35,7 +35,11 @@ fn one_byte_written(cx: &Cx) -> Result<()> {
     gdb.run_to(marker("all have written"))?;
     // Past the first two bytes, the ids depend on how many devices there are.
     let dialogue = gdb.dialogue(|gdb| {
-        gdb.check_int("a byte is written", &format!("/d buffer[{DAMAGED}] = 100"), 100)?;
+        gdb.check_int(
+            "a byte is written",
+            &format!("/d buffer[{DAMAGED}] = 100"),
+            100,
+        )?;
         gdb.check_int("it is read back", &format!("/d buffer[{DAMAGED}]"), 100)?;
         gdb.check_ints("the first bytes stay", "/d *buffer@2", [1, 2])
     })?;
@@ -56,8 +60,16 @@ fn visit_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let (mut agents, mut owners) = (BTreeSet::new(), BTreeSet::new());
     for visit in 1..=cx.gpu_count() {
         let stop = gdb.resume("continue")?;
-        cx.check_stop(format!("stop {visit} is in the kernel"), &stop, "write_bytes");
-        cx.check_lanes(format!("stop {visit} is in a group of one work-item"), &stop, [0]);
+        cx.check_stop(
+            format!("stop {visit} is in the kernel"),
+            &stop,
+            "write_bytes",
+        );
+        cx.check_lanes(
+            format!("stop {visit} is in a group of one work-item"),
+            &stop,
+            [0],
+        );
 
         let agent = gdb.selected_agent()?;
         agents.insert(agent);
@@ -70,8 +82,13 @@ fn visit_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         }
     }
     let every_owner = BTreeSet::from_iter(0..cx.gpu_count() as i128);
-    cx.given(Need::DeviceGlobals).check_eq("every device's kernel stops", owners, every_owner);
-    cx.check_eq("each runs on an agent of its own", agents.len(), cx.gpu_count());
+    cx.given(Need::DeviceGlobals)
+        .check_eq("every device's kernel stops", owners, every_owner);
+    cx.check_eq(
+        "each runs on an agent of its own",
+        agents.len(),
+        cx.gpu_count(),
+    );
     gdb.delete_breakpoints()
 }
 

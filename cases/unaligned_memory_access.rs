@@ -36,7 +36,9 @@ fn run(cx: &Cx) -> Result<()> {
     let shared = try_variable("in_shared", 5)?;
 
     gdb.continue_to_exit()?;
-    let report = [local, global, shared].map(as_the_program_prints).join("\n");
+    let report = [local, global, shared]
+        .map(as_the_program_prints)
+        .join("\n");
     gdb.check_output("the kernel finds what was written", &report)
 }
 
@@ -58,7 +60,10 @@ fn write_everywhere(gdb: &mut Debugger, variable: &str, salt: u8) -> Result<Vec<
         for offset in 0..=BYTES - size {
             let first = size * 24 + offset * 3 + salt;
             let fresh = Vec::from_iter(first..first + size);
-            gdb.print(&format!("/x {variable}.at[{offset}]@{size} = {}", as_an_array(&fresh)))?;
+            gdb.print(&format!(
+                "/x {variable}.at[{offset}]@{size} = {}",
+                as_an_array(&fresh)
+            ))?;
 
             bytes[offset.into()..][..size.into()].copy_from_slice(&fresh);
             let name = format!("a write of {size} at {offset} changes nothing else");

@@ -74,7 +74,9 @@ fn non_stop(cx: &Cx) -> Result<()> {
     cx.check_eq("the other waves are alive", others.len(), WAVES - 1);
     let first_line = Some(gdb.line_of("first line")?);
     cx.check_each("they have not moved", &others, |wave| {
-        wave.frame.as_ref().is_some_and(|frame| frame.line == first_line)
+        wave.frame
+            .as_ref()
+            .is_some_and(|frame| frame.line == first_line)
     });
     gdb.continue_to_exit()
 }

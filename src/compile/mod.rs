@@ -107,7 +107,7 @@ pub(crate) struct Builder<'a> {
     pub flags: &'a [String],
 }
 
-pub(crate) struct Built {
+pub(crate) struct BuiltProgram {
     pub executable: Executable,
     /// The commands that were run and what they printed. `None` if it came from the cache.
     pub log: Option<String>,
@@ -115,12 +115,12 @@ pub(crate) struct Built {
 
 impl Builder<'_> {
     /// The executable is named after the first source.
-    pub fn build(&self, program: &Program) -> Result<Built> {
+    pub fn build(&self, program: &Program) -> Result<BuiltProgram> {
         self.build_within(program, None)
     }
 
     /// With a limit for each run of the compiler.
-    pub fn build_within(&self, program: &Program, limit: Option<Duration>) -> Result<Built> {
+    pub fn build_within(&self, program: &Program, limit: Option<Duration>) -> Result<BuiltProgram> {
         let request = self.request(program)?;
         let mut host_compiler = None;
         if program.host_only {
@@ -155,7 +155,7 @@ impl Builder<'_> {
                 None => self.steps.build(self.compiler, &request, job),
             }
         })?;
-        Ok(Built {
+        Ok(BuiltProgram {
             executable: Executable {
                 path: entry.path,
                 sources: request.sources,

@@ -10,13 +10,13 @@ use super::Rank;
 use crate::gdb::model::Frame;
 
 /// The function that most processes are in.
-pub(super) struct Meeting<'a> {
+pub(super) struct MeetingPoint<'a> {
     pub function: &'a str,
     pub pids: BTreeSet<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Call<'a> {
+struct CallSite<'a> {
     function: &'a str,
     /// The caller's line, where there is debug information.
     from_line: Option<u32>,
@@ -24,14 +24,14 @@ struct Call<'a> {
 
 /// A path of calls, and who is in it.
 #[derive(Default)]
-struct Place<'a> {
+struct CallPath<'a> {
     function: &'a str,
     depth: usize,
     pids: BTreeSet<u32>,
     waves: usize,
 }
 
-impl Place<'_> {
+impl CallPath<'_> {
     /// A call of rocSHMEM is known to wait for other processes, so it settles a tie.
     fn weight(&self) -> (usize, bool) {
         (self.pids.len(), is_rocshmem(self.function))
@@ -39,13 +39,13 @@ impl Place<'_> {
 }
 
 /// `None` unless one place clearly holds the most processes, and lacks some.
-pub(super) fn find(ranks: &[Rank]) -> Option<Meeting<'_>> {
+pub(super) fn find(ranks: &[Rank]) -> Option<MeetingPoint<'_>> {
     let mut places = places(ranks);
     places.retain(|place| place.pids.len() < ranks.len());
     let best = places
         .iter()
         .max_by_key(|place| (place.weight(), place.waves, place.depth))?;
-    let is_rival = |place: &Place| place.weight() == best.weight() && place.pids != best.pids;
+    let is_rival = |place: &CallPath| place.weight() == best.weight() && place.pids != best.pids;
 
     let with_waves = ranks.iter().filter(|rank| !rank.waves.is_empty()).count();
     let inside = best.pids.len();
@@ -54,14 +54,14 @@ pub(super) fn find(ranks: &[Rank]) -> Option<Meeting<'_>> {
     if !is_majority || places.iter().any(is_rival) {
         return None;
     }
-    Some(Meeting {
+    Some(MeetingPoint {
         function: without_rocshmem_namespace(best.function),
         pids: best.pids.clone(),
     })
 }
 
-fn places(ranks: &[Rank]) -> Vec<Place<'_>> {
-    let mut places: BTreeMap<Vec<Call>, Place> = BTreeMap::new();
+fn places(ranks: &[Rank]) -> Vec<CallPath<'_>> {
+    let mut places: BTreeMap<Vec<CallSite>, CallPath> = BTreeMap::new();
     for rank in ranks {
         for (_, frames) in &rank.waves {
             let mut path = Vec::new();
@@ -79,12 +79,12 @@ fn places(ranks: &[Rank]) -> Vec<Place<'_>> {
 }
 
 /// From the kernel inwards. Where a rank waits within rocSHMEM depends on its role, so the path ends there.
-fn calls(frames: &[Frame]) -> Vec<Call<'_>> {
+fn calls(frames: &[Frame]) -> Vec<CallSite<'_>> {
     let mut calls = Vec::new();
     let mut from_line = None;
     // Without debug information, the debugger may unwind into frames that it cannot name.
     for frame in frames.iter().rev().filter(|frame| frame.function != "??") {
-        calls.push(Call {
+        calls.push(CallSite {
             function: &frame.function,
             from_line,
         });

@@ -195,7 +195,7 @@ impl Hang {
         self.ranks.iter().all(|rank| rank.has_callers)
     }
 
-    fn meeting(&self) -> Option<meeting::Meeting<'_>> {
+    fn meeting(&self) -> Option<meeting::MeetingPoint<'_>> {
         meeting::find(&self.ranks).filter(|_| self.has_callers())
     }
 

@@ -28,7 +28,7 @@ const GATE_FILE: &str = "gate";
 const WATCH_REGISTERS_FILE: &str = "watch-registers";
 
 /// Whether other cases may debug on this machine meanwhile.
-enum Company {
+enum MachineSharing {
     Alone,
     BesideOthers,
 }
@@ -44,13 +44,13 @@ pub(crate) struct LeaseRequest {
 
 pub(crate) struct Lease {
     pub devices: Vec<Device>,
-    locks: Vec<Lock>,
+    locks: Vec<FileLock>,
 }
 
 /// Unlocks its file when it is dropped, since another process may keep the file open.
-struct Lock(File);
+struct FileLock(File);
 
-impl Drop for Lock {
+impl Drop for FileLock {
     fn drop(&mut self) {
         let _ = self.0.unlock();
     }
@@ -100,12 +100,12 @@ impl LockFiles {
         Ok(Self(files))
     }
 
-    /// It is not locked yet.
-    fn get(&self, folder: &Path, name: &str) -> io::Result<Lock> {
+    /// Opens the file called `name`, and leaves the locking to the caller.
+    fn get(&self, folder: &Path, name: &str) -> io::Result<FileLock> {
         let shared = self.0.get(name);
         shared
             .map_or_else(|| open(folder, name), File::try_clone)
-            .map(Lock)
+            .map(FileLock)
     }
 }
 
@@ -155,9 +155,9 @@ impl Lease {
         // The kernel debugs a process on every GPU that it can open, whichever of them it uses.
         let must_be_alone = wanted > 0 && pool.serializing_gpu.is_some();
         let company = if request.gpus == Gpus::Machine || must_be_alone {
-            Company::Alone
+            MachineSharing::Alone
         } else {
-            Company::BesideOthers
+            MachineSharing::BesideOthers
         };
         let take_all = || {
             // The registers come first, so that a job which waits for them keeps no GPU idle.
@@ -178,18 +178,19 @@ impl Lease {
         files: &LockFiles,
         pool: &DevicePool,
         wanted: usize,
-        company: Company,
+        company: MachineSharing,
     ) -> io::Result<Self> {
         let folder = &pool.lock_folder;
         // Whoever holds the turnstile is next, so one that needs many GPUs is not starved.
         let turnstile = (wanted > 0).then(|| wait_at(folder, &turnstile_of(pool)));
         let _turnstile = turnstile.transpose()?;
-        // Shared locks overtake one that waits to be alone, so it keeps this gate shut meanwhile.
+        // New shared locks would overtake a job that waits to be alone, so that job holds this gate
+        // until it has the machine.
         let gate = wait_at(folder, GATE_FILE)?;
         let machine = files.get(folder, MACHINE_FILE)?;
         match company {
-            Company::Alone => machine.0.lock()?,
-            Company::BesideOthers => machine.0.lock_shared()?,
+            MachineSharing::Alone => machine.0.lock()?,
+            MachineSharing::BesideOthers => machine.0.lock_shared()?,
         }
         drop(gate);
         if !pool.contended {
@@ -234,12 +235,12 @@ fn turnstile_of(pool: &DevicePool) -> String {
     format!("next-{}", &hash.to_hex()[..16])
 }
 
-/// Blocks until this process alone holds the file. It keeps a place in a queue, so it need not
-/// outlast the process.
-fn wait_at(folder: &Path, name: &str) -> io::Result<Lock> {
+/// Blocks until this process alone holds the file. The lock only keeps a place in a queue, so the
+/// supervisor need not share it.
+fn wait_at(folder: &Path, name: &str) -> io::Result<FileLock> {
     let file = open(folder, name)?;
     file.lock()?;
-    Ok(Lock(file))
+    Ok(FileLock(file))
 }
 
 /// On NFS an exclusive lock needs a file that is open for writing, so every user may write these.
@@ -296,7 +297,7 @@ mod tests {
             Lease::acquire_with(&LockFiles::default(), &pool, request).unwrap()
         };
         let are_free = || {
-            let file = Lock(open(folder.path(), WATCH_REGISTERS_FILE).unwrap());
+            let file = FileLock(open(folder.path(), WATCH_REGISTERS_FILE).unwrap());
             file.0.try_lock().is_ok()
         };
 

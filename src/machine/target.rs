@@ -27,11 +27,11 @@ pub(crate) struct Target {
     /// What the user should know before a run, such as the GPUs that were left out.
     pub notes: Vec<String>,
     /// Set when the jobs play a recording back, and nothing is run.
-    pub replay: Option<Replay>,
+    pub replay: Option<ReplaySource>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Replay {
+pub(crate) struct ReplaySource {
     /// Which recording, for reports.
     pub source: String,
     pub target: TargetInfo,
@@ -166,7 +166,7 @@ impl DevicePool {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Device {
-    /// What selects it in the pool's variable.
+    /// The word that selects this device in the pool's variable.
     pub id: String,
     /// The same for one physical device however it is selected, such as its UUID.
     pub lock_name: String,
@@ -201,7 +201,7 @@ pub(crate) struct Launcher {
     /// The device that it emulates, for reports.
     pub device: String,
     pub program: PathBuf,
-    /// What comes before the command that it runs.
+    /// The arguments that come before the command to run.
     pub run_arguments: Vec<String>,
     /// The arguments with which it frees the devices that killed jobs left behind.
     pub clean_up_arguments: Vec<String>,

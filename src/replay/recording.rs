@@ -14,7 +14,7 @@ use super::format::{
 };
 use super::pack::write_line;
 use super::{RECORDING_FILE, RecordedAnswer};
-use crate::machine::target::{Compiler, DebuggerTool, Replay, Target};
+use crate::machine::target::{Compiler, DebuggerTool, ReplaySource, Target};
 use crate::results::test_id::TestId;
 use crate::sys::environment::Environment;
 use crate::sys::error::{Error, IoContext, Result};
@@ -161,7 +161,7 @@ impl Recording {
             pool: self.machine().into_pool(),
             launcher: None,
             notes: Vec::new(),
-            replay: Some(Replay {
+            replay: Some(ReplaySource {
                 source: format!(
                     "{}, recorded on {date} with suite {suite}",
                     self.path.display()

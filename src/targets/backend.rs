@@ -22,7 +22,7 @@ pub(crate) trait Backend: BuildSteps {
 
     /// Whether `--target auto` should take this backend, and why or why not.
     /// A set-up that is present but broken counts as chosen, so that `open` reports it.
-    fn claim(&self, options: &TargetOptions, cache: &Cache) -> Claim;
+    fn claim(&self, options: &TargetOptions, cache: &Cache) -> AutoChoice;
 
     /// Finds the compiler alone, which is enough for `rocgdb-tests build`.
     fn compiler(&self, options: &TargetOptions, cache: &Cache) -> Result<Compiler>;
@@ -71,7 +71,7 @@ pub(crate) trait Backend: BuildSteps {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Claim {
+pub(crate) struct AutoChoice {
     pub chosen: bool,
     pub reason: String,
 }

@@ -14,7 +14,7 @@ use crate::sys::timed_command;
 
 /// A GPU as the runtime lists it. Its lock is named after its place on the bus.
 #[derive(Clone, Debug)]
-pub(super) struct Listed {
+pub(super) struct ListedGpu {
     pub device: Device,
     /// Such as `GPU-0123456789abcdef`. Many desktop GPUs have none.
     pub uuid: Option<String>,
@@ -47,8 +47,8 @@ pub(super) fn list(
     lister: &mut Command,
     selection: Option<&str>,
     options: &TargetOptions,
-) -> Result<Vec<Listed>> {
-    // It becomes the remark of every case that needs a GPU, and a remark is one line.
+) -> Result<Vec<ListedGpu>> {
+    // The error becomes the remark of every case that needs a GPU, and a remark is one line.
     let unusable = |why: String| {
         let words: Vec<&str> = why.split_whitespace().collect();
         Error::Setup(format!("no usable GPU: {}", words.join(" ")))
@@ -76,16 +76,16 @@ pub(super) fn list(
     }
 }
 
-fn parse(text: &str, selection: Option<&str>) -> Option<Vec<Listed>> {
+fn parse(text: &str, selection: Option<&str>) -> Option<Vec<ListedGpu>> {
     // A runtime lists the selected devices in the order given, and stops at one that it lacks.
     let id_at = |position: usize| match selection {
         Some(ids) => Some(ids.split(',').nth(position)?.trim().to_owned()),
         None => Some(position.to_string()),
     };
-    let mut gpus: Vec<Listed> = Vec::new();
+    let mut gpus: Vec<ListedGpu> = Vec::new();
     for line in text.lines() {
         match line.split_once('\t') {
-            Some(("device", row)) => gpus.push(Listed {
+            Some(("device", row)) => gpus.push(ListedGpu {
                 device: device(row, id_at(gpus.len())?)?,
                 uuid: None,
                 peers: Vec::new(),

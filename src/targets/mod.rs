@@ -9,7 +9,7 @@ mod rocm;
 mod sim;
 pub(crate) mod tools;
 
-pub(crate) use backend::{Backend, Claim};
+pub(crate) use backend::{AutoChoice, Backend};
 pub(crate) use options::{TargetOptions, choices};
 
 use crate::machine::target::Compiler;

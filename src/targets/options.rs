@@ -49,11 +49,11 @@ pub(crate) struct TargetOptions {
     lock_dir: Option<OsString>,
 
     /// Prefer $ROCM_PATH to $OUTPUT_ARTIFACTS_DIR when both are set
-    // It is among the shared flags because scripts pass it whatever the target.
+    // This flag is not among `rocm`'s own, because scripts pass it whatever the target.
     #[arg(long)]
     pub try_rocm_path: bool,
 
-    /// That of the command line, which stretches the limit of every question to a tool.
+    /// `--timeout-factor`, which stretches the limit of every question to a tool.
     #[arg(skip)]
     pub timeout_factor: Option<f64>,
 

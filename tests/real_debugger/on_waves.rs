@@ -92,7 +92,10 @@ fn a_debugger_that_holds_new_waves_passes_program_execution() {
 fn each_emulated_case_gets_gpus_of_its_own() {
     let dir = tempfile::tempdir().unwrap();
     let arguments = "--emulate mi300x --emulated-gpus 2 --tests simple multi-gpu-peer";
-    let text = expect_exit(on_rocm(Command::new(ROCGDB_TESTS), dir.path(), arguments), 0);
+    let text = expect_exit(
+        on_rocm(Command::new(ROCGDB_TESTS), dir.path(), arguments),
+        0,
+    );
     assert_contains(&text, "emulated mi300x by gdbcases virtual GPU");
     assert_eq!(passes(&dir.path().join("out")).1.len(), 2, "{text}");
 }
@@ -109,7 +112,10 @@ fn an_instruction_that_the_emulator_lacks_is_no_result_of_the_debuggers() {
         "--emulate mi300x --tests interrupt-twice '--compile-flags=-include {}'",
         header.display()
     );
-    let text = expect_exit(on_rocm(Command::new(ROCGDB_TESTS), dir.path(), &arguments), 1);
+    let text = expect_exit(
+        on_rocm(Command::new(ROCGDB_TESTS), dir.path(), &arguments),
+        1,
+    );
     assert_contains(&text, "is not modelled");
     let sum = read(dir.path().join("out/gdb.sum"));
     assert_contains(&sum, "\nUNRESOLVED: ");

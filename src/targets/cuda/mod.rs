@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use super::{Backend, Claim, TargetOptions, lister, tools};
+use super::{AutoChoice, Backend, TargetOptions, lister, tools};
 use crate::compile::{BuildRequest, BuildSteps, NO_ROCSHMEM, deliver_code_object};
 use crate::gdb::session::Dialect;
 use crate::machine::need::TargetNeed;
@@ -173,15 +173,15 @@ impl Backend for Cuda {
         "cuda"
     }
 
-    fn claim(&self, options: &TargetOptions, cache: &Cache) -> Claim {
+    fn claim(&self, options: &TargetOptions, cache: &Cache) -> AutoChoice {
         match find(&running_environment(options), "cuda-gdb")
             .and_then(|_| self.devices(options, cache))
         {
-            Ok(_) => Claim {
+            Ok(_) => AutoChoice {
                 chosen: true,
                 reason: "there is no ROCgdb, and cuda-gdb has a working GPU".into(),
             },
-            Err(error) => Claim {
+            Err(error) => AutoChoice {
                 chosen: false,
                 reason: error.to_string(),
             },

@@ -6,7 +6,7 @@ use super::architecture;
 use crate::machine::target::{Device, DevicePool, Launcher};
 use crate::sys::environment::Environment;
 use crate::sys::error::{Error, Result};
-use crate::targets::lister::{self, Listed};
+use crate::targets::lister::{self, ListedGpu};
 use crate::targets::{TargetOptions, tools};
 
 /// Read by the HSA runtime. Leases set it.
@@ -18,8 +18,8 @@ const ORDINAL_VARIABLE: &str = "GPU_DEVICE_ORDINAL";
 const NARROWING_VARIABLES: [&str; 3] = [HIP_VARIABLES[0], HIP_VARIABLES[1], ORDINAL_VARIABLE];
 
 #[derive(Default)]
-pub(super) struct Survey {
-    usable: Vec<Listed>,
+pub(super) struct GpuSurvey {
+    usable: Vec<ListedGpu>,
     serializing_gpu: Option<String>,
     /// Why the runtime offers none.
     failure: Option<String>,
@@ -27,7 +27,7 @@ pub(super) struct Survey {
     pub left_out: Vec<String>,
 }
 
-impl Survey {
+impl GpuSurvey {
     pub fn of_machine(lister: &Path, environment: &Environment, options: &TargetOptions) -> Self {
         Self::ask_runtime(lister, environment, options).unwrap_or_else(|error| Self {
             failure: Some(error.to_string()),
@@ -64,7 +64,7 @@ impl Survey {
         }
         let selection = environment.get(LEASE_VARIABLE);
         let offered = list(&without_hip_variables(environment), selection)?;
-        // A GPU may be hidden because it breaks the runtime, so this list may not be had.
+        // The user may have hidden a GPU because it breaks the runtime, so listing all may fail.
         let all = selection.and_then(|_| list(&without_selection(environment), None).ok());
         let all = all.as_ref().unwrap_or(&offered);
 
@@ -73,7 +73,8 @@ impl Survey {
             let chosen = list(environment, None)?;
             usable = match recognize(&chosen, &offered) {
                 Some(gpus) if gpus.len() <= value.split(',').count() => gpus,
-                // They look alike, or the runtime ignored the variable. Its positions still hold.
+                // The chosen GPUs look like others, or the runtime ignored the variable. So go by the
+                // positions that the variable lists.
                 _ => tools::narrow(usable, variable, value)?,
             };
         } else if environment.get(ORDINAL_VARIABLE).is_some() {
@@ -126,7 +127,7 @@ impl Survey {
 
     pub fn pool(&self, options: &TargetOptions) -> Result<DevicePool> {
         let devices: Vec<Device> = self.usable.iter().map(|gpu| gpu.device.clone()).collect();
-        let reaches_all = |gpu: &Listed| {
+        let reaches_all = |gpu: &ListedGpu| {
             let mut others = devices.iter().filter(|other| other.id != gpu.device.id);
             others.all(|other| gpu.peers.contains(&other.id))
         };
@@ -140,7 +141,7 @@ impl Survey {
     }
 }
 
-/// A lease chooses among the GPUs that these have left.
+/// The pool has obeyed these variables already. Left set, they would narrow each lease again.
 pub(super) fn without_hip_variables(environment: &Environment) -> Environment {
     let mut environment = environment.clone();
     for name in NARROWING_VARIABLES {
@@ -161,14 +162,15 @@ fn hip_selection(environment: &Environment) -> Option<(&'static str, &str)> {
 }
 
 /// Those of `gpus` that cannot be told from `gpu`, such as the partitions of one card.
-fn twins<'a>(gpu: &Listed, gpus: &'a [Listed]) -> Vec<&'a Listed> {
-    let is_alike =
-        |other: &&Listed| other.uuid == gpu.uuid && other.device.lock_name == gpu.device.lock_name;
+fn twins<'a>(gpu: &ListedGpu, gpus: &'a [ListedGpu]) -> Vec<&'a ListedGpu> {
+    let is_alike = |other: &&ListedGpu| {
+        other.uuid == gpu.uuid && other.device.lock_name == gpu.device.lock_name
+    };
     gpus.iter().filter(is_alike).collect()
 }
 
 /// The entries of `offered` that `chosen` lists again. `None` if one of them is in doubt.
-fn recognize(chosen: &[Listed], offered: &[Listed]) -> Option<Vec<Listed>> {
+fn recognize(chosen: &[ListedGpu], offered: &[ListedGpu]) -> Option<Vec<ListedGpu>> {
     let only_twin = |gpu| match twins(gpu, offered)[..] {
         [same] => Some(same.clone()),
         _ => None,
@@ -176,9 +178,9 @@ fn recognize(chosen: &[Listed], offered: &[Listed]) -> Option<Vec<Listed>> {
     chosen.iter().map(only_twin).collect()
 }
 
-/// The same for every runner, whichever GPUs it sees.
-fn lock_name(gpu: &Listed, all: &[Listed]) -> String {
-    let is_same = |twin: &&Listed| twin.device.id == gpu.device.id;
+/// A name for the GPU's lock that is the same for every runner, whichever GPUs that sees.
+fn lock_name(gpu: &ListedGpu, all: &[ListedGpu]) -> String {
+    let is_same = |twin: &&ListedGpu| twin.device.id == gpu.device.id;
     let rank = twins(gpu, all).iter().position(is_same).unwrap_or(0);
     let place = &gpu.device.lock_name;
     match &gpu.uuid {
@@ -188,7 +190,7 @@ fn lock_name(gpu: &Listed, all: &[Listed]) -> String {
 }
 
 /// HIP skips GPUs that it does not support, so its positions may not be the HSA runtime's.
-fn select_by_uuid(usable: &mut [Listed], all: &[Listed]) {
+fn select_by_uuid(usable: &mut [ListedGpu], all: &[ListedGpu]) {
     let better = |id: &mut String| {
         let gpu = all.iter().find(|gpu| gpu.device.id == *id);
         if let Some(uuid) = gpu.and_then(|gpu| gpu.uuid.as_ref())

@@ -48,7 +48,7 @@ const RUNNING_VARIABLES: &[&str] = &[
 
 pub(super) struct Installation {
     /// `None` where the tools are on `PATH` alone, as Debian's are.
-    pub tree: Option<Tree>,
+    pub tree: Option<RocmTree>,
     /// Building needs none.
     pub debugger: Option<PathBuf>,
     /// What comes first on `PATH`.
@@ -56,7 +56,7 @@ pub(super) struct Installation {
     pub notes: Vec<String>,
 }
 
-pub(super) struct Tree {
+pub(super) struct RocmTree {
     pub root: PathBuf,
     pub origin: Origin,
 }
@@ -207,7 +207,7 @@ impl Installation {
     fn adopt(&mut self, root: PathBuf, origin: Origin) {
         let folders = ["bin", "llvm/bin", "lib/llvm/bin"];
         self.tool_folders = folders.map(|folder| root.join(folder)).into();
-        self.tree = Some(Tree { root, origin });
+        self.tree = Some(RocmTree { root, origin });
     }
 
     pub fn building_environment(&self, options: &TargetOptions) -> Environment {
@@ -255,11 +255,11 @@ impl Installation {
     }
 
     fn libraries(&self) -> Vec<PathBuf> {
-        self.tree.iter().flat_map(Tree::libraries).collect()
+        self.tree.iter().flat_map(RocmTree::libraries).collect()
     }
 }
 
-impl Tree {
+impl RocmTree {
     pub fn libraries(&self) -> Vec<PathBuf> {
         let usual = ["lib", "llvm/lib", "lib/llvm/lib"];
         let mut folders = usual.map(|folder| self.root.join(folder)).to_vec();

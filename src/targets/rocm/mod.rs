@@ -13,10 +13,10 @@ mod refusals;
 use std::path::PathBuf;
 
 use self::debugger::GpuSupport;
-use self::gpus::Survey;
+use self::gpus::GpuSurvey;
 use self::installation::{Installation, variable};
 use self::refusals::KfdNode;
-use super::{Backend, Claim, TargetOptions, lister};
+use super::{AutoChoice, Backend, TargetOptions, lister};
 use crate::gdb::session::Dialect;
 use crate::machine::need::TargetNeed;
 use crate::machine::target::{Compiler, DebuggerTool, Device, DevicePool, Target};
@@ -60,13 +60,13 @@ impl Backend for Rocm {
         path.or(emulate.as_ref().map(|_| "--emulate"))
     }
 
-    fn claim(&self, options: &TargetOptions, _: &Cache) -> Claim {
+    fn claim(&self, options: &TargetOptions, _: &Cache) -> AutoChoice {
         match installation::sign_of_rocm(options) {
-            Some(reason) => Claim {
+            Some(reason) => AutoChoice {
                 chosen: true,
                 reason,
             },
-            None => Claim {
+            None => AutoChoice {
                 chosen: false,
                 reason: "there is no rocgdb, and no ROCm option or variable was given".into(),
             },
@@ -83,7 +83,7 @@ impl Backend for Rocm {
         if architectures.is_empty() {
             let lister = build_lister(&compiler, &[], options, cache)?;
             let environment = installation.running_environment(options);
-            let survey = Survey::of_machine(&lister, &environment, options);
+            let survey = GpuSurvey::of_machine(&lister, &environment, options);
             if let Some(why) = survey.why_none() {
                 return Err(Error::Setup(format!(
                     "{why}\nTo build without a GPU, pass --offload-arch."
@@ -124,8 +124,8 @@ impl Backend for Rocm {
         };
         let lister = build_lister(&compiler, &named, options, cache)?;
         let mut survey = match &launcher {
-            Some(emulator) => Survey::of_emulator(emulator, &lister, &environment, options)?,
-            None => Survey::of_machine(&lister, &environment, options),
+            Some(emulator) => GpuSurvey::of_emulator(emulator, &lister, &environment, options)?,
+            None => GpuSurvey::of_machine(&lister, &environment, options),
         };
         let environment = gpus::without_hip_variables(&environment);
         survey.leave_out(|device| objection(device, &named, &debugger));
@@ -146,7 +146,7 @@ impl Backend for Rocm {
             let pool = survey.pool(options)?;
             match debugger::meet_gpus(&debugger, &lister, &pool, &environment, options, cache) {
                 Ok(found) => support = found,
-                // A debugger that is this broken is for the cases to fail.
+                // A broken debugger must fail the cases, and not pass for a machine with no GPU.
                 Err(error) => notes.push(format!(
                     "The debugger did not say which GPUs it supports: {error}"
                 )),
@@ -195,7 +195,8 @@ impl Backend for Rocm {
     }
 }
 
-/// The debugger, and the environment of all that runs. It gets no more than it needs to start.
+/// The debugger, and the environment of all that runs. An inferred tree's libraries join that
+/// environment only if the debugger cannot start without them.
 fn start_debugger(
     installation: &Installation,
     options: &TargetOptions,
@@ -231,7 +232,7 @@ fn objection(device: &Device, named: &[String], debugger: &DebuggerTool) -> Opti
         .then(|| debugger::UNSUPPORTED.into())
 }
 
-fn notes_on(pool: &DevicePool, survey: &Survey) -> Vec<String> {
+fn notes_on(pool: &DevicePool, survey: &GpuSurvey) -> Vec<String> {
     if let Some(why) = &pool.why_empty {
         return vec![format!(
             "Only cases that need no GPU can run, since there is {why}"

@@ -24,13 +24,13 @@ const PROGRAM_FLAGS: &[&str] = &[
 
 /// The header that a source is given before its first line.
 #[derive(Clone, Copy)]
-enum Prelude {
+enum SimPrelude {
     Qualifiers,
     /// See `include/hipsim/standard_headers.h`.
     StandardHeaders,
 }
 
-impl Prelude {
+impl SimPrelude {
     fn header(self) -> &'static str {
         match self {
             Self::Qualifiers => "hipsim/qualifiers.h",
@@ -40,7 +40,7 @@ impl Prelude {
 }
 
 /// Turns the sources of one program into assembly.
-struct Translator<'a> {
+struct SimTranslator<'a> {
     compiler: &'a Compiler,
     request: &'a BuildRequest,
     headers: &'a Path,
@@ -54,7 +54,7 @@ pub(super) fn build(compiler: &Compiler, request: &BuildRequest, job: &mut Build
     }
     let files = unpack(job.cache)?;
     let headers = files.join("include");
-    let translator = Translator {
+    let translator = SimTranslator {
         compiler,
         request,
         headers: &headers,
@@ -87,13 +87,13 @@ pub(super) fn build(compiler: &Compiler, request: &BuildRequest, job: &mut Build
     job.run(&mut link).map(drop).map_err(missing::explain)
 }
 
-impl Translator<'_> {
-    /// Its temporary files are `stem` with other extensions.
+impl SimTranslator<'_> {
+    /// The temporary files are `stem` with other extensions.
     fn translate(&self, source: &Path, stem: &Path, job: &mut BuildJob) -> Result<String> {
-        let plain = self.preprocess(source, Prelude::Qualifiers, stem, job)?;
+        let plain = self.preprocess(source, SimPrelude::Qualifiers, stem, job)?;
         match self.compile(&plain, job) {
             Err(Error::Build { .. }) => {
-                let plain = self.preprocess(source, Prelude::StandardHeaders, stem, job)?;
+                let plain = self.preprocess(source, SimPrelude::StandardHeaders, stem, job)?;
                 self.compile(&plain, job)
             }
             result => result,
@@ -104,7 +104,7 @@ impl Translator<'_> {
     fn preprocess(
         &self,
         source: &Path,
-        prelude: Prelude,
+        prelude: SimPrelude,
         stem: &Path,
         job: &mut BuildJob,
     ) -> Result<PathBuf> {

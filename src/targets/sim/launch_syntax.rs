@@ -3,16 +3,16 @@
 use std::ops::Range;
 
 /// A token's place in the source. Directives and white space lie between tokens.
-type Token = Range<usize>;
+type CppToken = Range<usize>;
 
-struct Source<'a> {
+struct CppSource<'a> {
     text: &'a str,
-    tokens: Vec<Token>,
+    tokens: Vec<CppToken>,
 }
 
 /// The error names the file and the line.
 pub(super) fn rewrite(text: &str) -> Result<String, String> {
-    let source = Source {
+    let source = CppSource {
         text,
         tokens: tokenize(text),
     };
@@ -49,7 +49,7 @@ pub(super) fn rewrite(text: &str) -> Result<String, String> {
     Ok(rewritten + &text[done..])
 }
 
-impl Source<'_> {
+impl CppSource<'_> {
     fn word(&self, at: usize) -> &str {
         self.tokens
             .get(at)
@@ -247,7 +247,7 @@ impl Source<'_> {
 }
 
 /// Names, numbers and literals are one token each, and so is every other character.
-fn tokenize(text: &str) -> Vec<Token> {
+fn tokenize(text: &str) -> Vec<CppToken> {
     let bytes = text.as_bytes();
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80;
     let run = |from: usize, within: &dyn Fn(u8) -> bool| {

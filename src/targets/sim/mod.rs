@@ -11,7 +11,7 @@ use include_dir::{Dir, include_dir};
 
 use super::options::meaningless_flag;
 use super::rocm::dialect::Rocgdb;
-use super::{Backend, Claim, TargetOptions, tools};
+use super::{AutoChoice, Backend, TargetOptions, tools};
 use crate::compile::{BuildRequest, BuildSteps, NO_ROCSHMEM};
 use crate::gdb::session::Dialect;
 use crate::machine::facts::Version;
@@ -90,8 +90,8 @@ impl Backend for Sim {
             .or(devices.map(|_| "--devices"))
     }
 
-    fn claim(&self, _: &TargetOptions, _: &Cache) -> Claim {
-        Claim {
+    fn claim(&self, _: &TargetOptions, _: &Cache) -> AutoChoice {
+        AutoChoice {
             chosen: true,
             reason: "no GPU debugger was found or asked for".into(),
         }
