@@ -1,6 +1,6 @@
 //! What several cases share.
 
-use gdbcases::{Cx, Debugger, Exit, Need, Program, Required, Result, StopReason, Table};
+use gdbcases::{Cx, Debugger, Exit, Need, Program, Result, StopReason, Table};
 
 /// The waves of [`many_waves`]; each is a work-group of 32.
 pub const WAVES: usize = 16;
@@ -19,22 +19,26 @@ pub fn spin() -> Vec<Program> {
 }
 
 /// Checks which inferior is selected, and returns that dialogue and the frame for a snapshot.
-#[track_caller]
 pub fn inferior_and_frame(gdb: &mut Debugger, inferior: u32) -> Result<String> {
-    gdb.check_int(format!("$_inferior is {inferior}"), "$_inferior", inferior)?;
-    Ok(gdb.last_transcript() + &gdb.transcript(&["frame"])?)
+    gdb.dialogue(|gdb| {
+        gdb.check_int(format!("$_inferior is {inferior}"), "$_inferior", inferior)?;
+        gdb.transcript(&["frame"])
+    })
+}
+
+/// Checks that `info agents` stars the GPU of the selected wave, and no other.
+#[track_caller]
+pub fn check_agent_is_starred(cx: &Cx, gdb: &mut Debugger, name: &str) -> Result<()> {
+    if cx.supports(Need::DeviceTables, name) {
+        let agent = gdb.selected_agent()?;
+        cx.check_eq(name, gdb.agents()?.starred(), [agent]);
+    }
+    Ok(())
 }
 
 /// Checks what the debugger says of the session while a wave is selected.
 pub fn check_session(cx: &Cx, gdb: &mut Debugger, hits: usize) -> Result<()> {
-    // Upstream GDB, which has no lanes, has no table of agents either.
-    let name = "the wave's agent is starred";
-    if cx.supports(Need::Lanes, name) {
-        let mut agents = gdb.agents()?;
-        agents.retain(|agent| agent.debuggable);
-        let own_agent = gdb.selected_wave()?.agent.required("the wave's agent")?;
-        cx.check_eq(name, agents.starred(), [own_agent]);
-    }
+    check_agent_is_starred(cx, gdb, "the wave's agent is starred")?;
     gdb.check(
         "the hits are counted",
         "info breakpoints",
@@ -45,7 +49,7 @@ pub fn check_session(cx: &Cx, gdb: &mut Debugger, hits: usize) -> Result<()> {
         "info inferiors",
         r"^\* 1 +process \d+ ",
     )?;
-    gdb.given(Need::Lanes).check(
+    gdb.given(Need::RocgdbWording).check(
         "$_wave_id is listed",
         "show convenience",
         r#"^\$_wave_id = "\(\d+,0,0\)/0"$"#,

@@ -1,27 +1,28 @@
 //! The lane commands, on a work-group of 64 + 5 work-items whose even ones sleep in `bar`.
+//!
+//! `gdb.lanes(Used)` sends `info lanes`, and `All`, `Active` and `Inactive` add the option of that
+//! name. `check_on_lanes` sends `lane apply all print`, with the same options.
 
 use gdbcases::LaneFilter::{Active, All, Inactive, Used};
-use gdbcases::{Case, Cx, Debugger, Lane, LaneState, Need, Required, Result, Table, gpu_marker};
+use gdbcases::{
+    Case, Cx, Debugger, Frame, LaneState, LaneTable, Need, Required, Result, Table, Thread,
+    gpu_marker,
+};
 
 pub const CASE: Case = Case::new("lane-info", run)
     .summary("info lanes, lane, lane apply and thread find, stopped and running")
-    .needs(&[Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::Lanes, Need::DeviceVariables]);
 
 const GROUP: [u32; 3] = [0, 0, 0];
 const ITEMS: u32 = 64 + 5;
 /// What `thread find` looks for in a lane's target id, as a regular expression.
 const LANE_WORDS: &str = "AMDGPU Lane";
-/// What the debugger prints in place of a frame is left to the snapshots.
-const NO_FRAME: &str = "no frame";
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     let stop = gdb.run_to_if(gpu_marker("asleep"), "item >= 64")?;
-    cx.check_eq(
-        "the even lanes stop in bar",
-        (stop.function(), stop.lanes.clone()),
-        ("bar", vec![0, 2, 4]),
-    );
+    cx.check_stop("the partial wave stops in bar", &stop, "bar");
+    cx.check_lanes("the even lanes stop in bar", &stop, [0, 2, 4]);
     cx.prefixed("partial wave", || partial_wave(cx, &mut gdb))?;
     if cx.supports(Need::RocgdbWording, "ROCgdb's lane commands") {
         bad_input(&mut gdb)?;
@@ -37,21 +38,17 @@ fn run(cx: &Cx) -> Result<()> {
 
 fn partial_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let lanes = gdb.lanes(Used)?;
-    cx.check_eq("five lanes are listed", states(&lanes), "0A 1I 2A 3I 4A");
+    cx.check_eq("five lanes are listed", lanes.states(), "0A 1I 2A 3I 4A");
     cx.snapshot("partial wave", &gdb.last_transcript());
     cx.check_eq("lane 0 is selected", lanes.starred(), [0]);
-    cx.check_eq("the active lanes", gdb.lane_numbers(Active)?, [0, 2, 4]);
-    cx.check_eq("the inactive lanes", gdb.lane_numbers(Inactive)?, [1, 3]);
-    cx.check_eq(
-        "each active lane has its own argument",
-        gdb.ints_on_lanes(Active, "item")?,
-        [(0, 64), (2, 66), (4, 68)],
-    );
-    cx.check_eq(
-        "each active lane has its own local",
-        gdb.ints_on_lanes(Active, "tenfold")?,
-        [(0, 640), (2, 660), (4, 680)],
-    );
+    cx.check_eq("the active lanes", gdb.lanes(Active)?.ids(), [0, 2, 4]);
+    cx.check_eq("the inactive lanes", gdb.lanes(Inactive)?.ids(), [1, 3]);
+
+    let name = "each active lane has its own argument";
+    gdb.check_on_lanes(name, Active, "item", [0, 2, 4], |lane| 64 + lane)?;
+    let name = "each active lane has its own local";
+    gdb.check_on_lanes(name, Active, "tenfold", [0, 2, 4], |lane| 640 + 10 * lane)?;
+
     if cx.supports(Need::RocgdbWording, "unused lanes and frames") {
         unused_lanes(cx, gdb)?;
         table_options(gdb)?;
@@ -60,22 +57,20 @@ fn partial_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 fn unused_lanes(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let mut expected_states = String::from("0A 1I 2A 3I 4A");
-    let mut expected_frames = vec![
-        "bar (item=64)",
-        NO_FRAME,
-        "bar (item=66)",
-        NO_FRAME,
-        "bar (item=68)",
-    ];
-    for lane in 5..cx.wave_size() {
-        expected_states += &format!(" {lane}U");
-        expected_frames.push(NO_FRAME);
-    }
-    let all = gdb.lanes(All)?;
-    cx.check_eq("-all adds every unused lane", states(&all), expected_states);
+    let lanes = gdb.lanes(All)?;
+    let states = format!("0A 1I 2A 3I 4A 5-{}U", cx.wave_size() - 1);
+    cx.check_eq("-all adds every unused lane", lanes.states(), states);
     cx.snapshot_by_wave_size("partial wave, all lanes", &gdb.last_transcript());
-    cx.check_eq("each lane's frame", frames(&all), expected_frames);
+
+    let calls = Vec::from_iter(lanes.iter().flat_map(|lane| &lane.frame).map(Frame::call));
+    cx.check_eq(
+        "each active lane's frame",
+        calls,
+        ["bar (item=64)", "bar (item=66)", "bar (item=68)"],
+    );
+    cx.check_each("only an active lane has a frame", &lanes, |lane| {
+        lane.frame.is_some() == (lane.state == LaneState::Active)
+    });
     Ok(())
 }
 
@@ -139,22 +134,24 @@ fn bad_input(gdb: &mut Debugger) -> Result<()> {
 }
 
 fn selecting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    for lane in [1, 2] {
-        let focus = gdb.select_lane(lane)?;
-        let selected = focus.lane.required("a selected lane")?;
-        cx.check_eq(
-            format!("lane {lane} is selected"),
-            (selected.index, selected.work_item),
-            (lane, Some([64 + lane, 0, 0])),
-        );
-        cx.check_eq(
-            format!("lane {lane} draws a warning only if it is inactive"),
-            focus.inactive,
-            lane % 2 == 1,
-        );
-        gdb.check_int(format!("$_lane follows lane {lane}"), "$_lane", lane)?;
-    }
+    let focus = gdb.select_lane(1)?;
+    let lane = focus.lane.required("a selected lane")?;
+    cx.check_eq("lane 1 is selected", lane.index, 1);
+    cx.check_eq("lane 1 has its work-item", lane.work_item, Some([65, 0, 0]));
+    cx.check(
+        "lane 1 draws a warning, since it is inactive",
+        focus.inactive,
+    );
+    gdb.check_int("$_lane follows lane 1", "$_lane", 1)?;
+
+    let focus = gdb.select_lane(2)?;
+    let lane = focus.lane.required("a selected lane")?;
+    cx.check_eq("lane 2 is selected", lane.index, 2);
+    cx.check_eq("lane 2 has its work-item", lane.work_item, Some([66, 0, 0]));
+    cx.check("lane 2 draws no warning", !focus.inactive);
+    gdb.check_int("$_lane follows lane 2", "$_lane", 2)?;
     gdb.check_int("the selected lane's value is printed", "tenfold", 660)?;
+
     gdb.snapshot(
         "selecting a lane",
         ["lane 4", "lane", "thread", "backtrace", "lane 0"],
@@ -162,37 +159,38 @@ fn selecting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 fn applying(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    let own_number = |lane: u32| lane;
     for (filter, lanes) in [
         (Used, vec![0, 1, 2, 3, 4]),
         (All, Vec::from_iter(0..cx.wave_size())),
         (Active, vec![0, 2, 4]),
         (Inactive, vec![1, 3]),
     ] {
-        // The first number is the heading's, and the second is what the command printed.
-        let mut expected = Vec::new();
-        for lane in lanes {
-            expected.push((lane, i128::from(lane)));
-        }
-        cx.check_eq(
-            format!("lane apply visits {filter:?} lanes"),
-            gdb.ints_on_lanes(filter, "$_lane")?,
-            expected,
-        );
+        let name = format!("lane apply visits {filter:?} lanes");
+        gdb.check_on_lanes(name, filter, "$_lane", lanes, own_number)?;
     }
     gdb.check_int("lane apply restores the selection", "$_lane", 0)?;
 
-    for (lane, own, other) in [(2, "-active", "-inactive"), (3, "-inactive", "-active")] {
-        gdb.check_reply(
-            format!("lane apply {other} skips lane {lane}"),
-            &format!("lane apply {lane} {other} print $_lane"),
-            "",
-        )?;
-        gdb.check(
-            format!("lane apply {own} takes lane {lane}"),
-            &format!("lane apply {lane} {own} print $_lane"),
-            &format!(r"\A\nLane {lane} \(.* [\d:]+/{lane} .*\):\n\$\d+ = {lane}\n\z"),
-        )?;
-    }
+    gdb.check_reply(
+        "lane apply -inactive skips lane 2",
+        "lane apply 2 -inactive print $_lane",
+        "",
+    )?;
+    gdb.check(
+        "lane apply -active takes lane 2",
+        "lane apply 2 -active print $_lane",
+        r"\A\nLane 2 \(.* [\d:]+/2 .*\):\n\$\d+ = 2\n\z",
+    )?;
+    gdb.check_reply(
+        "lane apply -active skips lane 3",
+        "lane apply 3 -active print $_lane",
+        "",
+    )?;
+    gdb.check(
+        "lane apply -inactive takes lane 3",
+        "lane apply 3 -inactive print $_lane",
+        r"\A\nLane 3 \(.* [\d:]+/3 .*\):\n\$\d+ = 3\n\z",
+    )?;
     gdb.snapshot(
         "lane apply",
         [
@@ -205,23 +203,20 @@ fn applying(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 fn counting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let mut expected = String::new();
-    let mut host_threads = 0;
-    for thread in gdb.threads()? {
-        let mut count = 0;
-        if let Some(wave) = thread.wave {
-            count = items_of_wave(cx, wave.index.required("a wave's index")?).len();
-        } else {
-            host_threads += 1;
-        }
-        expected += &format!(r"\$\d+ = {count}\n");
+    let hosts = gdb.host_threads()?;
+    cx.check("there are host threads", !hosts.is_empty());
+    let counts = gdb.command("thread apply all -q print $_lane_count")?;
+    let zeros = counts.matches(" = 0\n").count();
+    cx.check_eq("$_lane_count is 0 on each host thread", zeros, hosts.len());
+
+    for wave in gdb.waves()? {
+        let index = wave.index().required("a wave's index")?;
+        gdb.check(
+            format!("$_lane_count counts the used lanes of wave {index}"),
+            &format!("thread apply {} -q print $_lane_count", wave.id),
+            &format!(r"\A\$\d+ = {}\n\z", items_of_wave(cx, index).len()),
+        )?;
     }
-    gdb.check(
-        "$_lane_count counts used lanes, and is 0 on the host",
-        "thread apply all -ascending -q print $_lane_count",
-        &format!(r"\A{expected}\z"),
-    )?;
-    cx.check("there are host threads", host_threads > 0);
     Ok(())
 }
 
@@ -245,42 +240,41 @@ fn finding(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
 /// The other waves may be anywhere, so their lanes' states are not predicted.
 fn every_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let mut places = Vec::new();
-    for thread in gdb.waves()? {
-        let wave = thread.wave.required("a wave")?;
-        let index = wave.index.required("a wave's index")?;
-        places.push((wave.group, index));
-        gdb.select_thread(thread.id)?;
+    let waves = gdb.waves()?;
+    let indexes = Vec::from_iter(waves.iter().flat_map(Thread::index));
+    cx.check_each("each wave is in the work-group", &waves, |wave| {
+        wave.group() == Some(GROUP)
+    });
+    cx.check_eq(
+        "the work-group has all its waves",
+        indexes,
+        Vec::from_iter(0..=last_wave(cx)),
+    );
+    for wave in waves {
+        let index = wave.index().required("a wave's index")?;
+        gdb.select_thread(wave.id)?;
         cx.prefixed(format!("wave {index}"), || one_wave(cx, gdb, index))?;
     }
-    let mut expected = Vec::new();
-    for index in 0..=last_wave(cx) {
-        expected.push((Some(GROUP), index));
-    }
-    cx.check_eq("the work-group has all its waves", places, expected);
     Ok(())
 }
 
 fn one_wave(cx: &Cx, gdb: &mut Debugger, index: u32) -> Result<()> {
-    let mut expected = Vec::new();
-    for item in items_of_wave(cx, index) {
-        let lane = item % cx.wave_size();
-        expected.push((lane, lane, GROUP, [item, 0, 0]));
-    }
-    // Each row's number, and then the lane, the work-group and the work-item in its target id.
-    let mut listed = Vec::new();
+    let items = items_of_wave(cx, index);
     let lanes = gdb.lanes(Used)?;
-    for lane in &lanes {
-        let group = lane.id.wave.group.required("a lane's work-group")?;
-        let item = lane.id.work_item.required("a lane's work-item")?;
-        listed.push((lane.index, lane.id.index, group, item));
-    }
-    cx.check_eq("lanes follow the work-items", listed, expected);
-    cx.check_match(
-        "every lane is active or inactive",
-        &states(&lanes),
-        r"\A(\d+[AI] ?)+\z",
-    );
+    let numbers = Vec::from_iter(0..items.end - items.start);
+    cx.check_eq("there is a lane for each work-item", lanes.ids(), numbers);
+    cx.check_each("each target id names its lane", &lanes, |lane| {
+        lane.id.index == lane.index
+    });
+    cx.check_each("each target id names the work-group", &lanes, |lane| {
+        lane.id.wave.group == Some(GROUP)
+    });
+    cx.check_each("lanes follow the work-items", &lanes, |lane| {
+        lane.id.work_item == Some([items.start + lane.index, 0, 0])
+    });
+    cx.check_each("every lane is active or inactive", &lanes, |lane| {
+        matches!(lane.state, LaneState::Active | LaneState::Inactive)
+    });
     Ok(())
 }
 
@@ -288,28 +282,21 @@ fn running(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.select_wave(GROUP, last_wave(cx))?;
     gdb.in_background("continue")?;
     if cx.supports(Need::RocgdbWording, "lanes of a running wave") {
-        let mut expected = String::from("0R 1R 2R 3R 4R");
-        let used = gdb.lanes(Used)?;
-        cx.check_eq("five lanes run", states(&used), expected.as_str());
+        cx.check_eq("five lanes run", gdb.lanes(Used)?.states(), "0-4R");
         cx.snapshot("running wave", &gdb.last_transcript());
 
-        for lane in 5..cx.wave_size() {
-            expected += &format!(" {lane}U");
-        }
-        let all = gdb.lanes(All)?;
-        cx.check_eq("-all adds the unused ones", states(&all), expected);
-        cx.check_eq(
-            "every frame reads (running)",
-            Vec::from_iter(all.iter().map(|lane| &*lane.frame_text)),
-            vec!["(running)"; cx.wave_size() as usize],
-        );
+        let lanes = gdb.lanes(All)?;
+        let states = format!("0-4R 5-{}U", cx.wave_size() - 1);
+        cx.check_eq("-all adds the unused ones", lanes.states(), states);
+        cx.check_each("every frame reads (running)", &lanes, |lane| {
+            lane.frame_text == "(running)"
+        });
     }
-    let stop = gdb.interrupt()?;
-    cx.check_signal("interrupt reports SIGINT", &stop, "SIGINT");
+    cx.check_signal("interrupt reports SIGINT", &gdb.interrupt()?, "SIGINT");
     gdb.select_wave(GROUP, last_wave(cx))?;
     cx.check_eq(
         "the partial wave can be selected again",
-        gdb.lane_numbers(Used)?,
+        gdb.lanes(Used)?.ids(),
         [0, 1, 2, 3, 4],
     );
     Ok(())
@@ -317,27 +304,27 @@ fn running(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
 fn full_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let size = cx.wave_size();
-    let mut even_lanes = Vec::new();
-    let mut pairs = Vec::new();
-    let mut tenfold = Vec::new();
-    for lane in 0..size {
-        if lane % 2 == 0 {
-            even_lanes.push(lane);
-            pairs.push(format!("{lane}A {}I", lane + 1));
-            tenfold.push((lane, i128::from(lane * 10)));
-        }
-    }
+    let even = Vec::from_iter((0..size).step_by(2));
+    let odd = Vec::from_iter((1..size).step_by(2));
     let stop = gdb.run_to_if(gpu_marker("asleep"), &format!("item < {size}"))?;
-    cx.check_lanes("the even lanes hit the breakpoint", &stop, even_lanes);
+    cx.check_lanes("the even lanes hit the breakpoint", &stop, even.clone());
+
     let lanes = gdb.lanes(Used)?;
-    cx.check_eq("every lane is listed", states(&lanes), pairs.join(" "));
-    cx.snapshot_by_wave_size("full wave", &gdb.last_transcript());
+    cx.check_eq("every lane is listed", lanes.ids(), Vec::from_iter(0..size));
     cx.check_eq(
-        "each active lane has its own local",
-        gdb.ints_on_lanes(Active, "tenfold")?,
-        tenfold,
+        "the even lanes are active",
+        &lanes.in_state(LaneState::Active),
+        &even,
     );
-    Ok(())
+    cx.check_eq(
+        "the odd lanes are inactive",
+        lanes.in_state(LaneState::Inactive),
+        odd,
+    );
+    cx.snapshot_by_wave_size("full wave", &gdb.last_transcript());
+
+    let name = "each active lane has its own local";
+    gdb.check_on_lanes(name, Active, "tenfold", even, |lane| 10 * lane)
 }
 
 /// The index of the partial wave.
@@ -348,31 +335,4 @@ fn last_wave(cx: &Cx) -> u32 {
 fn items_of_wave(cx: &Cx, index: u32) -> std::ops::Range<u32> {
     let first = index * cx.wave_size();
     first..ITEMS.min(first + cx.wave_size())
-}
-
-/// The `Id` and `State` columns, as in `0A 1I 2U`.
-fn states(lanes: &[Lane]) -> String {
-    let mut rows = Vec::new();
-    for lane in lanes {
-        let letter = match lane.state {
-            LaneState::Active => 'A',
-            LaneState::Inactive => 'I',
-            LaneState::Unused => 'U',
-            LaneState::Running => 'R',
-        };
-        rows.push(format!("{}{letter}", lane.index));
-    }
-    rows.join(" ")
-}
-
-/// The `Frame` column, without addresses and lines.
-fn frames(lanes: &[Lane]) -> Vec<String> {
-    let mut rows = Vec::new();
-    for lane in lanes {
-        match &lane.frame {
-            Some(frame) => rows.push(frame.call()),
-            None => rows.push(NO_FRAME.into()),
-        }
-    }
-    rows
 }

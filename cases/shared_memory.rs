@@ -8,7 +8,8 @@ pub const CASE: Case = Case::new("shared-memory", run)
     .needs(&[Need::Python, Need::Unoptimized]);
 
 const GROUP: [u32; 3] = [23, 0, 0];
-const FILLER: i128 = 0xaaaa_aaaa;
+/// What the kernel fills the array with, before it leaves its marks.
+const FILLER: u32 = 0xaaaa_aaaa;
 
 fn program(shared_size: i128) -> Program {
     Program::new("shared-memory.cpp").define("SHARED_SIZE", shared_size)
@@ -19,7 +20,7 @@ fn run(cx: &Cx) -> Result<()> {
     let executable = cx.build(&program(size))?;
 
     cx.in_both_stop_modes(|non_stop| {
-        cx.require(Need::Lanes)?;
+        cx.require(Need::DeviceVariables)?;
         let mut gdb = cx.launch(&executable).non_stop(non_stop).debug()?;
         stop_between_barriers(cx, &mut gdb)?;
         gdb.check_int("the array fills shared memory", "sizeof (words)", size)?;
@@ -43,33 +44,28 @@ fn shared_size(cx: &Cx) -> Result<i128> {
 fn stop_between_barriers(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.run_to("main")?;
     let stop = gdb.run_to_wave(gpu_marker("between the barriers"), GROUP, 1)?;
-    cx.check_eq(
-        "the whole wave stops in the kernel",
-        (stop.function(), stop.lanes.len()),
-        ("use_shared", cx.wave_size() as usize),
-    );
+    cx.check_stop("it stops in the kernel", &stop, "use_shared");
+    cx.check_lanes("the whole wave stops", &stop, 0..cx.wave_size());
+
     let lane = gdb.selected_lane()?;
+    let first_item = [cx.wave_size(), 0, 0];
+    cx.check_eq("it is in the chosen group", lane.wave.group, Some(GROUP));
     cx.check_eq(
         "it is wave 1 of the group",
-        (lane.wave.group, lane.work_item),
-        (Some(GROUP), Some([cx.wave_size(), 0, 0])),
+        lane.work_item,
+        Some(first_item),
     );
     Ok(())
 }
 
 fn read_marks(gdb: &mut Debugger) -> Result<()> {
-    for (word, value) in [
-        ("0", 0xdead_beef_u32),
-        ("1", 23),
-        ("2", 0),
-        ("3", 0),
-        ("4", 0xaaaa_aaaa),
-        ("$middle", 0xbad_f00d),
-        ("$last", 0x123_abcd),
-    ] {
-        let read = format!("/x words[{word}]");
-        gdb.check_int(format!("read word {word}"), &read, value)?;
-    }
+    gdb.check_int("read word 0", "/x words[0]", 0xdead_beef_u32)?;
+    gdb.check_int("read word 1", "/x words[1]", 23)?;
+    gdb.check_int("read word 2", "/x words[2]", 0)?;
+    gdb.check_int("read word 3", "/x words[3]", 0)?;
+    gdb.check_int("read word 4", "/x words[4]", FILLER)?;
+    gdb.check_int("read word $middle", "/x words[$middle]", 0xbad_f00d)?;
+    gdb.check_int("read word $last", "/x words[$last]", 0x123_abcd)?;
     gdb.snapshot(
         "marks",
         [
@@ -81,32 +77,28 @@ fn read_marks(gdb: &mut Debugger) -> Result<()> {
 }
 
 fn change_marks(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    for (word, value) in [
-        ("$middle", 0xffff_ffff_u32),
-        ("$last", 0xabcd_0123),
-        ("0", 0),
-    ] {
-        let write = format!("/x words[{word}] = {value:#x}");
-        gdb.check_int(format!("write word {word}"), &write, value)?;
-    }
-    let mut dialogue = String::new();
-    for (place, words, expected) in [
-        ("start", "words[0]@2", &[0, 23][..]),
-        (
-            "middle",
-            "words[$middle - 1]@3",
-            &[FILLER, 0xffff_ffff, FILLER],
-        ),
-        ("end", "words[$last - 1]@2", &[FILLER, 0xabcd_0123]),
-    ] {
-        let found = gdb.print(&format!("/x {words}"))?.ints()?;
-        cx.check_eq(
-            format!("the neighbours at the {place} stay"),
-            found,
-            expected,
-        );
-        dialogue += &gdb.last_transcript();
-    }
+    let (middle, last) = (0xffff_ffff_u32, 0xabcd_0123_u32);
+    gdb.check_int(
+        "write word $middle",
+        "/x words[$middle] = 0xffffffff",
+        middle,
+    )?;
+    gdb.check_int("write word $last", "/x words[$last] = 0xabcd0123", last)?;
+    gdb.check_int("write word 0", "/x words[0] = 0x0", 0)?;
+
+    let dialogue = gdb.dialogue(|gdb| {
+        gdb.check_ints("the neighbours at the start stay", "/x words[0]@2", [0, 23])?;
+        gdb.check_ints(
+            "the neighbours at the middle stay",
+            "/x words[$middle - 1]@3",
+            [FILLER, middle, FILLER],
+        )?;
+        gdb.check_ints(
+            "the neighbours at the end stay",
+            "/x words[$last - 1]@2",
+            [FILLER, last],
+        )
+    })?;
     cx.snapshot("changed", &dialogue);
     Ok(())
 }

@@ -12,19 +12,15 @@ fn run(cx: &Cx) -> Result<()> {
         .check("the breakpoint is pending", point.pending);
 
     let stop = gdb.resume("continue")?;
-    cx.check_hit("the kernel stops", &stop, point.number, "add");
+    cx.check_hit("the kernel stops", &stop, point, "add");
     cx.check_lanes("its one lane hits the breakpoint", &stop, [0]);
     let name = stop.thread_name.unwrap_or_default();
     cx.given(Need::WaveNames)
         .check_eq("the wave has the kernel's name", name, "add");
-    gdb.given(Need::DeviceVariables).check(
-        "its arguments are read",
-        "info args",
-        r"\Aa = 19
-b = 23
-",
-    )?;
-    gdb.given(Need::DeviceVariables)
-        .snapshot("backtrace", ["backtrace"])?;
+
+    if cx.supports(Need::DeviceVariables, "its arguments are read") {
+        gdb.check("its arguments are read", "info args", r"\Aa = 19\nb = 23\n")?;
+        gdb.snapshot("backtrace", ["backtrace"])?;
+    }
     gdb.continue_to_exit()
 }

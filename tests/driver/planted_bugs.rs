@@ -36,7 +36,7 @@ bugs! {
     every_agent_starred: "svm-byte-granularity", "stop 1 stars its own agent";
     every_wave_on_first_agent: "multi-gpu-concurrent", "device 0 has four waves";
     lane_apply_reads_wrong_lane: "lane-info", "each active lane has its own local";
-    lane_count_is_wave_size: "lane-info", "$_lane_count counts used lanes, and is 0 on the host";
+    lane_count_is_wave_size: "lane-info", "$_lane_count counts the used lanes of wave 1";
     lane_state_flipped: "lane-info", "five lanes are listed";
     last_lane_missing: "lane-info", "-all adds every unused lane";
     last_write_not_reported: "watchpoint-at-end-of-shader", "11 becomes 22";
