@@ -1,5 +1,6 @@
 //! An arithmetic exception gives SIGFPE once the debugger has enabled it in the wave. The kernel
-//! first does the same operation on harmless numbers, and ends with a debug trap. Those are the controls.
+//! first does the same operation on harmless numbers, and ends with a debug trap. Those are the
+//! controls.
 //!
 //! It leaves out `set amdgpu precise-alu-exceptions`, which takes effect from gfx12 on.
 

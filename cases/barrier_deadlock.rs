@@ -48,7 +48,7 @@ fn run(cx: &Cx) -> Result<()> {
         release(cx, job, look.gdb, 2)
     });
     cx.variant("ranks=rocshmem", || {
-        cx.require(Need::Lanes)?;
+        cx.require(Need::DeviceBacktraces)?;
         let mut job = cx.launch(&cx.build(&with_rocshmem())?).spawn_ranks(RANKS)?;
         let look = look_at(cx, &mut job)?;
         // The library may have inlined its entry point, or the debugger may not unwind as far.
@@ -75,18 +75,20 @@ fn diagnose(cx: &Cx, look: &Look, skipper: u32) {
         listed,
         [waves_in_rank; RANKS as usize],
     );
-    if !cx.supports(Need::Lanes, "the missing rank is found") {
+    if !cx.supports(Need::DeviceBacktraces, "the missing rank is found") {
         let report = look.hang.to_string();
         cx.check_match("the report says why not", &report, "cannot unwind a wave");
         return;
     }
     cx.check_eq(
-        "the waves wait in two places",
-        [
-            look.waves_in("barrier_all_wg"),
-            look.waves_in("collect_results"),
-        ],
-        [waves_in_rank * (RANKS as usize - 1), waves_in_rank],
+        "the waves of two ranks wait in the barrier",
+        look.waves_in("barrier_all_wg"),
+        2 * waves_in_rank,
+    );
+    cx.check_eq(
+        "those of one rank wait elsewhere",
+        look.waves_in("collect_results"),
+        waves_in_rank,
     );
     cx.check_match(
         "the report names the barrier and one process",
@@ -103,18 +105,16 @@ fn release(cx: &Cx, mut job: Process, mut gdb: Debugger, skipper: u32) -> Result
     gdb.quietly("select-frame function run_rank")?;
     let mut arrived = [1; RANKS as usize];
     arrived[skipper as usize] = 0;
-    cx.check_eq(
-        "the barrier lacks that rank alone",
-        gdb.print("board_on_host->arrived")?.ints()?,
-        arrived,
-    );
-    let arrivals = gdb.last_transcript();
-    let released = gdb.print("board_on_host->released")?.ints()?;
-    cx.check_eq("no rank is released", released, [0; RANKS as usize]);
-    cx.snapshot(
-        &format!("rank {skipper} skips"),
-        &(arrivals + &gdb.last_transcript()),
-    );
+    let board = gdb.dialogue(|gdb| {
+        gdb.check_ints(
+            "the barrier lacks that rank alone",
+            "board_on_host->arrived",
+            arrived,
+        )?;
+        gdb.check_ints("no rank is released", "board_on_host->released", [0, 0, 0])
+    })?;
+    cx.snapshot(&format!("rank {skipper} skips"), &board);
+
     gdb.print(&format!("board_on_host->arrived[{skipper}] = 1"))?;
     gdb.detach()?;
 
@@ -178,31 +178,25 @@ fn number_after(label: &str, line: &str) -> Result<u32> {
 impl Look {
     /// How many waves have `function` in their backtrace.
     fn waves_in(&self, function: &str) -> usize {
-        let mut waves = 0;
-        for group in &self.hang.groups {
-            if group.frames.iter().any(|frame| frame.function == function) {
-                waves += group.members.len();
-            }
-        }
-        waves
+        let groups = self.hang.groups.iter();
+        groups
+            .filter(|group| group.frames.iter().any(|frame| frame.function == function))
+            .map(|group| group.members.len())
+            .sum()
     }
 
     fn missing_ranks(&self) -> Vec<u32> {
-        let mut ranks = Vec::new();
-        for process in self.hang.missing() {
-            ranks.push(self.rank_of_pid[&process.pid]);
-        }
-        ranks
+        let missing = self.hang.missing().into_iter();
+        missing
+            .map(|process| self.rank_of_pid[&process.pid])
+            .collect()
     }
 
     /// The rank of each process, as the analysis read it from the launcher's variables.
     fn launcher_ranks(&self) -> BTreeMap<u32, u32> {
-        let mut rank_of_pid = BTreeMap::new();
-        for process in &self.hang.ranks {
-            if let Some(rank) = process.number {
-                rank_of_pid.insert(process.pid, rank);
-            }
-        }
-        rank_of_pid
+        let processes = self.hang.ranks.iter();
+        processes
+            .filter_map(|process| Some((process.pid, process.number?)))
+            .collect()
     }
 }

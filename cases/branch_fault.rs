@@ -2,7 +2,7 @@
 //!
 //! A good call through the same pointer is the control.
 
-use gdbcases::{Case, Cx, Need, Result, StopReason, gpu_marker};
+use gdbcases::{Case, Cx, Need, Required, Result, gpu_marker};
 
 pub const CASE: Case = Case::new("branch-fault", run)
     .summary("A branch to a bad address stops the wave at that address")
@@ -16,8 +16,7 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.select_main_thread()?;
 
     let stop = gdb.resume("continue")?;
-    let is_signal = |reason: &StopReason| matches!(reason, StopReason::Signal(_));
-    cx.check_that("the bad call faults", stop.reason.clone(), is_signal);
+    cx.check_that("the bad call faults", &stop, |stop| stop.signal().is_some());
     cx.check_eq("in the same wave", stop.thread, landing.thread);
     cx.check_stop("where there is no function", &stop, "??");
 
@@ -37,15 +36,19 @@ fn run(cx: &Cx) -> Result<()> {
         cx.check_match("it warns of its place", &stop.text, warning);
         let frame = r"^0x0000000000000100 in \?\? \(\)$";
         cx.check_match("its frame is at the target", &stop.text, frame);
-        let lane = stop.switched_to.map(|lane| (lane.index, lane.wave.group));
-        cx.given(Need::Lanes)
-            .check_eq("it selects the lane", lane, Some((0, Some([0, 0, 0]))));
+        if cx.supports(Need::Lanes, "it selects the lane") {
+            let lane = stop.switched_to.required("a switch to a lane")?;
+            cx.check_eq("it selects the lane", lane.index, 0);
+            cx.check_eq("it names the work-group", lane.wave.group, Some([0, 0, 0]));
+        }
     }
-    if cx.supports(Need::Lanes, "snapshot: at the fault") {
+    if cx.supports(Need::DeviceGlobals, "snapshot: at the fault") {
         cx.keep("addresses")?;
-        let pc = gdb.transcript(&[&print_pc])?;
-        gdb.check_int("only the good call has landed", "landings", 1)?;
-        cx.snapshot_once_recorded("at the fault", &(pc + &gdb.last_transcript()));
+        let dialogue = gdb.dialogue(|gdb| {
+            gdb.transcript(&[&print_pc])?;
+            gdb.check_int("only the good call has landed", "landings", 1)
+        })?;
+        cx.snapshot_once_recorded("at the fault", &dialogue);
     }
     Ok(())
 }

@@ -1,7 +1,6 @@
 //! A breakpoint on a kernel that is known by its ELF symbol alone.
 //!
-//! A kernel that runs first, and must not stop, is the
-//! control.
+//! A kernel that runs first, and must not stop, is the control.
 
 use gdbcases::{Case, Cx, Need, Program, Result, StopReason, gpu_symbol};
 

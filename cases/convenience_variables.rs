@@ -5,7 +5,7 @@ use gdbcases::{Case, Cx, Need, Program, Result, gpu_marker};
 pub const CASE: Case = Case::new("convenience_variables", run)
     .summary("$_dispatch_pos, $_lane_workgroup_pos and their kin")
     .programs(|| vec![Program::new("coordinates.cpp")])
-    .needs(&[Need::Lanes, Need::RocgdbWording, Need::Unoptimized]);
+    .needs(&[Need::RocgdbWording, Need::DeviceVariables]);
 
 /// Work-item `[5,3,2]` of work-group `(2,1,1)`, as the program numbers them.
 const ITEM: u32 = 93;
@@ -14,29 +14,30 @@ const GROUP: u32 = 11;
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.check_int("$_lane is 0 with no process", "$_lane", 0)?;
-    cx.check_eq(
+    gdb.check_string(
         "$_dispatch_pos is empty with no process",
-        gdb.print("$_dispatch_pos")?.string()?,
+        "$_dispatch_pos",
         "",
-    );
+    )?;
 
     let wave = ITEM / cx.wave_size();
     let lane = ITEM % cx.wave_size();
     let condition = format!("flat_group == {GROUP} && flat_item == {ITEM}");
     let stop = gdb.run_to_if(gpu_marker("all is noted"), &condition)?;
     cx.check_lanes("one lane meets the condition", &stop, [lane]);
-    for (variable, text) in [
-        ("$_dispatch_pos", format!("(2,1,1)/{wave}")),
-        ("$_wave_id", format!("(2,1,1)/{wave}")),
-        ("$_thread_workgroup_pos", wave.to_string()),
-        ("$_lane_workgroup_pos", "[5,3,2]".to_string()),
-    ] {
-        cx.check_eq(variable, gdb.print(variable)?.string()?, text);
-    }
+
+    let place = format!("(2,1,1)/{wave}");
+    gdb.check_string("$_dispatch_pos", "$_dispatch_pos", &place)?;
+    gdb.check_string("$_wave_id", "$_wave_id", &place)?;
+    gdb.check_string(
+        "$_thread_workgroup_pos",
+        "$_thread_workgroup_pos",
+        &wave.to_string(),
+    )?;
+    gdb.check_string("$_lane_workgroup_pos", "$_lane_workgroup_pos", "[5,3,2]")?;
+    gdb.check_int("$_lane", "$_lane", lane)?;
     // At either wave size, the work-item's wave has 32 work-items.
-    for (variable, number) in [("$_lane", lane), ("$_lane_count", 32)] {
-        gdb.check_int(variable, variable, number)?;
-    }
+    gdb.check_int("$_lane_count", "$_lane_count", 32)?;
     gdb.snapshot_by_wave_size(
         "variables",
         [
@@ -49,16 +50,16 @@ fn run(cx: &Cx) -> Result<()> {
     )?;
 
     gdb.select_lane(lane - 6)?;
-    cx.check_eq(
+    gdb.check_string(
         "$_lane_workgroup_pos follows the lane",
-        gdb.print("$_lane_workgroup_pos")?.string()?,
+        "$_lane_workgroup_pos",
         "[7,2,2]",
-    );
+    )?;
     gdb.select_main_thread()?;
-    cx.check_eq(
+    gdb.check(
         "$_wave_id is void on the host",
-        gdb.print("$_wave_id")?.text(),
-        "void",
-    );
+        "print $_wave_id",
+        " = void$",
+    )?;
     gdb.continue_to_exit()
 }

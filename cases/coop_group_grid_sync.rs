@@ -1,9 +1,8 @@
 //! A cooperative kernel is debugged across a barrier that spans its whole grid.
 //!
-//! As a control, it forges a letter, and the program must
-//! find exactly that one wrong.
+//! As a control, it forges a letter, and the program must find exactly that one wrong.
 
-use gdbcases::{Case, Cx, Debugger, Exit, Need, Required, Result, StopReason, gpu_marker, marker};
+use gdbcases::{Case, Cx, Debugger, Need, Required, Result, gpu_marker, marker};
 
 pub const CASE: Case = Case::new("coop-group-grid-sync", run)
     .summary("Waves and lanes of a cooperative kernel, past a grid-wide barrier")
@@ -19,25 +18,19 @@ fn run(cx: &Cx) -> Result<()> {
     let can_launch = gdb.print_int("properties.cooperativeLaunch")? != 0;
     cx.require_that(can_launch, "the GPU has no cooperative launch")?;
 
-    if !cx.supports(Need::Lanes, "the letters") {
+    if !cx.supports(Need::DeviceVariables, "the letters") {
         return pass_the_barrier(cx, &mut gdb);
     }
     let stop = gdb.run_to_if(gpu_marker("past the barrier"), CHOSEN)?;
     cx.check_stop("a wave gets past the barrier", &stop, "swap_letters");
-    let posted = gdb.print("*posted@128")?.ints()?;
-    cx.check_eq("all have posted", posted, Vec::from_iter(1000..1128));
+    gdb.check_ints("all have posted", "*posted@128", 1000..1128)?;
     gdb.check_int("it has the other group's letter", "letter", 1040)?;
     gdb.snapshot("past the barrier", ["backtrace", "print letter"])?;
 
-    let mut kernels = Vec::new();
-    for dispatch in gdb.dispatches()? {
-        kernels.push(dispatch.kernel);
-    }
-    cx.check_match(
-        "the dispatch is listed",
-        &kernels.join("\n"),
-        "^swap_letters",
-    );
+    cx.check_that("the dispatch is listed", gdb.dispatches()?, |rows| {
+        rows.iter()
+            .any(|row| row.kernel.starts_with("swap_letters"))
+    });
     check_lanes(cx, &mut gdb)?;
     check_waves(cx, &mut gdb)?;
     gdb.continue_to_exit()?;
@@ -69,12 +62,11 @@ fn check_waves(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let waves = gdb.waves()?;
     let expected = 2 * GROUP_SIZE / cx.wave_size();
     cx.check_eq("every wave is alive", waves.len(), expected as usize);
-    for thread in waves {
-        let wave = thread.wave.required("a wave")?;
-        let [group, ..] = wave.group.required("a work-group")?;
-        let index = wave.index.required("an index")?;
+    for wave in waves {
+        let [group, ..] = wave.group().required("a work-group")?;
+        let index = wave.index().required("an index")?;
         let name = format!("wave {index} of group {group}");
-        gdb.select_thread(thread.id)?;
+        gdb.select_thread(wave.id)?;
         // It may still be inside a barrier. That is inlined into the kernel, so `select-frame
         // function` would choose the barrier's frame.
         let kernel = gdb.backtrace()?.len() - 1;
@@ -100,9 +92,6 @@ fn forge_a_letter(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.run_to_if(gpu_marker("past the barrier"), CHOSEN)?;
     gdb.select_lane(104 % cx.wave_size())?;
     gdb.quietly("set var letter = 7")?;
-    let end = gdb.resume("continue")?.reason;
-    cx.check_eq("the program fails", end, StopReason::Exited(Exit::Code(1)));
-    let output = gdb.program_output()?;
-    cx.check_match("it finds that one", &output, "^wrong letters: 1$");
-    Ok(())
+    cx.check_exit("the program fails", &gdb.resume("continue")?, 1);
+    gdb.check_output("it finds that one", "^wrong letters: 1$")
 }

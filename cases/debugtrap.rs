@@ -33,7 +33,7 @@ fn run(cx: &Cx) -> Result<()> {
         &format!("x/2i $pc - {size}"),
         &format!(r"\A   0x.*\s{trap}.*\n=> 0x"),
     )?;
-    if cx.supports(Need::Lanes, "the writes") {
+    if cx.supports(Need::DeviceGlobals, "the writes") {
         gdb.check_int("only the first write is done", "stage", 1)?;
         let dialogue = stop.without_place() + &gdb.last_transcript();
         cx.snapshot_once_recorded("at the trap", &dialogue);

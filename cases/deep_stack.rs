@@ -1,39 +1,44 @@
 //! A deep stack of device frames unwinds to its kernel, and no further.
 //!
-//! Of `deep-stack.exp` it leaves out the wave's name, which `simple` checks, and optimised builds.
+//! Of `deep-stack.exp` it leaves out optimised builds.
 
 use gdbcases::{Case, Cx, Need, Result, gpu_marker};
 
 pub const CASE: Case = Case::new("deep-stack", run)
     .summary("A backtrace of thirteen device frames")
-    .needs(&[Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::DeviceVariables]);
+
+#[rustfmt::skip]
+const FUNCTIONS: [&str; 13] = [
+    "bottom",
+    "descend<0>", "descend<1>", "descend<2>", "descend<3>", "descend<4>", "descend<5>",
+    "descend<6>", "descend<7>", "descend<8>", "descend<9>", "descend<10>",
+    "dive",
+];
+/// The argument of each `descend`, from the innermost out.
+const TOTALS: [&str; 11] = [
+    "55", "54", "52", "49", "45", "40", "34", "27", "19", "10", "0",
+];
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
-    gdb.run_to(gpu_marker("at the bottom"))?;
+    let stop = gdb.run_to(gpu_marker("at the bottom"))?;
+    let name = stop.thread_name.unwrap_or_default();
+    cx.given(Need::WaveNames)
+        .check_eq("the wave has the kernel's name", name, "dive");
 
-    let mut functions = Vec::new();
-    let mut totals = Vec::new();
-    for frame in gdb.backtrace()? {
-        // cuda-gdb gives the type of a template's argument.
-        functions.push(frame.function.replace("(int)", ""));
-        if frame.function.starts_with("descend") {
-            totals.push(frame.argument("total").unwrap_or("none").to_string());
-        }
-    }
+    let frames = gdb.backtrace()?;
     cx.snapshot("backtrace", &gdb.last_transcript());
-
-    let mut expected = vec!["bottom".to_string()];
-    for level in 0..=10 {
-        expected.push(format!("descend<{level}>"));
-    }
-    expected.push("dive".to_string());
-    cx.check_eq("every frame is there", functions, expected);
-    cx.check_eq(
-        "each has its own argument",
-        totals.join(" "),
-        "55 54 52 49 45 40 34 27 19 10 0",
-    );
+    // cuda-gdb gives the type of a template's argument.
+    let functions = frames
+        .iter()
+        .map(|frame| frame.function.replace("(int)", ""));
+    cx.check_eq("every frame is there", Vec::from_iter(functions), FUNCTIONS);
+    let descents = frames
+        .iter()
+        .filter(|frame| frame.function.starts_with("descend"));
+    let totals = descents.flat_map(|frame| frame.argument("total"));
+    cx.check_eq("each has its own argument", Vec::from_iter(totals), TOTALS);
 
     gdb.select_frame(9)?;
     gdb.check_int("an outer frame can be read", "total", 19)?;

@@ -1,13 +1,13 @@
 //! One pointer to private memory gives each lane its own value, whoever holds the pointer.
 //!
-//! It leaves out no check of ROCgdb's test, whose known failures are in `expectations.toml`. The
-//! program follows its pointer too, which is the control.
+//! The known failures of ROCgdb's test are in `expectations.toml`. The program follows its pointer
+//! too, which is the control.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
 
 pub const CASE: Case = Case::new("deref-scoped-pointer", run)
     .summary("A pointer to a private variable means each lane's own")
-    .needs(&[Need::GpuCode, Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::GpuCode, Need::Lanes, Need::DeviceVariables]);
 
 fn run(cx: &Cx) -> Result<()> {
     cx.require_that(
@@ -29,17 +29,21 @@ fn run(cx: &Cx) -> Result<()> {
         check_space(cx, &mut gdb, "$pointer = &own", "private_lane")?;
         check_each_lane(&mut gdb, "$pointer")
     })?;
-    gdb.check_int("the second lane has its own", "own", 71)?;
-    let second_lane = gdb.last_transcript() + &gdb.transcript(&["print *$pointer"])?;
+    let second_lane = gdb.dialogue(|gdb| {
+        gdb.check_int("the second lane has its own", "own", 71)?;
+        gdb.transcript(&["print *$pointer"])
+    })?;
     cx.snapshot_once_recorded("in the second lane", &second_lane);
 
     gdb.continue_to_exit()?;
-    let output = gdb.program_output()?;
-    let found = "^the lanes found 70 and 71$";
-    cx.check_match("the program finds each lane's own", &output, found);
-    let agree = "^the pointers agree$";
-    cx.check_match("the debugger stored the same pointer", &output, agree);
-    Ok(())
+    gdb.check_output(
+        "the program finds each lane's own",
+        "^the lanes found 70 and 71$",
+    )?;
+    gdb.check_output(
+        "the debugger stored the same pointer",
+        "^the pointers agree$",
+    )
 }
 
 /// Whether private memory has global addresses, which differ from lane to lane.
@@ -63,13 +67,9 @@ fn check_space(cx: &Cx, gdb: &mut Debugger, pointer: &str, space: &str) -> Resul
 }
 
 fn check_each_lane(gdb: &mut Debugger, pointer: &str) -> Result<()> {
-    for lane in [0, 1] {
-        gdb.select_lane(lane)?;
-        gdb.check(
-            format!("lane {lane} finds its own"),
-            &format!("print *{pointer}"),
-            &format!(" = {}$", 70 + lane),
-        )?;
-    }
-    Ok(())
+    let target = format!("*{pointer}");
+    gdb.select_lane(0)?;
+    gdb.check_int("lane 0 finds its own", &target, 70)?;
+    gdb.select_lane(1)?;
+    gdb.check_int("lane 1 finds its own", &target, 71)
 }

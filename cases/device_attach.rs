@@ -1,11 +1,9 @@
 //! Attaching to a program whose kernel is running, and leaving it running.
-//!
-//! Of ROCgdb's test, it leaves out the `file` commands: a new debugger stands for each.
 
 use gdbcases::{Case, Cx, Debugger, Exit, Need, Result};
 
 use super::common::{self, check_architecture};
-use super::spinning::{IS_SPINNING, kernel_name, read_flags, release, the_wave};
+use super::spinning::{IS_SPINNING, read_flags, release, the_wave};
 
 pub const CASE: Case = Case::new("device-attach", run)
     .summary("attach, --pid and detach with a live wave")
@@ -18,17 +16,24 @@ fn run(cx: &Cx) -> Result<()> {
     program.wait_for_line(IS_SPINNING)?;
     let pid = program.pid();
 
-    for (name, launch) in [
-        ("with the file", cx.launch(&executable)),
-        ("without the file", cx.launch_bare()),
-    ] {
-        cx.variant(name, || {
-            let mut gdb = launch.debug()?;
-            gdb.attach(pid)?;
-            inspect(cx, &mut gdb)?;
-            detach(cx, &mut gdb, pid)
-        });
-    }
+    cx.variant("with the file", || {
+        let mut gdb = cx.launch(&executable).debug()?;
+        visit(cx, &mut gdb, pid)
+    });
+    cx.variant("without the file", || {
+        let mut gdb = cx.launch_bare().debug()?;
+        visit(cx, &mut gdb, pid)
+    });
+    cx.variant("with the file command", || {
+        let mut gdb = cx.launch_bare().debug()?;
+        let load = format!("file {:?}", executable.path());
+        gdb.check("file reads the symbols", &load, "^Reading symbols from ")?;
+        visit(cx, &mut gdb, pid)?;
+
+        let reply = gdb.command_agreeing("file")?;
+        cx.check_match("file discards them", &reply, "No symbol file now");
+        cx.prefixed("again", || visit(cx, &mut gdb, pid))
+    });
     cx.prefixed("with --pid", || {
         let launch = cx.launch_bare().debugger_arg(format!("--pid={pid}"));
         let mut gdb = launch.debug()?;
@@ -40,15 +45,20 @@ fn run(cx: &Cx) -> Result<()> {
     })
 }
 
+fn visit(cx: &Cx, gdb: &mut Debugger, pid: u32) -> Result<()> {
+    gdb.attach(pid)?;
+    inspect(cx, gdb)?;
+    detach(cx, gdb, pid)
+}
+
 fn inspect(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let wave = the_wave(gdb)?;
     let focus = gdb.select_thread(wave.id)?;
     cx.check_eq("the wave can be selected", focus.thread, wave.id);
-    cx.check_eq("it is in the kernel", kernel_name(gdb)?, "spin");
+    cx.check_eq("it is in the kernel", gdb.outermost_function()?, "spin");
     gdb.given(Need::Lanes)
         .check("its first lane is selected", "thread", r", lane 0\b")?;
-    let name = "snapshot: argument of the kernel";
-    if cx.supports(Need::Lanes, name) && cx.supports(Need::Unoptimized, name) {
+    if cx.supports(Need::DeviceVariables, "snapshot: argument of the kernel") {
         // The wave may stand on any line of its loop, so no frame is printed.
         let dialogue = gdb.transcript(&["select-frame function spin"])? + &read_flags(cx, gdb)?;
         cx.snapshot("argument of the kernel", &dialogue);

@@ -1,6 +1,6 @@
 //! Waves that wait in `__syncthreads` can be stopped there, and go on correctly.
 //!
-//! It leaves out no check of ROCgdb's test, and adds non-stop mode.
+//! It adds non-stop mode to ROCgdb's test.
 
 use std::time::Duration;
 
@@ -23,14 +23,9 @@ fn all_stop(cx: &Cx) -> Result<()> {
     let waves = ITEMS / cx.wave_size();
     gdb.run_to(gpu_marker("the first wave is late"))?;
     cx.check_eq("every wave is alive", gdb.waves()?.len() as u32, waves);
-    if cx.supports(Need::Lanes, "none has passed the barrier") {
-        let print_results = format!("print *results@{ITEMS}");
-        gdb.check(
-            "none has passed the barrier",
-            &print_results,
-            &format!(r" = \{{0 <repeats {ITEMS} times>\}}$"),
-        )?;
-        gdb.snapshot("the late wave", ["backtrace", &print_results])?;
+    if cx.supports(Need::DeviceGlobals, "none has passed the barrier") {
+        gdb.check_ints("none has passed the barrier", "*results@256", [0; 256])?;
+        gdb.snapshot("the late wave", ["backtrace", "print *results@256"])?;
     }
 
     if cx.supports(Need::WaveThreads, "the other waves are in the barrier") {
@@ -67,7 +62,7 @@ fn non_stop(cx: &Cx) -> Result<()> {
 /// How many frames lie within `__syncthreads` depends on HIP's headers.
 fn check_in_barrier(cx: &Cx, gdb: &mut Debugger, index: u32) -> Result<()> {
     let name = format!("wave {index} is in the barrier");
-    if !cx.has(Need::Lanes) {
+    if !cx.has(Need::DeviceBacktraces) {
         // Without a backtrace the instruction tells. A waiting wave is at it, or just past it.
         let instructions = gdb.transcript(&["x/i $pc", "x/i $pc - 4"])?;
         cx.check_match(name, &instructions, r"\bs_barrier");
@@ -76,11 +71,17 @@ fn check_in_barrier(cx: &Cx, gdb: &mut Debugger, index: u32) -> Result<()> {
     let mut frames = gdb.backtrace()?;
     let kernel = frames.pop().required("the kernel's frame")?;
     let called = frames.pop().unwrap_or_default();
-    let line = kernel.line.required("the kernel's line")?;
+    cx.check_eq(name, called.function, "__syncthreads");
     cx.check_eq(
-        name,
-        format!("{}:{line} calls {}", kernel.function, called.function),
-        format!("meet:{} calls __syncthreads", gdb.line_of("the barrier")?),
+        format!("wave {index} came from the kernel"),
+        kernel.function,
+        "meet",
+    );
+    let barrier = Some(gdb.line_of("the barrier")?);
+    cx.check_eq(
+        format!("wave {index} came from the barrier's line"),
+        kernel.line,
+        barrier,
     );
     Ok(())
 }

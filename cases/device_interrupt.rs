@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_function, gpu_marker};
+use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, gpu_function, gpu_marker};
 
 use super::common;
-use super::spinning::{IS_SPINNING, kernel_name, read_flags, release};
+use super::spinning::{IS_SPINNING, read_flags, release};
 
 pub const CASE: Case = Case::new("device-interrupt", run)
     .summary("Ctrl-C and interrupt on a spinning kernel")
@@ -41,13 +41,12 @@ fn with_the_host(cx: &Cx, way: Way) -> Result<()> {
     gdb.select_wave([0, 0, 0], 0)?;
     cx.check_eq(
         "the wave is stopped in its kernel",
-        kernel_name(&mut gdb)?,
+        gdb.outermost_function()?,
         "spin",
     );
     // Which thread takes the signal varies, and so does the line on which the wave stops.
     gdb.run_to(gpu_marker("spinning"))?;
-    let name = "snapshot: after the interrupt";
-    if cx.supports(Need::Lanes, name) && cx.supports(Need::Unoptimized, name) {
+    if cx.supports(Need::DeviceVariables, "snapshot: after the interrupt") {
         let dialogue = gdb.transcript(&["backtrace"])? + &read_flags(cx, &mut gdb)?;
         cx.snapshot("after the interrupt", &dialogue);
     }
@@ -67,8 +66,8 @@ fn wave_alone(cx: &Cx, way: Way) -> Result<()> {
     ask_to_stop(&mut gdb, way)?;
     // Nothing shows that a stop will never come. This is as long as ROCgdb's own test waits.
     let stop = gdb.stop_within(Duration::from_secs(1))?;
-    let is_interrupted = stop.is_some_and(|stop| stop.signal() == Some("SIGINT"));
-    cx.check("it stops with SIGINT", is_interrupted);
+    let signal = stop.as_ref().and_then(Stop::signal);
+    cx.check_eq("it stops with SIGINT", signal, Some("SIGINT"));
     Ok(())
 }
 

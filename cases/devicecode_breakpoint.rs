@@ -1,9 +1,6 @@
 //! Every way to set, limit and remove a breakpoint in device code.
-//!
-//! ROCgdb's test loads code eagerly for its line breakpoints; here they start out pending. It leaves
-//! out no other check.
 
-use gdbcases::{Case, Cx, Location, Need, Result, gpu_function, gpu_marker};
+use gdbcases::{Case, Cx, Debugger, Location, Need, Result, gpu_function, gpu_marker};
 
 use super::common::{self, WAVES};
 
@@ -11,12 +8,22 @@ pub const CASE: Case = Case::new("devicecode-breakpoint", run)
     .summary("Breakpoints by function and line: temporary, conditional, disabled, cleared, deleted")
     .programs(common::many_waves)
     .needs(&[Need::Unoptimized])
-    .independent_variants(8);
+    .independent_variants(9);
 
 fn run(cx: &Cx) -> Result<()> {
     cx.variant("by function", || by_function(cx));
     cx.variant("temporary", || temporary(cx));
-    cx.variant("by line", || by_line(cx));
+    cx.variant("by line", || by_line(cx, cx.debug()?));
+    cx.variant("by line, loaded at the start", || {
+        cx.require(Need::AmdRuntime)?;
+        let launch = cx.launch(&cx.executable()?);
+        let mut gdb = launch.env("HIP_ENABLE_DEFERRED_LOADING", "0").debug()?;
+        gdb.run_to("main")?;
+        let point = gdb.break_at(gpu_marker("third line"))?;
+        cx.check("it is placed at once", !point.pending);
+        gdb.delete_breakpoints()?;
+        by_line(cx, gdb)
+    });
     cx.variant("for one wave", || for_one_wave(cx));
     cx.variant("for one $_wave_id", || for_one_wave_id(cx));
     cx.variant("for one thread", || for_one_thread(cx));
@@ -28,25 +35,24 @@ fn run(cx: &Cx) -> Result<()> {
 fn by_function(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to("main")?;
-    let point = gdb.break_at(gpu_function("compute"))?.number;
+    let point = gdb.break_at(gpu_function("compute"))?;
     let stop = gdb.resume("continue")?;
     cx.check_hit("it is hit", &stop, point, "compute");
     // Upstream GDB does not skip the prologue of what AMD's compiler builds.
-    if cx.supports(Need::Lanes, "it is on the first line") {
+    if cx.supports(Need::DeviceBacktraces, "it is on the first line") {
         gdb.check_at("it is on the first line", &stop, "first line")?;
     }
 
     let name = "each wave hits it once";
     if cx.supports(Need::WaveThreads, name) {
         let mut groups = vec![gdb.selected_group()?];
-        let mut every_group = vec![[0, 0, 0]];
-        for x in 1..WAVES as u32 {
+        for _ in 1..WAVES {
             gdb.resume("continue")?;
             groups.push(gdb.selected_group()?);
-            every_group.push([x, 0, 0]);
         }
         groups.sort();
-        cx.check_eq(name, groups, every_group);
+        let every_group = (0..WAVES as u32).map(|x| [x, 0, 0]);
+        cx.check_eq(name, groups, Vec::from_iter(every_group));
         gdb.continue_to_exit()?;
     }
     Ok(())
@@ -54,20 +60,19 @@ fn by_function(cx: &Cx) -> Result<()> {
 
 fn temporary(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
-    let point = gdb.break_once(gpu_function("compute"))?.number;
+    let point = gdb.break_once(gpu_function("compute"))?;
     cx.check_hit("it is hit", &gdb.resume("run")?, point, "compute");
     gdb.check("it is gone", "info breakpoints", "^No breakpoints")?;
     gdb.continue_to_exit()
 }
 
-fn by_line(cx: &Cx) -> Result<()> {
-    let mut gdb = cx.debug()?;
+fn by_line(cx: &Cx, mut gdb: Debugger) -> Result<()> {
     let line = gdb.line_of("third line")?;
     for (form, location) in [
         ("LINE", Location::from(line.to_string())),
         ("FILE:LINE", gpu_marker("third line")),
     ] {
-        let point = gdb.break_at(location)?.number;
+        let point = gdb.break_at(location)?;
         let stop = gdb.resume("run")?;
         cx.check_hit(format!("{form} is hit"), &stop, point, "compute");
         gdb.check_at(format!("{form} stops on its line"), &stop, "third line")?;
@@ -82,7 +87,7 @@ fn by_line(cx: &Cx) -> Result<()> {
 }
 
 fn for_one_wave(cx: &Cx) -> Result<()> {
-    cx.require(Need::Lanes)?;
+    cx.require(Need::DeviceVariables)?;
     cx.require(Need::Python)?;
     let mut gdb = cx.debug()?;
     gdb.break_if(gpu_marker("second line"), &gdb.wave_condition([4, 0, 0], 0))?;
@@ -117,10 +122,10 @@ fn for_one_thread(cx: &Cx) -> Result<()> {
 
 fn disabled(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
-    let point = gdb.break_at(gpu_function("compute"))?.number;
+    let point = gdb.break_at(gpu_function("compute"))?;
     cx.check_hit("it is hit first", &gdb.resume("run")?, point, "compute");
     let dialogue = gdb.transcript(&[&format!("disable {point}"), "info breakpoints"])?;
-    cx.given(Need::Lanes)
+    cx.given(Need::DeviceVariables)
         .snapshot("a disabled breakpoint", &dialogue);
     let end = gdb.resume("continue")?;
     cx.check_exit("the other waves pass it", &end, 0);
@@ -142,7 +147,7 @@ fn removed(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     let line = gdb.line_of("second line")?;
     for way in ["clear", "delete N", "delete"] {
-        let point = gdb.break_at(gpu_marker("second line"))?.number;
+        let point = gdb.break_at(gpu_marker("second line"))?;
         let mut stop = gdb.resume("run")?;
         if cx.has(Need::WaveThreads) {
             stop = gdb.resume("continue")?;

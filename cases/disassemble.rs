@@ -1,8 +1,8 @@
 //! The commands that show a kernel's instructions.
 //!
-//! The commands are held against each other as well, so
-//! the case needs to know no instruction set. The controls are a listing with no option, which the
-//! patterns of the options must refuse, and another place, which must give another instruction.
+//! The commands are held against each other as well, so the case needs to know no instruction set.
+//! The controls are a listing with no option, which the patterns of the options must refuse, and
+//! another place, which must give another instruction.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
 use regex::Regex;
@@ -32,14 +32,13 @@ fn run(cx: &Cx) -> Result<()> {
         cx.prefixed(option, || check_listing(cx, &mut gdb, option, &plain))?;
     }
 
-    let three = gdb.command("x/3i count_up")?;
+    let three = gdb.reply_to("x/3i count_up")?;
     cx.check_match(
         "x/3i names the kernel three times",
         &three,
         r"\A(?:(?:=>|  ) 0x[0-9a-f]+ <count_up\(\)(?:\+\d+)?>:\s+\S.*\n){3}\z",
     );
-    let mut first_three = plain.clone();
-    first_three.truncate(3);
+    let first_three = &plain[..plain.len().min(3)];
     cx.check_eq("they begin the kernel", instructions(&three), first_three);
 
     step_with_and_without(cx, &mut gdb)?;
@@ -49,23 +48,20 @@ fn run(cx: &Cx) -> Result<()> {
 
 fn check_another_place(cx: &Cx, gdb: &mut Debugger, plain: &[Instruction]) -> Result<()> {
     let pc = gdb.print_int("$pc")?;
-    let mut expected = Vec::new();
-    for instruction in plain.iter().skip(1) {
-        if instruction.address == pc {
-            expected.push(Instruction {
-                is_at_pc: true,
-                ..instruction.clone()
-            });
-        }
-    }
-    cx.check("the pc is at a later instruction", expected.len() == 1);
-    let shown = instructions(&gdb.command("x/i $pc")?);
-    cx.check_eq("x/i shows that one", shown, expected);
+    let listed = plain.iter().skip(1).find(|row| row.address == pc);
+    cx.check("the pc is at a later instruction", listed.is_some());
+
+    let shown = instructions(&gdb.reply_to("x/i $pc")?);
+    let marked = listed.map(|row| Instruction {
+        is_at_pc: true,
+        ..row.clone()
+    });
+    cx.check_eq("x/i shows that one", shown, Vec::from_iter(marked));
     Ok(())
 }
 
 fn check_listing(cx: &Cx, gdb: &mut Debugger, option: &str, plain: &[Instruction]) -> Result<()> {
-    let listing = gdb.command(&format!("disassemble {option} count_up"))?;
+    let listing = gdb.reply_to(&format!("disassemble {option} count_up"))?;
     cx.check_match("it names the kernel", &listing, HEADING);
     cx.check_match("it comes to its end", &listing, ENDING);
     if option == "/r" {
@@ -93,12 +89,10 @@ fn step_with_and_without(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
     gdb.quietly("set disassemble-next-line on")?;
     let with = gdb.resume("next")?;
-    let mut addresses = Vec::new();
-    for instruction in instructions(&with.text) {
-        if instruction.is_at_pc {
-            addresses.push(instruction.address);
-        }
-    }
+    let marked = instructions(&with.text)
+        .into_iter()
+        .filter(|row| row.is_at_pc);
+    let addresses = Vec::from_iter(marked.map(|row| row.address));
     cx.check_eq("next marks the pc", addresses, [gdb.print_int("$pc")?]);
 
     if cx.supports(Need::Unoptimized, "the lines") {

@@ -1,6 +1,6 @@
 //! A plain program becomes a GPU one through `exec`, and a breakpoint that was pending is hit.
 //!
-//! It leaves out no check of ROCgdb's test, and adds `follow-exec-mode new`.
+//! It adds `follow-exec-mode new` to ROCgdb's test.
 
 use gdbcases::{Case, Cx, Need, Program, Result, gpu_symbol};
 
@@ -34,7 +34,7 @@ fn follow(cx: &Cx, mode: &str, inferior: u32) -> Result<()> {
     cx.check("the breakpoint is pending", point.pending);
 
     let stop = gdb.resume("continue")?;
-    cx.check_hit("the new program stops", &stop, point.number, KERNEL);
+    cx.check_hit("the new program stops", &stop, point, KERNEL);
     cx.check("a wave is selected", gdb.is_on_wave()?);
     gdb.check_int("its inferior", "$_inferior", inferior)?;
     gdb.given(Need::DeviceVariables)

@@ -2,6 +2,8 @@
 
 use gdbcases::{Case, Cx, Debugger, Location, Need, Program, Result, gpu_function};
 
+use super::common::inferior_and_frame;
+
 pub const GPU_TO_NON_GPU: Case = Case::new("fork-exec-gpu-to-non-gpu", |cx| run(cx, Side::Parent))
     .summary("A GPU program forks and runs a plain one")
     .programs(|| programs(Side::Parent))
@@ -36,13 +38,7 @@ fn run(cx: &Cx, gpu_side: Side) -> Result<()> {
                     gdb.quietly(&format!("set detach-on-fork {detach}"))?;
                     follow(cx, &mut gdb, followed, gpu_side)?;
                     if detach == "off" {
-                        gdb.select_inferior(followed.other().inferior())?;
-                        let end = gdb.resume("continue")?;
-                        cx.check_exit_of(
-                            "the other exits normally",
-                            &end,
-                            followed.other().inferior(),
-                        );
+                        finish_the_other(cx, &mut gdb, followed.other())?;
                     }
                     Ok(())
                 });
@@ -66,17 +62,26 @@ fn follow(cx: &Cx, gdb: &mut Debugger, followed: Side, gpu_side: Side) -> Result
         gdb.run_to(place.clone())?;
     }
     gdb.run_to(place)?;
-    cx.check_eq(
-        "the followed process stops, in a wave if it uses the GPU",
-        (gdb.focus()?.thread.inferior(), gdb.is_on_wave()?),
-        (followed.inferior(), uses_gpu),
-    );
-    gdb.given(Need::Unoptimized).snapshot(
-        &format!("in the {}", followed.name()),
-        ["print $_inferior", "frame"],
-    )?;
+    let inferior = gdb.focus()?.thread.inferior();
+    cx.check_eq("the followed process stops", inferior, followed.inferior());
+    if uses_gpu {
+        cx.check("a wave stops", gdb.is_on_wave()?);
+    } else {
+        cx.check("a host thread stops", !gdb.is_on_wave()?);
+    }
+    let name = format!("in the {}", followed.name());
+    if cx.supports(Need::Unoptimized, format!("snapshot: {name}")) {
+        cx.snapshot(&name, &inferior_and_frame(gdb, followed.inferior())?);
+    }
     let end = gdb.resume("continue")?;
     cx.check_exit_of("it exits normally", &end, followed.inferior());
+    Ok(())
+}
+
+fn finish_the_other(cx: &Cx, gdb: &mut Debugger, other: Side) -> Result<()> {
+    gdb.select_inferior(other.inferior())?;
+    let end = gdb.resume("continue")?;
+    cx.check_exit_of("the other exits normally", &end, other.inferior());
     Ok(())
 }
 

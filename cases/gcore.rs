@@ -1,14 +1,13 @@
 //! A core file that the debugger writes has the same threads and waves as the live program.
 //!
-//! A variable that is changed after the writing is the
-//! control.
+//! A variable that is changed after the writing is the control.
 
 use gdbcases::{Case, Cx, Debugger, Dim3, Need, Program, Required, Result, gpu_marker};
 
 pub const CASE: Case = Case::new("gcore", run)
     .summary("A core file holds the waves, their pcs and their data, with and without PIE")
     .programs(|| vec![pie(), no_pie()])
-    .needs(&[Need::GpuCode, Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::GpuCode, Need::DeviceVariables]);
 
 const CORE: &str = "waves.dump";
 
@@ -30,7 +29,7 @@ fn save_and_load(cx: &Cx, program: &Program) -> Result<()> {
     let executable = cx.build(program)?;
     let mut live = cx.launch(&executable).debug()?;
     live.run_to(gpu_marker("all are in place"))?;
-    let host_threads = count_host_threads(&mut live)?;
+    let host_threads = live.host_threads()?.len();
     let waves = places(&mut live)?;
     cx.check_eq("four waves are alive", waves.len(), 4);
     live.save_core(CORE)?;
@@ -46,7 +45,7 @@ fn save_and_load(cx: &Cx, program: &Program) -> Result<()> {
     // A core has the host's threads too, where waves are threads.
     cx.given(Need::WaveThreads).check_eq(
         "the host has as many threads",
-        count_host_threads(&mut gdb)?,
+        gdb.host_threads()?.len(),
         host_threads,
     );
     gdb.select_wave([3, 0, 0], 0)?;
@@ -56,18 +55,20 @@ fn save_and_load(cx: &Cx, program: &Program) -> Result<()> {
     Ok(())
 }
 
-fn count_host_threads(gdb: &mut Debugger) -> Result<usize> {
-    let threads = gdb.threads()?;
-    Ok(threads.iter().filter(|row| row.wave.is_none()).count())
+#[derive(Debug, PartialEq)]
+struct WavePlace {
+    group: Dim3,
+    pc: i128,
 }
 
-/// The work-group and the pc of each wave.
-fn places(gdb: &mut Debugger) -> Result<Vec<(Dim3, i128)>> {
+fn places(gdb: &mut Debugger) -> Result<Vec<WavePlace>> {
     let mut places = Vec::new();
-    for thread in gdb.waves()? {
-        gdb.select_thread(thread.id)?;
-        let group = thread.wave.and_then(|wave| wave.group);
-        places.push((group.required("a work-group")?, gdb.print_int("$pc")?));
+    for wave in gdb.waves()? {
+        gdb.select_thread(wave.id)?;
+        places.push(WavePlace {
+            group: wave.group().required("a work-group")?,
+            pc: gdb.print_int("$pc")?,
+        });
     }
     Ok(places)
 }

@@ -6,7 +6,7 @@ use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
 
 pub const CASE: Case = Case::new("generic-address", run)
     .summary("Reads and writes a lane's locals through generic addresses, one unaligned")
-    .needs(&[Need::GpuCode, Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::GpuCode, Need::Lanes, Need::DeviceVariables]);
 
 const LANE: u32 = 11;
 
@@ -29,12 +29,7 @@ fn run(cx: &Cx) -> Result<()> {
 
     gdb.continue_to_exit()?;
     let output = gdb.program_output()?;
-    let mut reports = Vec::new();
-    for line in output.lines() {
-        if line.contains("was changed") {
-            reports.push(line);
-        }
-    }
+    let reports = Vec::from_iter(output.lines().filter(|line| line.contains("was changed")));
     let only_report = "lane 11 was changed: 4242, 0xb4b3b2b1";
     cx.check_eq("the program sees one lane change", reports, [only_report]);
     Ok(())
@@ -53,7 +48,7 @@ fn a_number(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 /// Private memory is interleaved by words, so these four bytes do not lie together.
 fn a_word_across_two(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let before = [0xa0, 0xa1, 0xa2, 0xa3, 0xa4, 0xa5];
-    cx.check_eq("the bytes", gdb.print("/x bytes")?.ints()?, before);
+    gdb.check_ints("the bytes", "/x bytes", before)?;
     gdb.given(Need::AddressSpaces).check_int(
         "it is read by its private address",
         "{unsigned int} (bytes + 1)",
@@ -64,8 +59,7 @@ fn a_word_across_two(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     examine(cx, gdb, "to_word", 0xa4a3_a2a1)?;
     gdb.quietly(&format!("set var {word} = 0xb4b3b2b1"))?;
     let after = [0xa0, 0xb1, 0xb2, 0xb3, 0xb4, 0xa5];
-    cx.check_eq("four bytes change", gdb.print("/x bytes")?.ints()?, after);
-    Ok(())
+    gdb.check_ints("four bytes change", "/x bytes", after)
 }
 
 /// ROCgdb may take a pointer's address for a global one, so it is told the space.

@@ -8,7 +8,7 @@ use gdbcases::{Case, Cx, Debugger, Dim3, Need, Program, Result, gpu_marker};
 pub const CASE: Case = Case::new("hip-builtin-variables", run)
     .summary("threadIdx, blockIdx, blockDim, gridDim and warpSize")
     .programs(|| vec![Program::new("coordinates.cpp")])
-    .needs(&[Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::DeviceVariables]);
 
 /// Each built-in, the program's own copy of it, and its value in the chosen lane.
 const VECTORS: [(&str, &str, Dim3); 4] = [
@@ -92,15 +92,20 @@ fn on_the_host(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 fn compare_with_the_program(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    for (name, copy, _) in VECTORS {
-        cx.check_eq(
-            format!("{name} is what the program read"),
-            gdb.print(name)?.dim3()?,
-            gdb.print(copy)?.dim3()?,
-        );
+    for (name, copy, value) in VECTORS {
+        gdb.check_dim3(format!("{name} is what the program read"), name, value)?;
+        gdb.check_dim3(format!("the program's copy of {name}"), copy, value)?;
     }
-    let copy = gdb.print_int("wave_size")?;
-    gdb.check_int("warpSize is what the program read", "warpSize", copy)?;
+    gdb.check_int(
+        "the program's copy of warpSize",
+        "wave_size",
+        cx.wave_size(),
+    )?;
+    gdb.check_int(
+        "warpSize is what the program read",
+        "warpSize",
+        cx.wave_size(),
+    )?;
     gdb.snapshot(
         "values",
         [
@@ -125,7 +130,7 @@ fn without_symbols(cx: &Cx, gdb: &mut Debugger, prefix: &str) -> Result<()> {
 
 fn check_values(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     for (name, _, [x, y, z]) in VECTORS {
-        cx.check_eq(name, gdb.print(name)?.dim3()?, [x, y, z]);
+        gdb.check_dim3(name, name, [x, y, z])?;
         for (axis, value) in [("x", x), ("y", y), ("z", z)] {
             let member = format!("{name}.{axis}");
             gdb.check_int(&member, &member, value)?;
@@ -133,12 +138,7 @@ fn check_values(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         let size = format!("sizeof ({name})");
         gdb.check_int(format!("the size of {name}"), &size, 12)?;
     }
-    cx.check_eq(
-        "warpSize",
-        gdb.print_int("warpSize")?,
-        i128::from(cx.wave_size()),
-    );
-    Ok(())
+    gdb.check_int("warpSize", "warpSize", cx.wave_size())
 }
 
 fn check_types(gdb: &mut Debugger) -> Result<()> {

@@ -1,20 +1,34 @@
 //! `info dispatches` and `dispatch find`, with two kernels alive.
 //!
-//! The table has no snapshot, since its
-//! columns differ between releases.
+//! The table has no snapshot, since its columns differ between releases.
 
-use gdbcases::{Case, Cx, Debugger, Dim3, Dispatch, Need, Required, Result, Table, gpu_function};
+use gdbcases::{
+    Case, Cx, Debugger, Dim3, Dispatch, Error, Need, Required, Result, Table, gpu_function,
+};
+use regex::Regex;
 
-// The commands for dispatches came with those for lanes: upstream GDB has neither.
 pub const CASE: Case = Case::new("info-dispatches", run)
     .summary("info dispatches, info queues and dispatch find, with two live kernels")
-    .needs(&[Need::Lanes]);
+    .needs(&[Need::DeviceTables]);
 
-/// A kernel, and the sizes of its grid and of its work-group.
-type Shape<'a> = (&'a str, Dim3, Dim3);
+/// The columns of a dispatch that the program decides.
+#[derive(Debug, PartialEq)]
+struct Shape<'a> {
+    kernel: &'a str,
+    grid: Dim3,
+    workgroup: Dim3,
+}
 
-const CUBE: Shape = ("cube_kernel", [4, 3, 2], [4, 3, 2]);
-const FLAT: Shape = ("flat_kernel", [7, 1, 1], [7, 1, 1]);
+const CUBE: Shape = Shape {
+    kernel: "cube_kernel",
+    grid: [4, 3, 2],
+    workgroup: [4, 3, 2],
+};
+const FLAT: Shape = Shape {
+    kernel: "flat_kernel",
+    grid: [7, 1, 1],
+    workgroup: [7, 1, 1],
+};
 
 fn run(cx: &Cx) -> Result<()> {
     cx.variant("one kernel", || one_kernel(cx));
@@ -47,7 +61,7 @@ fn two_kernels(cx: &Cx) -> Result<()> {
     gdb.in_background("continue -a")?;
     for stop in gdb.wait_for_stops(2)? {
         if stop.function() == "flat_kernel" {
-            gdb.select_thread(stop.thread.required("a thread")?)?;
+            gdb.select_thread(stop.named_thread()?)?;
         }
     }
     let wave = gdb.selected_wave()?;
@@ -71,11 +85,12 @@ fn two_kernels(cx: &Cx) -> Result<()> {
         ("Kernel Args", "0x[0-9a-f]+"),
         ("Completion Signal", r"0x[0-9a-f]+|\(nil\)"),
     ] {
-        cx.check_match(
-            format!("-full fills {column}"),
-            &cells(&dispatches, column)?,
-            &format!(r"\A(({pattern})\n){{2}}\z"),
-        );
+        let form = Regex::new(&format!("^(?:{pattern})$")).map_err(Error::other)?;
+        cx.check_each(format!("-full fills {column}"), &dispatches, |row| {
+            row.cells
+                .get(column)
+                .is_some_and(|cell| form.is_match(cell))
+        });
     }
     cx.check_eq(
         "the selected wave's queue is starred",
@@ -124,24 +139,12 @@ fn narrowing(gdb: &mut Debugger, flat: u32) -> Result<()> {
 
 /// Sorted, since either kernel may start first.
 fn shapes(dispatches: &[Dispatch]) -> Vec<Shape<'_>> {
-    let mut shapes = Vec::new();
-    for dispatch in dispatches {
-        let kernel = match dispatch.kernel.split_once('(') {
-            Some((name, _parameters)) => name,
-            None => &dispatch.kernel,
-        };
-        shapes.push((kernel, dispatch.grid, dispatch.workgroup));
-    }
-    shapes.sort();
+    let mut shapes = Vec::from_iter(dispatches.iter().map(|row| Shape {
+        // Without its parameters.
+        kernel: row.kernel.split('(').next().unwrap_or_default(),
+        grid: row.grid,
+        workgroup: row.workgroup,
+    }));
+    shapes.sort_by_key(|shape| shape.kernel);
     shapes
-}
-
-/// One column of the table, a line for each row.
-fn cells(dispatches: &[Dispatch], column: &str) -> Result<String> {
-    let mut cells = String::new();
-    for dispatch in dispatches {
-        cells += dispatch.cells.get(column).required(column)?;
-        cells += "\n";
-    }
-    Ok(cells)
 }

@@ -27,7 +27,7 @@ fn into_the_call(cx: &Cx) -> Result<()> {
     let shown_pc = stop.frame.and_then(|frame| frame.address);
     cx.check_eq("it stops where a line begins", shown_pc, None);
     let name = "the kernel is its caller";
-    if cx.supports(Need::Lanes, name) {
+    if cx.supports(Need::DeviceBacktraces, name) {
         cx.check_eq(name, gdb.function_names()?, [CALLEE, KERNEL]);
         gdb.snapshot("after stepi", ["backtrace"])?;
     }
@@ -36,7 +36,7 @@ fn into_the_call(cx: &Cx) -> Result<()> {
 
 fn over_the_call(cx: &Cx) -> Result<()> {
     // The debugger must unwind a device frame to know that it has entered a call.
-    cx.require(Need::Lanes)?;
+    cx.require(Need::DeviceBacktraces)?;
     let mut gdb = cx.debug()?;
     let stop = step_off_the_line(cx, &mut gdb, "nexti")?;
     gdb.check_at("it reaches the next line", &stop, "the next line")?;

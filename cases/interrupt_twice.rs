@@ -16,11 +16,11 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.block("define interrupt-twice", &["interrupt", "interrupt"])?;
     gdb.in_background("continue")?;
     let wave = the_wave(&mut gdb)?;
-    cx.check_eq("it is listed as running", wave.frame, None);
-    gdb.given(Need::Lanes)
-        .check("the wave runs", "info lanes", r"\A.*\n\* 0 +R .*\n\z")?;
-    gdb.given(Need::Lanes)
-        .snapshot("before the requests", ["info lanes"])?;
+    cx.check("it is listed as running", wave.is_running());
+    if cx.supports(Need::Lanes, "the wave runs") {
+        gdb.check("the wave runs", "info lanes", r"\A.*\n\* 0 +R .*\n\z")?;
+        gdb.snapshot("before the requests", ["info lanes"])?;
+    }
 
     gdb.check(
         "the requests draw no complaint",
@@ -28,11 +28,8 @@ fn run(cx: &Cx) -> Result<()> {
         r"\A\s*\z",
     )?;
     let stop = gdb.wait_for_stop()?;
-    cx.check_eq(
-        "the wave stops",
-        (stop.reason, stop.thread),
-        (StopReason::Stopped, Some(wave.id)),
-    );
+    cx.check_eq("a stop is reported", stop.reason, StopReason::Stopped);
+    cx.check_eq("the wave stops", stop.thread, Some(wave.id));
     // A second report would be taken for this stop.
     let next = gdb.run_to(gpu_marker("spinning"))?;
     cx.check_eq("it stops once, and can go on", next.thread, Some(wave.id));

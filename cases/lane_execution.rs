@@ -1,14 +1,16 @@
 //! Stepping follows the selected lane through branches, and conditions are tried on each lane.
 //!
-//! Of `lane-execution.exp` it leaves out the stops on braces, and it lets a step return to the
-//! `if` or the call that it has just left. Both depend on the compiler.
+//! Of `lane-execution.exp` it leaves out the stops on braces, and it lets a step return to the `if`
+//! or the call that it has just left. Both depend on the compiler.
 
 use gdbcases::LaneFilter::{Active, Inactive};
-use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Stop, gpu_marker};
+use gdbcases::{Case, Cx, Frame, Need, Required, Result, gpu_marker};
+
+use super::lane_walk::{Walk, statements};
 
 pub const CASE: Case = Case::new("lane-execution", run)
     .summary("step and next across divergence, inactive lanes, and conditions on lanes")
-    .needs(&[Need::Lanes, Need::Unoptimized])
+    .needs(&[Need::Lanes, Need::DeviceVariables])
     .independent_variants(9);
 
 /// The markers of the lines on which a lane stops, in order.
@@ -32,8 +34,6 @@ const EVEN_PATH: Path = &[
     "second test", "even 3",
     "third test", "everybody", "end",
 ];
-const NO_LANES_PATH: Path = &["nobody"];
-const MOST_STEPS: usize = 40;
 
 fn run(cx: &Cx) -> Result<()> {
     for (command, lane, path) in [
@@ -61,7 +61,7 @@ fn follow(cx: &Cx, command: &str, lane: u32, path: Path) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to(gpu_marker("start"))?;
     gdb.select_lane(lane)?;
-    let walk = walk_to_the_end(&mut gdb, command)?;
+    let walk = Walk::to_the_end(&mut gdb, command)?;
 
     cx.check_eq(
         "the lane runs its own branches alone",
@@ -96,7 +96,7 @@ fn follow_the_wave(cx: &Cx) -> Result<()> {
     gdb.run_to(gpu_marker("start"))?;
     gdb.select_lane(5)?;
     gdb.quietly("maint set lane-divergence-support off")?;
-    let walk = walk_to_the_end(&mut gdb, "next")?;
+    let walk = Walk::to_the_end(&mut gdb, "next")?;
     for line in ["odd 1", "even 1"] {
         cx.check_that(format!("next stops at {line}"), &walk.stops, |stops| {
             stops.contains(&line)
@@ -117,16 +117,16 @@ fn in_a_call(cx: &Cx) -> Result<()> {
     cx.check("an inactive lane is flagged", gdb.select_lane(2)?.inactive);
     cx.check("an active lane is not", !gdb.select_lane(3)?.inactive);
 
-    let mut calls = String::new();
-    for frame in gdb.backtrace()? {
-        calls += &format!("{}\n", frame.call());
-    }
+    let frames = gdb.backtrace()?;
     cx.snapshot("backtrace", &gdb.last_transcript());
-    cx.check_match(
+    let mut calls = Vec::from_iter(frames.iter().map(Frame::call));
+    let outermost = calls.pop().unwrap_or_default();
+    cx.check_eq(
         "the backtrace is the lane's",
-        &calls,
-        r"\Ainner \(value=8\)\nouter \(value=8\)\nbranch \(item=3\)\nkernel \(.*\)\n\z",
+        calls,
+        ["inner (value=8)", "outer (value=8)", "branch (item=3)"],
     );
+    cx.check_match("it ends in the kernel", &outermost, r"^kernel \(");
     Ok(())
 }
 
@@ -137,10 +137,11 @@ fn from_inactive_lane(cx: &Cx, place: &str, lane: u32, its_branch: &str) -> Resu
     gdb.run_to(gpu_marker(place))?;
     let focus = gdb.select_lane(lane)?;
     let frame = focus.frame.required("the lane's frame")?;
+    cx.check("it is inactive", focus.inactive);
     cx.check_eq(
-        "it is inactive, and shows the wave's line",
-        (focus.inactive, frame.line),
-        (true, Some(gdb.line_of(place)?)),
+        "it shows the wave's line",
+        frame.line,
+        Some(gdb.line_of(place)?),
     );
     let has_had_its_turn = gdb.print_int("value")? != i128::from(lane);
     let next_line = if has_had_its_turn {
@@ -178,76 +179,9 @@ fn conditions(cx: &Cx) -> Result<()> {
     let name = "$_lane in a condition";
     if cx.supports(Need::RocgdbWording, name) {
         let stop = gdb.run_to_if(gpu_marker("end"), "$_lane > 0 && $_lane != 9")?;
-        let mut lanes = Vec::from_iter(1..9);
-        lanes.extend(10..32);
-        cx.check_lanes(name, &stop, lanes);
+        cx.check_lanes(name, &stop, (1..9).chain(10..32));
     }
     gdb.continue_to_exit()
-}
-
-/// Where a series of steps stopped. Lines without a marker are passed over.
-#[derive(Default)]
-struct Walk {
-    stops: Vec<&'static str>,
-    /// Each set of lanes that was seen active in an odd or an even branch, or in its calls.
-    active_in_branches: Vec<Vec<u32>>,
-}
-
-fn walk_to_the_end(gdb: &mut Debugger, command: &str) -> Result<Walk> {
-    let mut walk = Walk::default();
-    // The `if` and the calls that the lane is inside, to which a step may return.
-    let mut enclosing = Vec::new();
-    for _ in 0..MOST_STEPS {
-        let stop = gdb.resume(command)?;
-        let Some(line) = marker_at(gdb, &stop)? else {
-            continue;
-        };
-        if enclosing.contains(&line) {
-            continue;
-        }
-        if is_a_test(line) {
-            enclosing = vec![line];
-        } else if line == "odd call" || line == "in outer" {
-            enclosing.push(line);
-        }
-        walk.stops.push(line);
-        if is_in_a_branch(line) {
-            walk.active_in_branches.push(gdb.lane_numbers(Active)?);
-            walk.active_in_branches.dedup();
-        }
-        if line == "end" {
-            break;
-        }
-    }
-    Ok(walk)
-}
-
-fn marker_at(gdb: &Debugger, stop: &Stop) -> Result<Option<&'static str>> {
-    for marker in [ODD_PATH_INTO_CALLS, EVEN_PATH, NO_LANES_PATH].concat() {
-        if stop.line == Some(gdb.line_of(marker)?) {
-            return Ok(Some(marker));
-        }
-    }
-    Ok(None)
-}
-
-/// The lines without the tests and without repeats. All compilers agree on these.
-fn statements(lines: &[&'static str]) -> Vec<&'static str> {
-    let mut statements = Vec::new();
-    for &line in lines {
-        if !is_a_test(line) && !statements.contains(&line) {
-            statements.push(line);
-        }
-    }
-    statements
-}
-
-fn is_a_test(line: &str) -> bool {
-    line.ends_with(" test")
-}
-
-fn is_in_a_branch(line: &str) -> bool {
-    !is_a_test(line) && line != "everybody" && line != "end"
 }
 
 /// The lanes that are odd if `lane` is odd, and even if it is even.

@@ -26,7 +26,7 @@ fn run(cx: &Cx) -> Result<()> {
     cx.check_signal("the store faults", &stop, "SIGBUS");
     cx.check("a wave is selected", gdb.is_on_wave()?);
     cx.check_stop("it is in the kernel", &stop, "overreach");
-    if cx.supports(Need::Lanes, "the store in range") {
+    if cx.supports(Need::DeviceGlobals, "the store in range") {
         gdb.check_int("the store in range was kept", "bytes_kept", 1)?;
         let dialogue = stop.without_place() + &gdb.last_transcript();
         cx.snapshot_once_recorded("at the fault", &dialogue);
@@ -48,8 +48,7 @@ fn the_store_is_lost(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let stop = gdb.resume("continue")?;
     cx.check_signal("the kernel aborts", &stop, "SIGABRT");
     let message = r"Device-side assertion `bytes\[beyond\] == 'b'' failed\.";
-    cx.check_match("it misses its byte", &gdb.program_output()?, message);
-    Ok(())
+    gdb.check_output("it misses its byte", message)
 }
 
 fn turn_reporting_on(cx: &Cx, gdb: &mut Debugger) -> Result<()> {

@@ -36,6 +36,7 @@ mod interrupt_twice;
 mod kernel_exit;
 mod lane_execution;
 mod lane_info;
+mod lane_walk;
 mod lds_exception;
 mod line_breakpoint_in_kernel;
 mod maint_print_registers;
