@@ -2,9 +2,7 @@
 //!
 //! Its kernel has 512 words to do, where that of ROCgdb's test has a million.
 
-use gdbcases::{
-    Case, Cx, Need, Program, Result, Table, gpu_function, gpu_marker,
-};
+use gdbcases::{Case, Cx, Need, Program, Result, Table, gpu_function, gpu_marker};
 
 use super::common::check_agent_is_starred;
 

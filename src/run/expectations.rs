@@ -11,7 +11,7 @@ use crate::job::Settings;
 use crate::machine::target::Target;
 use crate::results::check::{Check, Verdict};
 use crate::results::format::{CaseResult, RunResults, Status};
-use crate::results::test_id::{GPU_FOLDER, TestId};
+use crate::results::test_id::TestId;
 use crate::results::toolchain::Toolchain;
 use crate::sys::command_error::{CommandResult, refuse};
 use crate::sys::console::say;
@@ -113,7 +113,7 @@ pub(super) fn warnings(
     for (entry, reach) in entries.iter().zip(reach) {
         let complaint = match reach.names_a_test {
             true => names_no_check(entry, &reach),
-            false => names_no_test(entry, &known),
+            false => names_no_test(entry, &known, results),
         };
         if let Some(complaint) = complaint {
             warnings.push(format!("{}: {complaint}", entry.site));
@@ -137,21 +137,24 @@ fn known_tests(config: &RunConfig, results: &RunResults) -> Vec<TestId> {
     known
 }
 
-fn names_no_test(entry: &ExpectationEntry, known: &[TestId]) -> Option<String> {
+fn names_no_test(
+    entry: &ExpectationEntry,
+    known: &[TestId],
+    results: &RunResults,
+) -> Option<String> {
     let glob = entry.case.as_str();
-    let mut cases = known.iter().filter(|id| id.is_case());
-    if let Some(port) = cases.find(|id| entry.case.matches(&id.script())) {
+    // The entry may be meant for the file, so this is worth saying only when the case is red.
+    let mut failed = results.with_status(Status::Failed).map(|case| &case.id);
+    if let Some(port) = failed.find(|id| id.is_case() && entry.case.matches(&id.script())) {
         let name = port.as_str();
         return Some(format!(
             "{glob:?} means DejaGnu's file; the case is {name:?}"
         ));
     }
-    // Reports spell a case as a file of this folder, so such a name may be a mistyped case.
-    let may_be_a_case = glob.starts_with(GPU_FOLDER) && !glob.contains('@');
     let has_folder_or_glob = glob.contains(['/', '*']);
     let looks_like_a_file = has_folder_or_glob && glob.contains(['/', '.', '@']);
     let are_files_unknown = known.iter().all(TestId::is_case);
-    if looks_like_a_file && are_files_unknown && !may_be_a_case {
+    if looks_like_a_file && are_files_unknown {
         return None;
     }
     Some(format!("no case matches {glob:?}"))

@@ -154,8 +154,7 @@ fn entries_that_name_nothing_are_reported() {
     ];
     lab.write("expectations.toml", &entries.concat());
     let text = lab.run("--tests a-pass", 0);
-    assert_contains(&text, r#"means DejaGnu's file; the case is "a-pass""#);
-    assert_contains(&text, r#"no case matches "gdb.rocm/a-pas.exp""#);
+    assert_lacks(&text, "gdb.rocm/a-pas");
     assert_contains(&text, r#"no case matches "a-pas.exp""#);
     assert_lacks(&text, "z-pass");
     assert_lacks(&text, "break.exp");
