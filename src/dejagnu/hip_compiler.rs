@@ -8,11 +8,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use super::cached_build::{CompilerCall, is_probe, lasting_copy};
 use super::requests::RequestPipes;
 use crate::compile::Builder;
 use crate::compile::program::Program;
 use crate::results::event::CaseEvent;
-use crate::sys::cache::{BuildJob, stamp};
 use crate::sys::environment::Environment;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
@@ -21,11 +21,6 @@ use crate::sys::text::{quote, re};
 /// Comes before the reason why a simulated target cannot build a program.
 pub(super) const CANNOT_BUILD: &str = "this target cannot build it: ";
 const MESSAGES: &str = "compiler-messages";
-
-/// Flags whose value is the next word.
-const FLAGS_WITH_VALUE: [&str; 10] = [
-    "-x", "-I", "-D", "-U", "-L", "-include", "-isystem", "-mllvm", "-Xlinker", "-Xclang",
-];
 
 /// The script that stands in for `compiler`.
 pub(super) fn stand_in(compiler: &Path, requests: &RequestPipes, folder: &Path) -> String {
@@ -45,49 +40,6 @@ pub(super) fn stand_in(compiler: &Path, requests: &RequestPipes, folder: &Path) 
     )
 }
 
-/// One command line of the compiler.
-#[derive(Debug, Default, PartialEq)]
-struct CompilerCall {
-    compiler: PathBuf,
-    /// All but the compiler, `-o` and its value.
-    arguments: Vec<String>,
-    /// Those that are no input, each joined to its value.
-    flags: Vec<String>,
-    inputs: Vec<PathBuf>,
-    output: Option<PathBuf>,
-}
-
-impl CompilerCall {
-    fn parse(words: &str) -> Self {
-        let mut words = words.split_terminator('\0');
-        let mut call = Self {
-            compiler: words.next().unwrap_or_default().into(),
-            ..Self::default()
-        };
-        while let Some(word) = words.next() {
-            if word == "-o" {
-                call.output = words.next().map(PathBuf::from);
-                continue;
-            }
-            call.arguments.push(word.into());
-            if FLAGS_WITH_VALUE.contains(&word) {
-                let value = words.next().unwrap_or_default();
-                call.arguments.push(value.into());
-                call.flags.push(format!("{word}{value}"));
-            } else if word.starts_with('-') {
-                call.flags.push(word.into());
-            } else {
-                call.inputs.push(word.into());
-            }
-        }
-        call
-    }
-
-    fn has(&self, flag: &str) -> bool {
-        self.flags.iter().any(|given| given == flag)
-    }
-}
-
 /// Unlinks an older output, which may be running or have other names. A folder, or `/dev/null`, stays.
 fn make_way_for(output: &Path) -> Result<()> {
     // `/dev/stdout` is a link, which can lead to a plain file.
@@ -101,8 +53,10 @@ fn make_way_for(output: &Path) -> Result<()> {
 enum BuildAnswer {
     /// The script is to run the real compiler.
     Declined,
-    /// Any message fails a build in GDB's testsuite, so messages are kept with the file.
-    Made { messages: String, cached: bool },
+    Made {
+        messages: String,
+        cached: bool,
+    },
     /// A simulated target has noted a source, and will build it at the link.
     Promised,
 }
@@ -116,15 +70,15 @@ struct PromisedObject {
 
 pub(super) struct HipCompiler<'a> {
     builder: Builder<'a>,
-    /// The job's working folder.
-    folder: &'a Path,
+    /// Where `runtest` works.
+    folder: PathBuf,
     /// A simulated target builds whole programs, so it does nothing until the link. These are the
     /// object files that it has promised.
     promised: Option<HashMap<PathBuf, PromisedObject>>,
 }
 
 impl<'a> HipCompiler<'a> {
-    pub fn real(builder: Builder<'a>, folder: &'a Path) -> Self {
+    pub fn real(builder: Builder<'a>, folder: PathBuf) -> Self {
         Self {
             builder,
             folder,
@@ -132,7 +86,7 @@ impl<'a> HipCompiler<'a> {
         }
     }
 
-    pub fn simulated(builder: Builder<'a>, folder: &'a Path) -> Self {
+    pub fn simulated(builder: Builder<'a>, folder: PathBuf) -> Self {
         Self {
             promised: Some(HashMap::new()),
             ..Self::real(builder, folder)
@@ -149,7 +103,7 @@ impl<'a> HipCompiler<'a> {
         let built = if self.promised.is_some() {
             self.simulate(&call, &process)
         } else {
-            self.compile_object(&call, &process)
+            self.build_through_cache(&call, &process)
         };
         let (answer, messages) = match built {
             Ok(BuildAnswer::Declined) => return Ok(("declined", None)),
@@ -176,60 +130,24 @@ impl<'a> HipCompiler<'a> {
         Ok((answer, event))
     }
 
-    /// Caches the slow step, from one source of the testsuite to one object file.
-    fn compile_object(&self, call: &CompilerCall, process: &Path) -> Result<BuildAnswer> {
-        let ([source], Some(output)) = (&call.inputs[..], &call.output) else {
+    fn build_through_cache(&self, call: &CompilerCall, process: &Path) -> Result<BuildAnswer> {
+        let Some(output) = call
+            .output
+            .as_ref()
+            .filter(|_| call.is_cacheable(&self.folder))
+        else {
             return Ok(BuildAnswer::Declined);
         };
-        // These write other files too, or depend on the folder that the compiler runs in.
-        let is_uncacheable = re!(
-            r"^(-[EMS]|-gsplit-dwarf|--?save-temps|-f.*(coverage|prefix-map)|-(I|include|isystem)[^/])"
-        );
-        let is_cacheable = call.has("-c")
-            && output.is_absolute()
-            && source.is_absolute()
-            && !source.starts_with(self.folder)
-            && source
-                .extension()
-                .is_some_and(|end| end == "cpp" || end == "hip" || end == "cc" || end == "c")
-            && !call.flags.iter().any(|flag| is_uncacheable.is_match(flag));
-        if !is_cacheable {
+        // The real compiler then says what is wrong, with the test's own paths.
+        let Ok(built) = call.build(&self.builder, &environment_of(process)?, &self.folder) else {
             return Ok(BuildAnswer::Declined);
-        }
-
-        let environment = environment_of(process)?;
-        let steers_compiler = re!(r"^(HIP|HCC|ROCM|CCC_|C(PLUS_INCLUDE_|_INCLUDE_)?PATH$)");
-        let mut steering = environment.0.clone();
-        steering.retain(|name, _| steers_compiler.is_match(name));
-        let Builder {
-            cache, compiler, ..
-        } = self.builder;
-        let stamp = stamp(&call.compiler).cannot_at("read", &call.compiler)?;
-        let key = format!(
-            "{}\0{stamp}\0{:?}\0{steering:?}\0{:?}",
-            compiler.identity, compiler.architectures, call.arguments
-        );
-        let entry = cache.entry("object", &key, |job| {
-            files::create_folder(&job.output)?;
-            let depfile = job.scratch.join("object.d");
-            let mut command = environment.command(&call.compiler);
-            command.args(&call.arguments).env("TMPDIR", &job.scratch);
-            command.args(["-MD", "-MF"]).arg(&depfile);
-            command.arg("-o").arg(job.output.join("object.o"));
-            let result = command.output().cannot_at("run", &call.compiler)?;
-            let messages = [result.stdout, result.stderr].concat();
-            if !result.status.success() {
-                return Err(job.failure(String::from_utf8_lossy(&messages).into()));
-            }
-            job.dependencies.insert(source.clone());
-            job.depend_on_listed(&depfile)?;
-            files::replace(&job.output.join(MESSAGES), messages)
-        })?;
+        };
         make_way_for(output)?;
-        fs::copy(entry.path.join("object.o"), output).cannot_at("write", output)?;
-        let messages = files::read_text(&entry.path.join(MESSAGES))?;
-        let cached = entry.log.is_none();
-        Ok(BuildAnswer::Made { messages, cached })
+        fs::copy(built.file, output).cannot_at("write", output)?;
+        Ok(BuildAnswer::Made {
+            messages: built.messages,
+            cached: built.was_cached,
+        })
     }
 
     fn simulate(&mut self, call: &CompilerCall, process: &Path) -> Result<BuildAnswer> {
@@ -282,9 +200,11 @@ impl<'a> HipCompiler<'a> {
                 let name = source.display();
                 return Err(Error::Unsupported(format!("it cannot link {name}")));
             }
-            // The testsuite's probes are written there, and only ask whether HIP works.
-            if source.starts_with(self.folder.join("temp")) {
-                program.sources.push(self.keep(source)?);
+            // A probe only asks whether HIP works, so its flags for debugging do not matter.
+            if is_probe(source, &self.folder) {
+                program
+                    .sources
+                    .push(lasting_copy(source, self.builder.cache)?);
             } else {
                 program.sources.push(source.clone());
                 program.debug_info &= flags
@@ -303,13 +223,6 @@ impl<'a> HipCompiler<'a> {
             return Err(Error::unexpected("a source file", link.arguments.join(" ")));
         }
         Ok(program)
-    }
-
-    /// A copy of a temporary source, at a path that is the same in every run.
-    fn keep(&self, source: &Path) -> Result<PathBuf> {
-        let text = files::read_text(source)?;
-        let write = |job: &mut BuildJob| files::replace(&job.output, &text);
-        Ok(self.builder.cache.entry("probe.cpp", &text, write)?.path)
     }
 }
 

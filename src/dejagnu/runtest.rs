@@ -2,8 +2,10 @@
 //! as they come, and meanwhile leases GPUs and builds HIP programs for it.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs::File;
 use std::os::fd::AsFd;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::rc::Rc;
 use std::time::Duration;
@@ -13,17 +15,16 @@ use super::hip_compiler::HipCompiler;
 use super::requests::{RequestPipes, RuntestRequest};
 use super::testsuite::names_hip_board;
 use super::transcript::{FileSubject, RuntestTranscript};
-use super::workspace::{PROBES_LINK, RuntestFolder};
+use super::working_folder::{TemporaryLinks, working_folder};
+use super::workspace::RuntestFolder;
 use crate::gdb::transport::MOST_OUTPUT;
-use crate::job::{JobContext, Settings, SharedLease};
+use crate::job::{JobContext, SharedLease};
 use crate::machine::need::{Gpus, Need};
-use crate::machine::target::Device;
+use crate::machine::target::{Device, DevicePool, Target};
 use crate::results::check::{Check, Verdict};
 use crate::results::event::{CaseEvent, RUNTEST_LOG, Speaker};
-use crate::results::test_id::GPU_FOLDER;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
-use crate::sys::limits::ReadMode;
 use crate::sys::sanitizer::SanitizerReports;
 use crate::sys::system::{self, Watched};
 use crate::sys::text::{command_line, re};
@@ -32,25 +33,42 @@ use crate::sys::text::{command_line, re};
 const LOOK_AGAIN: Duration = Duration::from_millis(200);
 const COMPLAINTS_FILE: &str = "runtest.err";
 
-/// Keeps a file that needs one GPU to those that are like the first. The testsuite asks what the
-/// GPU can do, and builds for it, before it has been leased one.
-pub(crate) fn narrow_pool(settings: &mut Settings, gpus: Gpus) {
-    let devices = &mut settings.target.pool.devices;
-    if let (Gpus::Exactly(1), Some(first)) = (gpus, devices.first().cloned()) {
-        devices.retain(|device| {
-            device.architecture == first.architecture && device.features == first.features
-        });
+/// What a file that asks for `gpus` is leased from `pool`. Its gates ask about every GPU, and it
+/// builds for them before it has a lease, so one GPU will do only if it can stand for all.
+pub(crate) fn gpus_on(pool: &DevicePool, gpus: Gpus) -> Gpus {
+    let is_like_next = |pair: &[Device]| {
+        pair[0].architecture == pair[1].architecture && pair[0].features == pair[1].features
+    };
+    let is_uniform = pool.devices.windows(2).all(is_like_next);
+    match gpus {
+        Gpus::Exactly(1) if !is_uniform => Gpus::UpTo(usize::MAX),
+        _ => gpus,
     }
+}
+
+/// The caller's variables that a file gets besides the target's. `test_rocgdb.py` passes on all
+/// but `ROCM_PATH`, and the lease has taken the place of those that choose GPUs.
+pub(crate) fn callers_variables(target: &Target) -> impl Iterator<Item = (String, String)> {
+    let pool = &target.pool;
+    let as_text = |(name, value): (OsString, OsString)| {
+        Some((name.into_string().ok()?, value.into_string().ok()?))
+    };
+    std::env::vars_os().filter_map(as_text).filter(|(name, _)| {
+        target.environment.get(name).is_none()
+            && name != "ROCM_PATH"
+            && *name != pool.variable
+            && !pool.obeyed_variables.contains(name)
+    })
 }
 
 pub(crate) fn run_file(script: &ExpFile, gpus: Gpus, context: &JobContext) {
     system::allow_cores();
-    let outcome = match context.settings.unmet(Need::RocgdbWording) {
-        Some(reason) if gpus != Gpus::None => Err(Error::Unsupported(reason)),
-        _ => RunningFile::start(script, gpus, context).and_then(RunningFile::follow),
+    let settings = &context.settings;
+    let runs_hip = gpus != Gpus::None && !settings.backend().is_simulated();
+    let outcome = match settings.unmet(Need::AmdIsa).filter(|_| runs_hip) {
+        Some(reason) => Err(Error::Unsupported(reason)),
+        None => RunningFile::start(script, gpus, context).and_then(RunningFile::follow),
     };
-    // The shared folder is removed when the run ends, which would leave this link dangling.
-    let _ = std::fs::remove_file(context.folder.join(PROBES_LINK));
     let name = "runtest finishes".into();
     let check = match outcome {
         Ok(()) => return,
@@ -75,13 +93,20 @@ struct RunningFile<'a> {
     lease: Option<Rc<SharedLease>>,
     /// Those of the library's locks that the file holds, by name.
     locks: HashMap<String, File>,
+    _links: TemporaryLinks,
 }
 
 impl<'a> RunningFile<'a> {
     fn start(script: &'a ExpFile, gpus: Gpus, context: &'a JobContext) -> Result<Self> {
         let settings = &context.settings;
         let requests = RequestPipes::new()?;
-        let mut command = command(script, gpus, context, &requests)?;
+        let mut links = TemporaryLinks::default();
+        let debugger = &settings.target.debugger.program;
+        let folder = working_folder(debugger, &context.folder, &mut links)?;
+        let mut command = command(script, gpus, context, &folder, &requests, &mut links)?;
+        if script.sets_watchpoints {
+            context.gpus.reserve_watch_registers();
+        }
         context
             .log
             .say(Speaker::Driver, &format!("{}\n", command_line(&command)));
@@ -91,8 +116,7 @@ impl<'a> RunningFile<'a> {
         command.stderr(File::create(&complaints).cannot_at("write", &complaints)?);
 
         // The board `hip` turns gdb.rocm off on purpose, and many host tests do not build for it.
-        let is_gpu_file = script.path.starts_with(&format!("{GPU_FOLDER}/"));
-        let subject = if !is_gpu_file || names_hip_board(&script.flags) {
+        let subject = if !script.is_in_gpu_folder() || names_hip_board(&script.flags) {
             FileSubject::Host
         } else if settings.target.pool.devices.is_empty() {
             FileSubject::AbsentGpu
@@ -100,16 +124,17 @@ impl<'a> RunningFile<'a> {
             FileSubject::Gpu
         };
         let compiler = if settings.backend().is_simulated() {
-            HipCompiler::simulated(settings.builder(), &context.folder)
+            HipCompiler::simulated(settings.builder(), folder.clone())
         } else {
-            HipCompiler::real(settings.builder(), &context.folder)
+            HipCompiler::real(settings.builder(), folder.clone())
         };
         Ok(Self {
             script,
             locks: HashMap::new(),
             context,
             process: command.spawn().cannot("start runtest")?,
-            transcript: RuntestTranscript::new(script, subject, &context.folder),
+            transcript: RuntestTranscript::new(script, subject, &folder, &context.folder),
+            _links: links,
             requests,
             compiler,
             lease: None,
@@ -269,25 +294,22 @@ fn command(
     script: &ExpFile,
     gpus: Gpus,
     context: &JobContext,
+    folder: &Path,
     requests: &RequestPipes,
+    links: &mut TemporaryLinks,
 ) -> Result<Command> {
     let settings = &context.settings;
     let target = &settings.target;
     let devices = devices_like_its_own(&target.pool.devices, gpus);
-    let mut workspace = RuntestFolder::new(
-        script,
-        &context.folder,
-        context.environment_on(devices),
-        requests,
-    );
+    let mut environment = context.environment_on(devices);
+    for (name, value) in callers_variables(target) {
+        environment.0.entry(name).or_insert(value);
+    }
+    let mut workspace = RuntestFolder::new(script, folder, environment, requests);
     workspace.set_reply_limit(settings.limits.scale(settings.limits.reply));
     workspace.set_compile_flags(&settings.compile_flags);
-    workspace.share_probes(&format!("{}-gpus", devices.len()))?;
-    match settings.read_mode {
-        ReadMode::Normal => {}
-        ReadMode::OneByte => workspace.disturb_reads(&[], &settings.cache)?,
-        ReadMode::Delayed => workspace.disturb_reads(&["-DREADMORE"], &settings.cache)?,
-    }
+    workspace.share_probes(&format!("{}-gpus", devices.len()), links)?;
+    workspace.disturb_reads(settings.read_mode, &settings.cache)?;
     let poses_as_rocm = gpus != Gpus::None && settings.backend().is_simulated();
     if let Some(script) = settings
         .aids
@@ -304,5 +326,5 @@ fn command(
     if gpus != Gpus::None {
         workspace.ask_for_gpus(target, requests)?;
     }
-    workspace.finish()
+    workspace.finish(&context.folder)
 }

@@ -3,7 +3,7 @@
 use crate::results::check::Verdict;
 
 /// The variation of a run that names no board.
-const PLAIN_VARIATION: &str = "unix";
+pub(crate) const PLAIN_VARIATION: &str = "unix";
 
 /// What a line of a summary reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +44,7 @@ impl SummaryLabel {
 
 /// The kinds of line that say something about a run.
 #[derive(Debug, PartialEq)]
-pub(super) enum SummaryLine<'a> {
+pub(crate) enum SummaryLine<'a> {
     /// The banner that a run starts with.
     Start,
     /// An entry of the schedule of variations. Free text later in the file can look the same.

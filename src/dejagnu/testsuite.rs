@@ -1,10 +1,13 @@
 //! Which files a testsuite has, and what each needs.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::exp_file::ExpFile;
 use crate::machine::need::Gpus;
-use crate::results::test_id::GPU_FOLDER;
+use crate::results::toolchain::Toolchain;
 use crate::sys::error::{Error, IoContext, Result};
+use crate::sys::files;
 use crate::sys::text::re;
 
 /// GDB's `gdb/testsuite`. It is only ever read.
@@ -47,6 +50,62 @@ impl Testsuite {
         scripts.sort();
         Ok(Self { root, scripts })
     }
+
+    /// The texts of `script` and of the files beside it that it uses, by name. One that cannot be
+    /// read is empty here, and fails its test.
+    fn files_of(&self, script: &str) -> BTreeMap<String, String> {
+        let (folder, name) = script.split_once('/').unwrap_or(("", script));
+        let folder = self.root.join(folder);
+        let stem = name.trim_end_matches(".exp");
+        let mut others = names_in(&folder).unwrap_or_default();
+        others.retain(|other| !other.ends_with(".exp") && folder.join(other).is_file());
+        let mut used = BTreeMap::new();
+        let mut unread = vec![name.to_owned()];
+        while let Some(name) = unread.pop() {
+            let text = files::read_text(&folder.join(&name)).unwrap_or_default();
+            unread.extend(others.extract_if(.., |other| is_used(other, stem, &text)));
+            used.insert(name, text);
+        }
+        used
+    }
+
+    /// How to run `script`, and the GPUs that it is leased. `flags` are those for `runtest`.
+    pub fn file(
+        &self,
+        script: &str,
+        toolchain: Toolchain,
+        flags: &[String],
+        architectures: &[String],
+    ) -> (ExpFile, Gpus) {
+        let mut file = ExpFile {
+            testsuite: self.root.clone(),
+            path: script.into(),
+            toolchain,
+            flags: flags.into(),
+            architectures: architectures.into(),
+            sets_watchpoints: false,
+            shared_probes: None,
+            shared_locks: None,
+        };
+        if !file.is_in_gpu_folder() && !names_hip_board(flags) {
+            return (file, Gpus::None);
+        }
+        let mut texts = self.files_of(script);
+        // What a shared header offers, not every program that includes it uses.
+        texts.retain(|name, _| !name.ends_with(".h"));
+        let text: String = texts.into_values().collect();
+        let watches = re!(r#"(?m)^[^#\n]*["\s{-][ra]?watch\b"#);
+        file.sets_watchpoints = script.contains("watch") || watches.is_match(&text);
+        (file, gpus_for(script, &text))
+    }
+}
+
+/// Whether `text`, of the test `stem`, uses the file `name`. `standard_testfile` gives a test the
+/// sources of its own name, and takes `-other.c` for `STEM-other.c`.
+fn is_used(name: &str, stem: &str, text: &str) -> bool {
+    let is_own =
+        |rest: &str| rest.starts_with('.') || (rest.starts_with('-') && text.contains(rest));
+    text.contains(name) || name.strip_prefix(stem).is_some_and(is_own)
 }
 
 fn names_in(folder: &Path) -> Result<Vec<String>> {
@@ -70,35 +129,39 @@ pub(crate) fn check_path(path: &Path) -> Result<()> {
     }
 }
 
-/// Whether `runtest`'s flags name ROCgdb's board `hip`, which runs host tests on a GPU.
-pub(super) fn names_hip_board(flags: &[String]) -> bool {
+/// The boards that `runtest`'s flags name, as they are written there.
+fn named_board(flags: &[String]) -> Option<&str> {
     let mut words = flags.iter();
-    let mut boards = "";
+    let mut boards = None;
     while let Some(word) = words.next() {
-        // It takes the start of an option's name, and the last value.
+        // runtest takes the start of an option's name, and the last value.
         if re!("^--?target_bo").is_match(word) {
             boards = match word.split_once('=') {
-                Some((_, value)) => value,
-                None => words.next().map_or("", String::as_str),
+                Some((_, value)) => Some(value),
+                None => words.next().map(String::as_str),
             };
         }
     }
-    re!(r"(^|[\s{,])hip($|[\s/{},])").is_match(boards)
+    boards
 }
 
-/// What `script` is leased. Its name and `runtest`'s flags are all that say so.
-pub(crate) fn gpus_for(script: &str, flags: &[String]) -> Gpus {
-    let Some((GPU_FOLDER, name)) = script.split_once('/') else {
-        return if names_hip_board(flags) {
-            Gpus::Exactly(1)
-        } else {
-            Gpus::None
-        };
-    };
-    if name.contains("spurious-waves") {
-        // These fill a GPU and depend on when the next waves start.
+/// Whether `runtest`'s flags name ROCgdb's board `hip`, which runs host tests on a GPU.
+pub(super) fn names_hip_board(flags: &[String]) -> bool {
+    named_board(flags).is_some_and(|boards| re!(r"(^|[\s{,])hip($|[\s/{},])").is_match(boards))
+}
+
+/// What a GPU test is leased. `text` is that of the script and its programs.
+fn gpus_for(script: &str, text: &str) -> Gpus {
+    let name = script.to_lowercase();
+    let picks_a_gpu =
+        re!(r#"(?m)^[^#\n]*(set(env| env| ::env)\w*[\s("]+\w+_VISIBLE_DEVICES|_VISIBLE_DEVICES=)"#)
+            .is_match(text);
+    let counts_gpus = re!(r"hipGetDeviceCount|omp_get_num_devices").is_match(text);
+    // A GPU that a file picks may be outside this run's pool. The tests of spurious waves fill a
+    // GPU, and depend on when the next waves start.
+    if picks_a_gpu || name.contains("spurious-waves") {
         Gpus::Machine
-    } else if name.to_lowercase().starts_with("multi-gpu") || name.contains("multi-grid") {
+    } else if counts_gpus || re!("/multi-(inferior-)?gpu|multi-grid").is_match(&name) {
         Gpus::UpTo(usize::MAX)
     } else {
         Gpus::Exactly(1)
@@ -109,18 +172,53 @@ pub(crate) fn gpus_for(script: &str, flags: &[String]) -> Gpus {
 mod tests {
     use super::*;
 
+    fn testsuite(texts: &[(&str, &str)]) -> (tempfile::TempDir, Testsuite) {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in texts.iter().chain([&("lib/gdb.exp", "")]) {
+            files::replace(&folder.path().join(name), text).unwrap();
+        }
+        let testsuite = Testsuite::open(folder.path()).unwrap();
+        (folder, testsuite)
+    }
+
     #[test]
-    fn a_files_name_says_which_gpus_it_needs() {
-        let all = Gpus::UpTo(usize::MAX);
-        let cases = [
-            ("gdb.multi/multi-gpu.exp", Gpus::None),
-            ("gdb.rocm/multi-inferior-gpu.exp", Gpus::Exactly(1)),
-            ("gdb.rocm/multi-gpu-peer.exp", all),
-            ("gdb.rocm/coop-group-multi-grid-sync.exp", all),
-            ("gdb.rocm/step-schedlock-spurious-waves.exp", Gpus::Machine),
+    fn a_file_is_leased_what_it_and_its_programs_count_on() {
+        let (one, all) = (Gpus::Exactly(1), Gpus::UpTo(usize::MAX));
+        let scripts = [
+            ("gdb.multi/multi-gpu.exp", "", Gpus::None, false),
+            (
+                "gdb.rocm/plain.exp",
+                "# We watch it run.\nputs $env(ROCR_VISIBLE_DEVICES)",
+                one,
+                false,
+            ),
+            ("gdb.rocm/sets.exp", "gdb_test \"awatch x\"", one, true),
+            (
+                "gdb.rocm/counts.exp",
+                "standard_testfile -child.cpp",
+                all,
+                false,
+            ),
+            ("gdb.rocm/multi-inferior-gpu.exp", "", all, false),
+            ("gdb.rocm/coop-group-multi-grid-sync.exp", "", all, false),
+            (
+                "gdb.rocm/picks.exp",
+                "set env(ROCR_VISIBLE_DEVICES) 0",
+                Gpus::Machine,
+                false,
+            ),
+            ("gdb.rocm/step-spurious-waves.exp", "", Gpus::Machine, false),
         ];
-        for (script, gpus) in cases {
-            assert_eq!(gpus_for(script, &[]), gpus, "{script}");
+        let mut texts = scripts.map(|(script, text, ..)| (script, text)).to_vec();
+        texts.extend([
+            ("gdb.rocm/counts-child.cpp", "hipGetDeviceCount(&n);"),
+            ("gdb.rocm/plain.cpp", "#include \"utils.h\""),
+            ("gdb.rocm/utils.h", "hipGetDeviceCount(&n);"),
+        ]);
+        let (_folder, testsuite) = testsuite(&texts);
+        for (script, _, gpus, watches) in scripts {
+            let (file, leased) = testsuite.file(script, Toolchain::Gnu, &[], &[]);
+            assert_eq!((leased, file.sets_watchpoints), (gpus, watches), "{script}");
         }
     }
 }

@@ -11,7 +11,7 @@ use super::growing_file::GrowingFile;
 use super::hip_compiler::CANNOT_BUILD;
 use super::requests::RuntestNews;
 use super::skips;
-use super::summary::{SummaryLabel, SummaryLine, without_remark};
+use super::summary::{PLAIN_VARIATION, SummaryLabel, SummaryLine, without_remark};
 use super::workspace::PROBES_LINK;
 use crate::results::check::{Cause, Check, Failure, Verdict, title};
 use crate::results::event::{CaseEvent, LONGEST_SPEECH, RUNTEST_LOG};
@@ -51,6 +51,7 @@ pub(super) enum FileSubject {
 pub(super) struct RuntestTranscript {
     script: String,
     subject: FileSubject,
+    /// Where `runtest` works.
     folder: PathBuf,
     summary: GrowingFile,
     log: GrowingFile,
@@ -75,13 +76,14 @@ pub(super) struct RuntestTranscript {
 }
 
 impl RuntestTranscript {
-    pub fn new(script: &ExpFile, subject: FileSubject, folder: &Path) -> Self {
+    /// `runtest` works in `folder`, and writes its reports to `out`.
+    pub fn new(script: &ExpFile, subject: FileSubject, folder: &Path, out: &Path) -> Self {
         Self {
             script: script.path.clone(),
             subject,
             folder: folder.into(),
-            summary: GrowingFile::new(folder.join("gdb.sum")),
-            log: GrowingFile::new(folder.join(RUNTEST_LOG)),
+            summary: GrowingFile::new(out.join("gdb.sum")),
+            log: GrowingFile::new(out.join(RUNTEST_LOG)),
             has_ended: false,
             variations: 0,
             variation: None,
@@ -187,7 +189,13 @@ impl RuntestTranscript {
     fn read_line(&mut self, line: &str) {
         match SummaryLine::parse(line) {
             Some(SummaryLine::Scheduled) if self.variation.is_none() => self.variations += 1,
-            Some(SummaryLine::Variation(name)) => self.variation = Some(name.into()),
+            Some(SummaryLine::Variation(name)) => {
+                self.variation = Some(name.into());
+                if self.variations > 1 || name != PLAIN_VARIATION {
+                    self.pass_on_up_to(line);
+                    self.events.push(CaseEvent::Note(line.into()));
+                }
+            }
             Some(SummaryLine::End) => self.has_ended = true,
             Some(SummaryLine::Labelled(label, text)) if !self.has_ended => {
                 self.pass_on_up_to(line);

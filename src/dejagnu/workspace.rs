@@ -2,7 +2,6 @@
 //! our stand-ins for the tools that it runs.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -10,11 +9,13 @@ use std::time::Duration;
 use super::exp_file::ExpFile;
 use super::hip_compiler;
 use super::requests::RequestPipes;
+use super::working_folder::TemporaryLinks;
 use crate::machine::target::{DebuggerTool, Device, Target};
 use crate::sys::cache::Cache;
 use crate::sys::environment::Environment;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
+use crate::sys::limits::ReadMode;
 use crate::sys::text::quote;
 
 const HOOKS: &str = concat!(include_str!("hooks.tcl"), include_str!("aids.tcl"));
@@ -34,6 +35,8 @@ pub(super) struct RuntestFolder<'a> {
     script: &'a ExpFile,
     folder: &'a Path,
     environment: Environment,
+    /// The words of `--runtestflags` that `runtest` is given.
+    flags: Vec<String>,
     /// The variables of `site.exp`, which `--runtestflags` can override.
     variables: Vec<(&'static str, String)>,
 }
@@ -49,6 +52,7 @@ impl<'a> RuntestFolder<'a> {
             script,
             folder,
             environment,
+            flags: script.flags.clone(),
             variables: Vec::new(),
         };
         let triplet = match std::env::consts::ARCH {
@@ -73,6 +77,11 @@ impl<'a> RuntestFolder<'a> {
         workspace.set("GDB_LOCK_DIR", script.lock_folder(folder).display());
         workspace.set("tool", "gdb");
         workspace.set("enable_libctf", "yes");
+        if !script.architectures.is_empty() {
+            workspace
+                .environment
+                .set("HCC_AMDGPU_TARGET", script.architectures.join(","));
+        }
         let compilers = script.toolchain.compilers();
         workspace.set("CC_FOR_TARGET", compilers.c);
         workspace.set("CXX_FOR_TARGET", compilers.cxx);
@@ -109,15 +118,13 @@ impl<'a> RuntestFolder<'a> {
     }
 
     /// Shares the answers of the testsuite's probes with the jobs that give the same `circumstances`.
-    pub fn share_probes(&mut self, circumstances: &str) -> Result<()> {
+    pub fn share_probes(&mut self, circumstances: &str, links: &mut TemporaryLinks) -> Result<()> {
         let Some(all) = &self.script.shared_probes else {
             return Ok(());
         };
         let shared = all.join(format!("{}-{circumstances}", self.script.toolchain.name()));
         files::create_folder(&shared)?;
-        let link = self.folder.join(PROBES_LINK);
-        symlink(shared, &link).cannot_at("create", &link)?;
-        Ok(())
+        links.add(&shared, self.folder.join(PROBES_LINK))
     }
 
     /// Makes `runtest` ask for the GPU lease, and for each HIP build.
@@ -136,7 +143,9 @@ impl<'a> RuntestFolder<'a> {
             ),
         ];
         for (variable, name, real) in stand_ins {
-            let body = hip_compiler::stand_in(real, requests, self.folder);
+            let named = self.take_named_program(variable);
+            let body =
+                hip_compiler::stand_in(named.as_ref().unwrap_or(real), requests, self.folder);
             let tool = self.write_tool(name, &body)?;
             self.set(variable, tool.display());
         }
@@ -152,6 +161,19 @@ impl<'a> RuntestFolder<'a> {
         Ok(())
     }
 
+    /// Takes `VARIABLE=PROGRAM` out of the flags, where it would put our stand-in out of use.
+    fn take_named_program(&mut self, variable: &str) -> Option<PathBuf> {
+        let prefix = format!("{variable}=");
+        let named = self
+            .flags
+            .iter()
+            .rev()
+            .find_map(|flag| flag.strip_prefix(&prefix))?;
+        let program = self.environment.find(named)?;
+        self.flags.retain(|flag| !flag.starts_with(&prefix));
+        Some(program)
+    }
+
     /// Gives a simulated target what `lib/rocm.exp` looks for in a ROCm tree.
     pub fn pose_as_rocm(&mut self, debugger: &DebuggerTool, devices: &[Device]) -> Result<()> {
         let program = quote(&debugger.program);
@@ -164,7 +186,8 @@ impl<'a> RuntestFolder<'a> {
              exec {program} {} \"$@\"",
             arguments.join(" ")
         );
-        let tool = self.write_tool("gdb", &body)?;
+        // On the path, it would be found again by a wrapper that runs `gdb`.
+        let tool = self.write_tool("debugger/gdb", &body)?;
         self.set("GDB", tool.display());
 
         let list = |device: &Device| format!("echo {}\n", quote(&device.architecture));
@@ -179,7 +202,14 @@ impl<'a> RuntestFolder<'a> {
     }
 
     /// Runs `expect` with the testsuite's own `lib/read1.c` in place of `read`.
-    pub fn disturb_reads(&mut self, defines: &[&str], cache: &Cache) -> Result<()> {
+    pub fn disturb_reads(&mut self, mode: ReadMode, cache: &Cache) -> Result<()> {
+        let (variable, defines): (_, &[&str]) = match mode {
+            ReadMode::Normal => return Ok(()),
+            ReadMode::OneByte => ("READ1", &[]),
+            ReadMode::Delayed => ("READMORE", &["-DREADMORE"]),
+        };
+        // The Makefile sets it, and some tests then allow themselves more time.
+        self.environment.set(variable, "1");
         let source = self.script.testsuite.join("lib/read1.c");
         let compiler = self.script.toolchain.compilers().c;
         let key = format!("{source:?}{compiler}{defines:?}");
@@ -235,8 +265,8 @@ impl<'a> RuntestFolder<'a> {
         Ok(())
     }
 
-    /// Writes `site.exp`, and returns the command that reads it.
-    pub fn finish(mut self) -> Result<Command> {
+    /// Writes `site.exp`, and returns the command that reads it and writes its reports to `out`.
+    pub fn finish(mut self, out: &Path) -> Result<Command> {
         super::check_path(self.folder)?;
         self.write_pdtrace()?;
         self.replace_kill()?;
@@ -248,7 +278,8 @@ impl<'a> RuntestFolder<'a> {
         files::replace(&self.folder.join("site.exp"), site)?;
 
         let mut command = self.environment.command(find_runtest(&self.environment)?);
-        command.arg(&self.script.path).args(&self.script.flags);
+        command.arg(format!("--outdir={}", out.display()));
+        command.arg(&self.script.path).args(&self.flags);
         command.current_dir(self.folder);
         // The Makefile exports these.
         command.env("rootme", self.folder).env("EXEEXT", "");

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::events_of;
-use crate::results::check::{Check, Verdict, explain, title};
+use crate::dejagnu::summary::{PLAIN_VARIATION, SummaryLabel, SummaryLine};
+use crate::results::check::{Verdict, explain, title};
 use crate::results::event::{CaseEvent, Speaker};
 use crate::results::format::{Attempt, CaseResult, RunResults, Status};
 use crate::sys::text::{one_line, printable};
@@ -44,52 +45,35 @@ pub(super) fn write(
         writeln!(file, "    {variation}")?;
     }
     writeln!(file)?;
-    for (variation, cases) in &variations {
+    let mut total = SummaryCounts::default();
+    for (number, (variation, sections)) in variations.iter().enumerate() {
         writeln!(file, "Running target {variation}")?;
         writeln!(file, "Using target {}", results.target)?;
+        let mut counts = SummaryCounts::default();
         let mut last_made_by = None;
-        for case in cases {
-            if let Some(made_by) = &case.made_by
+        for section in sections {
+            if let Some(made_by) = &section.case.made_by
                 && last_made_by.replace(made_by) != Some(made_by)
             {
                 writeln!(file, "Made by {made_by}")?;
             }
-            write_case(case, logs, file)?;
+            section.write(logs, &mut counts, file)?;
         }
+        if number + 1 == variations.len() {
+            let stop = results
+                .stopped
+                .iter()
+                .map(|why| format!("the run stopped: {why}"));
+            for warning in stop.chain(results.warnings.clone()) {
+                writeln!(file, "WARNING: {}", one_line(&warning))?;
+            }
+        }
+        if variations.len() > 1 {
+            counts.write(&format!("Summary for {variation}"), file)?;
+        }
+        total.0.extend(counts.0);
     }
-    for warning in results
-        .stopped
-        .iter()
-        .map(|why| format!("the run stopped: {why}"))
-        .chain(results.warnings.clone())
-    {
-        writeln!(file, "WARNING: {}", one_line(&warning))?;
-    }
-
-    writeln!(file, "\n\t\t=== gdb Summary ===\n")?;
-    let decisive = || results.cases.iter().filter_map(CaseResult::decisive);
-    let noted = |label: &str| {
-        let notes = decisive().flat_map(|attempt| &attempt.notes);
-        notes.filter(|note| note.line.starts_with(label)).count()
-    };
-    let paths: usize = decisive()
-        .map(|attempt| attempt.names_with_paths.len())
-        .sum();
-    let duplicates: usize = decisive()
-        .map(|attempt| attempt.duplicate_names.len())
-        .sum();
-    let names = [
-        ("paths in test names\t", paths + noted("PATH: ")),
-        ("duplicate test names\t", duplicates + noted("DUPLICATE: ")),
-    ];
-    let verdicts = Verdict::ALL.map(|verdict| (row_title(verdict), results.count(verdict)));
-    for (row, count) in verdicts
-        .into_iter()
-        .chain(names)
-        .filter(|(_, count)| *count > 0)
-    {
-        writeln!(file, "# of {row}{count}")?;
-    }
+    total.write("Summary", file)?;
     if logs.is_some() {
         let length = std::time::Duration::try_from_secs_f64(results.seconds).unwrap_or_default();
         writeln!(
@@ -101,129 +85,237 @@ pub(super) fn write(
     Ok(())
 }
 
-/// DejaGnu's readers tell two runs of one script apart by their variation. So if there are any,
-/// each toolchain is one, and the cases stay under the plain one.
-fn variations(results: &RunResults) -> BTreeMap<String, Vec<&CaseResult>> {
-    let scripts: BTreeSet<String> = results.cases.iter().map(|case| case.id.script()).collect();
-    let has_repeats = scripts.len() < results.cases.len();
-    let mut variations = BTreeMap::from([("unix".to_owned(), Vec::new())]);
-    for case in &results.cases {
-        let variation = match case.id.toolchain() {
-            Some(toolchain) if has_repeats => format!("unix/{}", toolchain.name()),
-            _ => "unix".into(),
+/// What one test recorded on one board.
+struct SummarySection<'a> {
+    case: &'a CaseResult,
+    /// Set if the test ran on several, each of which then starts the names of its checks.
+    one_of_several: Option<&'a str>,
+}
+
+fn board_in(note: &str) -> Option<&str> {
+    match SummaryLine::parse(note)? {
+        SummaryLine::Variation(board) => Some(board),
+        _ => None,
+    }
+}
+
+/// Empty for a case, and for a file that ran on the plain board alone.
+fn boards_of(case: &CaseResult) -> Vec<&str> {
+    let notes = case
+        .decisive()
+        .into_iter()
+        .flat_map(|attempt| &attempt.notes);
+    let boards: BTreeSet<&str> = notes.filter_map(|note| board_in(&note.line)).collect();
+    boards.into_iter().collect()
+}
+
+/// A file is under its board, as DejaGnu has it. Its readers tell two runs of one script apart by
+/// their variation, so a second toolchain, or a port beside its original, adds a level.
+fn variations(results: &RunResults) -> BTreeMap<String, Vec<SummarySection<'_>>> {
+    let (ports, files): (Vec<_>, Vec<_>) = results.cases.iter().partition(|case| case.id.is_case());
+    let toolchains: BTreeSet<_> = files.iter().map(|file| file.id.toolchain()).collect();
+    // A file that never started has not said which board it was meant for.
+    let usual_board = files
+        .iter()
+        .find_map(|file| boards_of(file).first().copied());
+    let mut variations: BTreeMap<String, Vec<SummarySection>> = BTreeMap::new();
+    for case in files {
+        let mut boards = boards_of(case);
+        if boards.is_empty() {
+            boards.push(usual_board.unwrap_or(PLAIN_VARIATION));
+        }
+        for board in &boards {
+            let variation = match case.id.toolchain() {
+                Some(toolchain) if toolchains.len() > 1 => format!("{board}/{}", toolchain.name()),
+                _ => board.to_string(),
+            };
+            let one_of_several = (boards.len() > 1).then_some(*board);
+            variations
+                .entry(one_line(&variation))
+                .or_default()
+                .push(SummarySection {
+                    case,
+                    one_of_several,
+                });
+        }
+    }
+    let plain = variations.get(PLAIN_VARIATION).into_iter().flatten();
+    let originals: BTreeSet<String> = plain.map(|section| section.case.id.script()).collect();
+    for case in ports {
+        let variation = match originals.contains(&case.id.script()) {
+            true => format!("{PLAIN_VARIATION}/ports"),
+            false => PLAIN_VARIATION.into(),
         };
-        variations.entry(variation).or_default().push(case);
+        variations
+            .entry(variation)
+            .or_default()
+            .push(SummarySection {
+                case,
+                one_of_several: None,
+            });
+    }
+    if variations.is_empty() {
+        variations.insert(PLAIN_VARIATION.into(), Vec::new());
     }
     variations
 }
 
-fn row_title(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Pass => "expected passes\t\t",
-        Verdict::Fail => "unexpected failures\t",
-        Verdict::XPass => "unexpected successes\t",
-        Verdict::XFail => "expected failures\t\t",
-        Verdict::KPass => "unknown successes\t\t",
-        Verdict::KFail => "known failures\t\t",
-        Verdict::Unresolved => "unresolved testcases\t",
-        Verdict::Untested => "untested testcases\t\t",
-        Verdict::Unsupported => "unsupported tests\t\t",
+/// The label of each line that was written.
+#[derive(Default)]
+struct SummaryCounts(Vec<SummaryLabel>);
+
+impl SummaryCounts {
+    fn write(&self, heading: &str, file: &mut dyn Write) -> io::Result<()> {
+        writeln!(file, "\n\t\t=== gdb {heading} ===\n")?;
+        let results = [
+            (Verdict::Pass, "expected passes\t\t"),
+            (Verdict::Fail, "unexpected failures\t"),
+            (Verdict::XPass, "unexpected successes\t"),
+            (Verdict::XFail, "expected failures\t\t"),
+            (Verdict::KPass, "unknown successes\t\t"),
+            (Verdict::KFail, "known failures\t\t"),
+            (Verdict::Unresolved, "unresolved testcases\t"),
+            (Verdict::Untested, "untested testcases\t\t"),
+            (Verdict::Unsupported, "unsupported tests\t\t"),
+        ];
+        let names = [
+            (SummaryLabel::Path, "paths in test names\t"),
+            (SummaryLabel::Duplicate, "duplicate test names\t"),
+        ];
+        let results = results.map(|(verdict, row)| (SummaryLabel::Result(verdict), row));
+        for (label, row) in results.into_iter().chain(names) {
+            match self.0.iter().filter(|written| **written == label).count() {
+                0 => {}
+                count => writeln!(file, "# of {row}{count}")?,
+            }
+        }
+        Ok(())
     }
 }
 
-fn write_case(case: &CaseResult, logs: Option<&Path>, file: &mut dyn Write) -> io::Result<()> {
-    let script = one_line(&case.id.script());
-    let result = |check: &Check| format!("{}: {script}: {}\n", check.verdict, title(check));
-    writeln!(file, "Running {script} ...")?;
-    let Some(decisive) = case.decisive() else {
-        return Ok(());
-    };
-    match logs {
-        None => {
-            let mut notes = decisive.notes.iter().peekable();
-            for (before, check) in decisive.checks.iter().enumerate() {
-                while let Some(note) = notes.next_if(|note| note.after <= before) {
-                    writeln!(file, "{}", one_line(&note.line))?;
-                }
-                file.write_all(result(check).as_bytes())?;
-            }
-            for note in notes {
-                writeln!(file, "{}", one_line(&note.line))?;
-            }
-        }
-        Some(out) => {
+impl SummarySection<'_> {
+    fn write(
+        &self,
+        logs: Option<&Path>,
+        counts: &mut SummaryCounts,
+        file: &mut dyn Write,
+    ) -> io::Result<()> {
+        let case = self.case;
+        let script = one_line(&case.id.script());
+        writeln!(file, "Running {script} ...")?;
+        let Some(decisive) = case.decisive() else {
+            return Ok(());
+        };
+        let mut out = Margins {
+            file,
+            open_line: None,
+        };
+        if let Some(folder) = logs {
             for (attempt, number) in case.attempts.iter().zip(1..) {
                 if case.attempts.len() > 1 {
-                    writeln!(file, "> attempt {number} of {}", case.attempts.len())?;
+                    out.write(
+                        "> ",
+                        &format!("attempt {number} of {}\n", case.attempts.len()),
+                    )?;
                 }
-                write_log(attempt, out, std::ptr::eq(attempt, decisive), &result, file)?;
+                let counts = std::ptr::eq(attempt, decisive).then_some(&mut *counts);
+                self.write_events(events_of(attempt, folder), counts, true, &mut out)?;
+            }
+        } else {
+            self.write_events(results_of(decisive), Some(counts), false, &mut out)?;
+        }
+        for (label, names) in [
+            (SummaryLabel::Duplicate, &decisive.duplicate_names),
+            (SummaryLabel::Path, &decisive.names_with_paths),
+        ] {
+            for name in names {
+                writeln!(file, "{}: {script}: {}", label.label(), one_line(name))?;
+                counts.0.push(label);
             }
         }
+        for warning in &decisive.warnings {
+            writeln!(file, "WARNING: {script}: {}", one_line(warning))?;
+        }
+        if case.status == Status::Flaky {
+            writeln!(
+                file,
+                "WARNING: {script} is FLAKY: it failed, and then passed"
+            )?;
+        }
+        if logs.is_some() {
+            writeln!(
+                file,
+                "testcase {script} completed in {:.0} seconds",
+                case.seconds()
+            )?;
+        }
+        Ok(())
     }
-    for (label, names) in [
-        ("DUPLICATE", &decisive.duplicate_names),
-        ("PATH", &decisive.names_with_paths),
-    ] {
-        names
-            .iter()
-            .try_for_each(|name| writeln!(file, "{label}: {script}: {}", one_line(name)))?;
+
+    /// Only results that count start in the first column, so that nothing which a program prints,
+    /// and no result of an attempt without `counts`, can pass for one.
+    fn write_events(
+        &self,
+        events: impl Iterator<Item = CaseEvent>,
+        mut counts: Option<&mut SummaryCounts>,
+        explains: bool,
+        out: &mut Margins,
+    ) -> io::Result<()> {
+        let script = one_line(&self.case.id.script());
+        let prefix = self.one_of_several.map(|board| format!("{board}: "));
+        let mut is_on_board = true;
+        for event in events {
+            if let CaseEvent::Note(note) = &event
+                && let Some(board) = board_in(note)
+            {
+                is_on_board = self.one_of_several.is_none_or(|own| own == board);
+                continue;
+            }
+            let (line, explanation) = match event {
+                _ if !is_on_board => continue,
+                CaseEvent::Check(check) => {
+                    let title = title(&check);
+                    let name = prefix
+                        .as_ref()
+                        .and_then(|prefix| title.strip_prefix(prefix));
+                    let line = format!("{}: {script}: {}", check.verdict, name.unwrap_or(&title));
+                    (line, explains.then(|| explain(&check)))
+                }
+                CaseEvent::Note(line) => (one_line(&line), None),
+                CaseEvent::Dialogue { speaker, text } => {
+                    let margin = match speaker {
+                        Speaker::Program => "| ",
+                        Speaker::Driver => "> ",
+                        Speaker::Case | Speaker::Debugger => "  ",
+                    };
+                    out.write(margin, &printable(&text))?;
+                    continue;
+                }
+                _ => continue,
+            };
+            if let (Some(counts), Some(SummaryLine::Labelled(label, _))) =
+                (&mut counts, SummaryLine::parse(&line))
+            {
+                counts.0.push(label);
+            }
+            out.write(if counts.is_some() { "" } else { "> " }, &(line + "\n"))?;
+            out.write("> ", &explanation.unwrap_or_default())?;
+        }
+        out.end_line()
     }
-    for warning in &decisive.warnings {
-        writeln!(file, "WARNING: {script}: {}", one_line(warning))?;
-    }
-    if case.status == Status::Flaky {
-        writeln!(
-            file,
-            "WARNING: {script} is FLAKY: it failed, and then passed"
-        )?;
-    }
-    if logs.is_some() {
-        writeln!(
-            file,
-            "testcase {script} completed in {:.0} seconds",
-            case.seconds()
-        )?;
-    }
-    Ok(())
 }
 
-/// Only results start in the first column, so nothing that a program prints can pass for one.
-fn write_log(
-    attempt: &Attempt,
-    out: &Path,
-    counts: bool,
-    result: &dyn Fn(&Check) -> String,
-    file: &mut dyn Write,
-) -> io::Result<()> {
-    let mut log = Margins {
-        file,
-        open_line: None,
-    };
-    for event in events_of(attempt, out) {
-        match event {
-            CaseEvent::Dialogue {
-                speaker: Speaker::Program,
-                text,
-            } => log.write("| ", &printable(&text))?,
-            CaseEvent::Dialogue {
-                speaker: Speaker::Driver,
-                text,
-            } => log.write("> ", &printable(&text))?,
-            CaseEvent::Dialogue { text, .. } => log.write("  ", &printable(&text))?,
-            CaseEvent::Check(check) => {
-                log.write(if counts { "" } else { "> " }, &result(&check))?;
-                log.write("> ", &explain(&check))?;
-            }
-            CaseEvent::Note(line) => {
-                log.write(
-                    if counts { "" } else { "> " },
-                    &format!("{}\n", one_line(&line)),
-                )?;
-            }
-            _ => {}
+/// The checks and notes of `attempt`, in their order.
+fn results_of(attempt: &Attempt) -> impl Iterator<Item = CaseEvent> {
+    let mut notes = attempt.notes.iter().peekable();
+    let mut checks = attempt.checks.iter().enumerate().peekable();
+    std::iter::from_fn(move || {
+        let before = checks.peek().map_or(usize::MAX, |(number, _)| *number);
+        match notes.next_if(|note| note.after <= before) {
+            Some(note) => Some(CaseEvent::Note(note.line.clone())),
+            None => Some(CaseEvent::Check(checks.next()?.1.clone())),
         }
-    }
-    log.end_line()
+    })
 }
 
 struct Margins<'a> {

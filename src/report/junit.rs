@@ -11,8 +11,7 @@ use crate::results::format::Provenance;
 use crate::results::format::{CaseResult, RunResults, Status};
 use crate::sys::error::Result;
 use crate::sys::files;
-use crate::sys::text::one_line;
-use crate::sys::text::printable;
+use crate::sys::text::{one_line, printable, re};
 
 pub(super) fn write(results: &RunResults, file: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new(format!("rocgdb-tests on {}", results.target));
@@ -47,6 +46,7 @@ pub(super) fn write(results: &RunResults, file: &mut dyn Write) -> io::Result<()
             for check in case.attempts.iter().flat_map(|attempt| attempt.failures()) {
                 let mut rerun = TestRerun::new(NonSuccessKind::Failure);
                 rerun
+                    .set_type(check.verdict.label())
                     .set_message(title(check))
                     .set_description(explain(check));
                 status.add_rerun(rerun);
@@ -60,7 +60,14 @@ pub(super) fn write(results: &RunResults, file: &mut dyn Write) -> io::Result<()
     } else if let Some(why) = results.why_untested().filter(|_| results.exit_code() == 2) {
         report.add_test_suite(failure_of_the_run(why));
     }
-    report.serialize(file).map_err(io::Error::other)
+    serialize(&report, file)
+}
+
+/// Jenkins's schema, `junit-10.xsd`, has no `skipped` on the root, where the crate always writes it.
+fn serialize(report: &Report, file: &mut dyn Write) -> io::Result<()> {
+    let xml = report.to_string().map_err(io::Error::other)?;
+    let xml = re!(r#"(<testsuites [^>]*) skipped="\d+""#).replace(&xml, "$1");
+    file.write_all(xml.as_bytes())
 }
 
 const EARLY_END: &str = "rocgdb-tests, which tested nothing";
@@ -69,9 +76,7 @@ const EARLY_END: &str = "rocgdb-tests, which tested nothing";
 pub(crate) fn write_note_of_early_end(why: &str, path: &Path) -> Result<()> {
     let mut report = Report::new(EARLY_END);
     report.add_test_suite(failure_of_the_run(why));
-    files::replace_with(path, |file| {
-        report.serialize(file).map_err(io::Error::other)
-    })
+    files::replace_with(path, |file| serialize(&report, file))
 }
 
 pub(crate) fn is_note_of_early_end(path: &Path) -> bool {

@@ -43,7 +43,7 @@ pub(crate) struct ReportFile {
     write: fn(&RunResults, &Path, &mut dyn Write) -> io::Result<()>,
 }
 
-const DEJAGNU_SIGNATURES: &[&str] = &["\nRunning target unix\nUsing target "];
+const DEJAGNU_SIGNATURES: &[&str] = &["\nRunning target ", "\nUsing target "];
 
 pub(crate) const REPORTS: [ReportFile; 6] = [
     ReportFile {

@@ -11,7 +11,7 @@ use crate::machine::target::{Target, TargetInfo};
 use crate::results::check::{Check, Verdict};
 use crate::results::event::SnapshotState;
 use crate::results::setup::RunSetup;
-use crate::results::test_id::{TestId, path_inside};
+use crate::results::test_id::{GPU_FOLDER, TestId, path_inside};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
@@ -372,12 +372,6 @@ impl RunResults {
         self.cases.iter().flat_map(CaseResult::checks)
     }
 
-    pub fn count(&self, verdict: Verdict) -> usize {
-        self.checks()
-            .filter(|check| check.verdict == verdict)
-            .count()
-    }
-
     /// A line for each original that ran beside its port and came out otherwise.
     pub fn disagreements(&self) -> Vec<String> {
         let outcome = |case: &CaseResult| match case.status {
@@ -408,7 +402,18 @@ impl RunResults {
 
     /// Why a run in which nothing failed is still no success.
     pub fn why_untested(&self) -> Option<&'static str> {
-        let has_skipped = self.with_status(Status::Unsupported).count() > 0;
+        let is_for_gpu = |case: &CaseResult| case.id.script().starts_with(GPU_FOLDER);
+        let has_skipped = self.with_status(Status::Unsupported).any(is_for_gpu);
+        // These pass a few checks before they find that no core file has appeared.
+        let has_missed_its_core = |case: &CaseResult| {
+            case.id
+                .script()
+                .starts_with(&format!("{GPU_FOLDER}/runtime-core"))
+                && case
+                    .checks()
+                    .iter()
+                    .any(|check| !check.verdict.was_tested())
+        };
         let has_passed_now = |case: &CaseResult| {
             let is_pass = |check: &Check| check.verdict == Verdict::Pass;
             !case.is_from_earlier_run && case.checks().iter().any(is_pass)
@@ -417,6 +422,8 @@ impl RunResults {
             Some("there is no usable GPU, and some cases need one")
         } else if !self.cases.iter().any(has_passed_now) {
             Some("no check passed")
+        } else if self.cases.iter().all(has_missed_its_core) {
+            Some("every test of core files skipped a part, as it does where no core file appears")
         } else {
             None
         }

@@ -164,6 +164,10 @@ impl Setup {
             .map_err(|error| Error::Setup(format!("target {} ({why}): {error}", backend.name())))
     }
 
+    pub fn open_target_for_host(&self) -> Result<Target> {
+        self.backend()?.open_for_host(&self.options, &self.cache)
+    }
+
     pub fn limits(&self, launcher: Option<&Launcher>) -> Limits {
         let mut usual = Limits::default();
         if let Some(launcher) = launcher {

@@ -9,8 +9,8 @@ use super::config::Setup;
 use super::selection::SelectedJobs;
 use super::{Job, JobKind};
 use crate::dejagnu::build_tree::testsuite_of_build;
-use crate::dejagnu::exp_file::ExpFile;
-use crate::dejagnu::{Testsuite, check_path, find_runtest, gpus_for};
+use crate::dejagnu::{Testsuite, check_path, find_runtest};
+use crate::machine::need::Gpus;
 use crate::machine::target::Target;
 use crate::results::test_id::TestId;
 use crate::results::toolchain::Toolchain;
@@ -44,6 +44,8 @@ pub(crate) struct TestsuiteConfig {
     pub form: Option<TestForm>,
     pub toolchains: BTreeSet<Toolchain>,
     pub runtest_flags: Vec<String>,
+    /// Those of `--offload-arch`.
+    pub architectures: Vec<String>,
     pub file_limit: Option<Duration>,
 }
 
@@ -63,19 +65,14 @@ impl TestsuiteConfig {
     }
 
     pub fn job(&self, testsuite: &Testsuite, script: &str, toolchain: Toolchain) -> Job {
+        let (file, gpus) =
+            testsuite.file(script, toolchain, &self.runtest_flags, &self.architectures);
         Job {
             parts: 1,
             id: TestId::of_script(script, toolchain),
-            gpus: gpus_for(script, &self.runtest_flags),
+            gpus,
             limit: Some(self.file_limit.unwrap_or(FILE_LIMIT)),
-            kind: JobKind::DejaGnu(ExpFile {
-                testsuite: testsuite.root.clone(),
-                path: script.into(),
-                toolchain,
-                flags: self.runtest_flags.clone(),
-                shared_probes: None,
-                shared_locks: None,
-            }),
+            kind: JobKind::DejaGnu(file),
         }
     }
 
@@ -142,21 +139,36 @@ pub(super) fn jobs_for(
     Ok(selected)
 }
 
+/// Whether all of `jobs` are `.exp` files that use no GPU, and so need no HIP compiler either.
+pub(super) fn are_host_files(jobs: &[Job]) -> bool {
+    jobs.iter()
+        .all(|job| !job.id.is_case() && job.gpus == Gpus::None)
+}
+
 /// Refuses a run whose files could only fail, or be skipped, for want of a tool.
 pub(super) fn check_tools(jobs: &[Job], target: &Target, out: &Path) -> Result<()> {
-    let toolchains: BTreeSet<Toolchain> =
-        jobs.iter().filter_map(|job| job.id.toolchain()).collect();
-    for toolchain in toolchains {
+    let mut needed = BTreeSet::new();
+    for job in jobs {
+        let Some(toolchain) = job.id.toolchain() else {
+            continue;
+        };
+        let compilers = toolchain.compilers();
+        needed.extend([(toolchain, compilers.c), (toolchain, compilers.cxx)]);
+        // Offloaded Fortran has a compiler and a gate of its own.
+        if job.gpus == Gpus::None && job.id.as_str().contains("fortran") {
+            needed.insert((toolchain, compilers.fortran));
+        }
+    }
+    if !needed.is_empty() {
         check_path(out)?;
         find_runtest(&target.environment)?;
-        let compilers = toolchain.compilers();
-        for compiler in [compilers.c, compilers.cxx] {
-            if target.environment.find(compiler).is_none() {
-                return Err(Error::Setup(format!(
-                    "the toolchain {} needs {compiler}; install it, or choose the other with --toolchain",
-                    toolchain.name()
-                )));
-            }
+    }
+    for (toolchain, compiler) in needed {
+        if target.environment.find(compiler).is_none() {
+            return Err(Error::Setup(format!(
+                "the toolchain {} needs {compiler}; install it, or choose the other with --toolchain",
+                toolchain.name()
+            )));
         }
     }
     Ok(())

@@ -70,7 +70,12 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
         true => Some(failed::keep_failed(config, &mut jobs, out)?),
         false => None,
     };
-    let mut settings = checked_settings(config, recording.as_ref())?;
+    // All shards of a run, and its `--failed`, must have the same target.
+    let is_for_host = match &earlier {
+        Some(run) => run.target.architecture.is_empty() && originals::are_host_files(&jobs),
+        None => originals::are_host_files(&selection),
+    };
+    let mut settings = checked_settings(config, recording.as_ref(), is_for_host)?;
     if let Some(earlier) = &earlier {
         failed::check_same_setup(config, earlier, &settings.target, out)?;
     }
@@ -188,7 +193,11 @@ pub(super) fn verdict_of(results: &RunResults) -> CommandResult {
     }
 }
 
-fn checked_settings(config: &RunConfig, recording: Option<&Recording>) -> CommandResult<Settings> {
+fn checked_settings(
+    config: &RunConfig,
+    recording: Option<&Recording>,
+    is_for_host: bool,
+) -> CommandResult<Settings> {
     let (setup, suite) = (&config.setup, config.suite.clone());
     if setup.update != UpdateMode::Off {
         suite.require_checkout("--update")?;
@@ -200,7 +209,11 @@ fn checked_settings(config: &RunConfig, recording: Option<&Recording>) -> Comman
     if setup.aids.needs_the_user() && !has_terminal {
         return refuse("each of --interactive and --pause-before needs a terminal");
     }
-    let mut settings = setup.settings(setup.open_target()?, suite);
+    let target = match is_for_host && config.sanity_limit.is_none() {
+        true => setup.open_target_for_host()?,
+        false => setup.open_target()?,
+    };
+    let mut settings = setup.settings(target, suite);
     let limit = settings.limits.scale(settings.limits.reply);
     settings.aids.prepare(&settings.target, limit)?;
     if settings.aids.needs_the_user() && settings.target.launcher.is_some() {

@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 
 use super::JobFolder;
 use super::work_order::{Role, WorkOrder, command_of_this_program, this_program};
+use crate::dejagnu;
 use crate::machine::lease::LockFiles;
 use crate::sys::console::complain;
 use crate::sys::error::{IoContext, Result};
@@ -70,6 +71,9 @@ fn worker_command(order: &WorkOrder) -> Command {
             let ours = std::env::vars_os()
                 .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GDBCASES_"));
             command.envs(ours);
+            if !order.job.id.is_case() {
+                command.envs(dejagnu::callers_variables(target));
+            }
             command
         }
         None => command_of_this_program(),

@@ -44,13 +44,13 @@ pub(super) fn work(order: WorkOrder, cases: &[Case]) -> Result<u8> {
     rustix::stdio::dup2_stdout(std::io::stderr()).cannot("redirect the job's output")?;
 
     let WorkOrder {
-        job,
+        mut job,
         part,
-        mut settings,
+        settings,
         folder,
     } = order;
     if let JobKind::DejaGnu(_) = job.kind {
-        dejagnu::narrow_pool(&mut settings, job.gpus);
+        job.gpus = dejagnu::gpus_on(&settings.target.pool, job.gpus);
     }
     let context = JobContext::new(
         settings,

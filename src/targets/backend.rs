@@ -42,6 +42,11 @@ pub(crate) trait Backend: BuildSteps {
     /// Finds the compiler, the debugger and the devices.
     fn open(&self, options: &TargetOptions, cache: &Cache) -> Result<Target>;
 
+    /// A target for `.exp` files that use no GPU. It need have neither devices nor a compiler.
+    fn open_for_host(&self, options: &TargetOptions, cache: &Cache) -> Result<Target> {
+        self.open(options, cache)
+    }
+
     /// Why the target cannot meet `need`. Its `match` has no wildcard, so that a new need does not
     /// compile until each target has answered it.
     fn lacks(&self, target: &Target, need: TargetNeed) -> Option<String>;

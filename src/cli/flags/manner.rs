@@ -42,7 +42,7 @@ pub(in crate::cli) struct MannerFlags {
     #[command(flatten)]
     pub jobs: JobsFlag,
 
-    /// Use this share of the CPUs
+    /// Use this share of the machine's CPUs
     #[arg(short = 'f', long, visible_alias = "fraction", value_name = "FRACTION", value_parser = factor)]
     pub jobs_fraction: Option<f64>,
 
@@ -122,8 +122,14 @@ impl MannerFlags {
         if self.jobs.jobs.is_some() {
             return WorkerCount::Exactly(self.jobs.count());
         }
-        let share = self.jobs.count() as f64 * self.jobs_fraction.unwrap_or(1.0);
-        WorkerCount::AtMost((share as usize).max(1))
+        let allowed = self.jobs.count();
+        // SAFETY: sysconf only reads a number.
+        let present = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) };
+        let present = usize::try_from(present).unwrap_or(allowed);
+        WorkerCount::AtMost(
+            self.jobs_fraction
+                .map_or(allowed, |it| share_of_cpus(it, present, allowed)),
+        )
     }
 
     pub fn early_end(&self) -> EarlyEnd {
@@ -141,5 +147,22 @@ impl MannerFlags {
             expectations: self.output_expectations.clone(),
             ignore_list: self.output_ignore_list_file.clone(),
         }
+    }
+}
+
+/// As in `test_rocgdb.py`, a share of all the machine's CPUs. A container or a batch job that was
+/// given fewer keeps to those, unless the share is above 1.
+fn share_of_cpus(fraction: f64, present: usize, allowed: usize) -> usize {
+    let share = (present as f64 * fraction).min(allowed as f64 * fraction.max(1.0));
+    (share as usize).max(1)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_fraction_is_of_the_machine_and_within_what_is_allowed() {
+        let jobs = [(0.25, 128), (0.25, 40), (0.25, 8), (2.0, 8), (0.001, 8)];
+        let jobs = jobs.map(|(fraction, allowed)| super::share_of_cpus(fraction, 128, allowed));
+        assert_eq!(jobs, [32, 32, 8, 16, 1]);
     }
 }

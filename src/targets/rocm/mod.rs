@@ -180,6 +180,27 @@ impl Backend for Rocm {
         })
     }
 
+    fn open_for_host(&self, options: &TargetOptions, cache: &Cache) -> Result<Target> {
+        options.refuse_foreign_flags(self)?;
+        let installation = Installation::find(options)?;
+        let (debugger, environment) = start_debugger(&installation, options, cache)?;
+        Ok(Target {
+            compiler: Compiler {
+                target: self.name().into(),
+                ..Compiler::default()
+            },
+            debugger,
+            environment: environment.with_sanitizer_files(),
+            pool: DevicePool {
+                why_empty: Some("no GPU in a run of host tests".into()),
+                ..DevicePool::new("ROCR_VISIBLE_DEVICES", Vec::new(), options.lock_folder()?)
+            },
+            launcher: None,
+            notes: installation.notes,
+            replay: None,
+        })
+    }
+
     fn lacks(&self, target: &Target, need: TargetNeed) -> Option<String> {
         needs::lacks(target, need)
     }

@@ -2,7 +2,7 @@
 
 use super::tree::Tree;
 use crate::support::{
-    assert_contains, dejagnu, expect_exit, gdb_source, optional_tool, read, write,
+    assert_contains, dejagnu, expect_exit, gdb_source, optional_tool, read, write, write_script,
 };
 
 const GPU_TEST: &str = r#"
@@ -31,6 +31,12 @@ fn the_trees_own_testsuite_runs_with_each_toolchain() {
     let Some(tree) = tree_with_testsuite() else {
         return;
     };
+    // Host files need no HIP, and one that is skipped does not ask for a GPU.
+    write_script(tree.path("rocm/lib/llvm/bin/amdclang++"), "exit 1");
+    write(
+        tree.path("rocm/tests/rocgdb/gdb/testsuite/gdb.dwarf2/skip.exp"),
+        "unsupported here",
+    );
     let mut command = tree.command("--parallel -f 0.25 --tests gdb.dwarf2");
     expect_exit(command.env("OUTPUT_ARTIFACTS_DIR", tree.path("rocm")), 0);
     let summary = read(tree.path("out/gdb.sum"));
@@ -47,7 +53,11 @@ fn a_files_hip_objects_are_built_again_only_when_their_source_changes() {
         let mut command = tree.command("--parallel -f 0.25 --toolchain llvm --gpu-corefile-tests");
         expect_exit(command.env("OUTPUT_ARTIFACTS_DIR", tree.path("rocm")), 0);
         let summary = read(tree.path("out/gdb.sum"));
-        assert_contains(&summary, "runtime-core.exp: GPU 0, built from kernel.cpp\n");
+        // The two GPUs differ, so neither can stand for both.
+        assert_contains(
+            &summary,
+            "runtime-core.exp: GPU 0,1, built from kernel.cpp\n",
+        );
         tree.calls().matches("gdb.rocm/kernel.cpp").count()
     };
     assert_eq!(builds_after_a_run(), 1);
@@ -99,4 +109,39 @@ fn a_file_runs_inside_the_emulator() {
     );
     let arguments = "--rocm-path rocm --emulate mi300x --toolchain llvm --tests emulated";
     assert_contains(&expect_exit(tree.command(arguments), 0), "1 PASS");
+}
+
+#[test]
+fn a_build_depends_on_the_headers_and_libraries_of_the_device_pass() {
+    let Some(tree) = tree_with_testsuite() else {
+        return;
+    };
+    let testsuite = tree.path("rocm/tests/rocgdb/gdb/testsuite");
+    let script = r#"
+        exec $HIP_COMPILER_FOR_TARGET -c --cuda-device-only $srcdir/$subdir/kernel.cpp -o [pwd]/module
+        pass "[exec cat module] for $env(HCC_AMDGPU_TARGET)"
+    "#;
+    write(testsuite.join("gdb.rocm/module.exp"), script);
+    // As clang does for device code, it writes no dependency file.
+    let compiler = r#"
+        cd "$(dirname "$0")"; echo >>builds
+        echo "$PWD/device.h" >>"$CC_PRINT_HEADERS_FILE"
+        echo " \"/none\" \"-mlink-builtin-bitcode\" \"$PWD/ocml.bc\"" >>"$CC_PRINT_OPTIONS_FILE"
+        for output; do :; done; cat device.h ocml.bc >"$output"
+    "#;
+    write_script(tree.path("own/clang"), compiler);
+    let arguments = format!(
+        "--rocm-path rocm --toolchain gnu --offload-arch gfx942 --tests module --runtestflags HIP_COMPILER_FOR_TARGET={}",
+        tree.path("own/clang").display()
+    );
+    for (header, library, builds) in [("a", "1", 1), ("a", "1", 1), ("b", "1", 2), ("b", "2", 3)] {
+        write(tree.path("own/device.h"), header);
+        write(tree.path("own/ocml.bc"), library);
+        expect_exit(tree.command(&arguments), 0);
+        assert_contains(
+            &read(tree.path("out/gdb.sum")),
+            &format!(": {header}{library} for gfx942\n"),
+        );
+        assert_eq!(read(tree.path("own/builds")).len(), builds);
+    }
 }

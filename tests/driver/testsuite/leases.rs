@@ -28,6 +28,34 @@ fn a_host_test_leases_a_gpu_on_the_hip_board() {
 }
 
 #[test]
+fn a_program_keeps_the_lease_however_it_was_started() {
+    let script = |start| {
+        format!(
+            "{BUILD_KERNEL}\n{start}\ngdb_can_simple_compile probe {{int x;}}\npass one\nexec true"
+        )
+    };
+    let files = [
+        (
+            "gdb.rocm/x-background.exp",
+            &*script("exec tail -f /dev/null &"),
+        ),
+        ("gdb.rocm/x-pipe.exp", &script("open {|cat} r+")),
+    ];
+    let Some(lab) = Lab::new(&files) else {
+        return;
+    };
+    lab.run("--tests gdb.rocm/x-*.exp", 0);
+    for name in ["background", "pipe"] {
+        let events = read(lab.path(&format!("out/outputs/gdb.rocm/x-{name}.gnu/events.jsonl")));
+        assert_eq!(events.matches("lease_acquired").count(), 1, "{name}");
+        assert!(
+            events.find("lease_acquired") < events.find("PASS"),
+            "{name}"
+        );
+    }
+}
+
+#[test]
 fn a_gpu_is_held_for_debugging_and_not_for_compiling() {
     let script = format!(
         r#"{BUILD_KERNEL}

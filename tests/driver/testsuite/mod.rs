@@ -9,3 +9,4 @@ mod probes;
 mod results;
 mod selection;
 mod signals;
+mod surroundings;

@@ -3,7 +3,10 @@
 use std::process::Command;
 
 use super::lab::{Lab, labelled_lines};
-use crate::support::{assert_contains, assert_matches, expect_exit, read, write};
+use crate::support::{
+    assert_contains, assert_matches, expect_exit, gdb_source, optional_tool, read, rocgdb_tests,
+    with, write,
+};
 
 #[test]
 fn result_lines_are_dejagnus_own() {
@@ -90,4 +93,100 @@ fn our_summary_keeps_its_form() {
     let varying = r"(?m)^(Test run by|Native configuration is|Using target|Made by) .*$";
     let varying = regex::Regex::new(varying).unwrap();
     insta::assert_snapshot!("gdb.sum", varying.replace_all(&lab.summary(), "$1 ..."));
+}
+
+#[test]
+fn boards_are_variations_that_gdbs_own_script_reads() {
+    let script = "pass everywhere\ngdb_assert {[string match *two [target_info name]]} {on the second}\nwarning odd 0";
+    let lab = optional_tool("clang").and_then(|_| Lab::new(&[("gdb.demo/a.exp", script)]));
+    let Some(lab) = lab else {
+        return;
+    };
+    let boards = "--tests gdb.demo --runtestflags=--target_board=unix{-Done,-Dtwo}";
+    lab.run(boards, 1);
+    let theirs = "out/outputs/gdb.demo/a.gnu/gdb.sum";
+    let outline = regex::Regex::new(r"(?m)^(Running target|[A-Z]+:|\t\t===|# of) .*$").unwrap();
+    let outline = |text: &str| -> Vec<String> {
+        outline
+            .find_iter(text)
+            .map(|line| line.as_str().into())
+            .collect()
+    };
+    assert_eq!(outline(&lab.summary()), outline(&read(lab.path(theirs))));
+    for runs in [["out", theirs], [theirs, "out"]] {
+        expect_exit(rocgdb_tests(&lab.path("")).arg("compare").args(runs), 0);
+    }
+
+    expect_exit(lab.command(boards), 1);
+    let extract = gdb_source().unwrap().join("contrib/dg-extract-results.py");
+    for report in ["gdb.sum", "-L gdb.log"] {
+        let mut merge = Command::new("python3");
+        merge.arg(&extract).current_dir(lab.path("out"));
+        let merged = expect_exit(with(merge, report), 0);
+        assert_contains(&merged, "=== gdb Summary for unix/-Dtwo/llvm ===");
+        assert_contains(
+            &merged,
+            "=== gdb Summary ===\n\n# of expected passes\t\t6\n",
+        );
+    }
+}
+
+/// The attributes that `junit-10.xsd` of Jenkins's xUnit plugin requires, and those that it allows.
+const JUNIT_RULES: [(&str, &str, &str); 10] = [
+    ("testsuites", "", "name time tests failures errors"),
+    (
+        "testsuites/testsuite",
+        "name tests failures errors",
+        "time skipped timestamp",
+    ),
+    ("testsuite/properties", "", ""),
+    ("properties/property", "name value", ""),
+    ("testsuite/testcase", "name", "time classname"),
+    ("testcase/failure", "", "type message"),
+    ("testcase/error", "", "type message"),
+    ("testcase/skipped", "", "type message"),
+    ("testcase/flakyFailure", "type", "message"),
+    ("flakyFailure/stackTrace", "", ""),
+];
+
+#[test]
+fn junit_keeps_to_the_schema_of_jenkins() {
+    let flaky = "gdb_assert {[file exists $srcdir/again]} second\nclose [open $srcdir/again w]";
+    let mixed = "fail one\nunresolved two\nuntested three";
+    let Some(lab) = Lab::new(&[("gdb.demo/flaky.exp", flaky), ("gdb.demo/mixed.exp", mixed)])
+    else {
+        return;
+    };
+    lab.run("--tests gdb.demo --max-failed-retries 1", 1);
+    let xml = read(lab.path("out/junit.xml"));
+    assert_contains(&xml, "<flakyFailure ");
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    for element in document.descendants().filter(|node| node.is_element()) {
+        let name = element.tag_name().name();
+        let place = match element.parent_element() {
+            Some(parent) => format!("{}/{name}", parent.tag_name().name()),
+            None => name.into(),
+        };
+        let (_, required, allowed) = JUNIT_RULES
+            .iter()
+            .find(|rule| rule.0 == place)
+            .expect(&place);
+        assert!(
+            required
+                .split_whitespace()
+                .all(|it| element.has_attribute(it)),
+            "{element:?}"
+        );
+        let is_known = |it| {
+            required
+                .split(' ')
+                .chain(allowed.split(' '))
+                .any(|known| known == it)
+        };
+        assert!(
+            element.attributes().all(|it| is_known(it.name())),
+            "{element:?}"
+        );
+        assert_matches(element.attribute("time").unwrap_or("0"), r"^\d+(\.\d*)?$");
+    }
 }
