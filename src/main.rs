@@ -18,6 +18,7 @@ fn main() -> ExitCode {
         checkout: option_env!("SUITE_CHECKOUT"),
         case_sources: Some(&CASES),
         expectations: include_str!("../expectations.toml"),
+        ports: include_str!("../ports.toml"),
         commit: option_env!("SUITE_COMMIT"),
         sanity_program: Some("simple-check.cpp"),
     };

@@ -16,7 +16,9 @@ use crate::compile::program::Program;
 use crate::hang::inspector;
 use crate::report::table;
 use crate::run::catalog::Catalog;
+use crate::run::adoption;
 use crate::run::config::Setup;
+use crate::run::originals::TestsuiteConfig;
 use crate::run::{Job, build, debug, health, merge, shard};
 use crate::script::ScriptTest;
 use crate::snapshot::Scope;
@@ -64,6 +66,8 @@ pub(super) enum Subcommands {
         #[arg(required = true, value_name = "OUT")]
         runs: Vec<PathBuf>,
     },
+    /// Let the ports that passed beside their originals run alone from now on
+    Adopt(AdoptCommand),
     /// Join the output folders of shards into --out
     Merge(MergeCommand),
     /// Print a document's table of cases, updated from the results in output folders
@@ -106,6 +110,10 @@ impl Subcommands {
             Self::Normalize(command) => command.run(),
             Self::Compare(command) => command.run(),
             Self::History { runs } => compare::history(&runs),
+            Self::Adopt(command) => {
+                let suite = command.suite.checkout(catalog, "adopt")?;
+                adoption::adopt(&command.from, suite.require_checkout("adopt")?)
+            }
             Self::Merge(command) => merge::merge(&command.folders, &command.out.out),
             Self::Table(command) => {
                 table::print_table(&catalog.cases, &command.document, &command.folders)
@@ -144,9 +152,15 @@ struct CaseChoice {
 }
 
 impl CaseChoice {
+    fn testsuite(&self, catalog: &Catalog, setup: &Setup) -> CommandResult<TestsuiteConfig> {
+        let mut config = self.selection.testsuite(&self.testsuite);
+        config.take_adopted(self.suite.ports(catalog)?, setup)?;
+        Ok(config)
+    }
+
     /// Those of this shard.
     fn jobs(&self, catalog: &Catalog, setup: &Setup) -> CommandResult<Vec<Job>> {
-        let testsuite = self.selection.testsuite(&self.testsuite);
+        let testsuite = self.testsuite(catalog, setup)?;
         let selected = self
             .selection
             .request()
@@ -187,7 +201,7 @@ impl ListCommand {
         } else if let Some(testsuite) =
             choice.selection.testsuite(&choice.testsuite).open(&setup)?
         {
-            list::originals(catalog, &testsuite);
+            list::originals(catalog, &testsuite, &choice.testsuite(catalog, &setup)?);
         }
         Ok(())
     }
@@ -452,6 +466,15 @@ impl CompareCommand {
         };
         compare::compare(&self.old, &self.new, &scope)
     }
+}
+
+#[derive(Args)]
+pub(super) struct AdoptCommand {
+    /// The output folder of a run that had both forms
+    #[arg(long, value_name = "OUT")]
+    from: PathBuf,
+    #[command(flatten)]
+    suite: SuiteFlag,
 }
 
 #[derive(Args)]

@@ -6,7 +6,9 @@ use crate::case::Case;
 use crate::dejagnu::Testsuite;
 use crate::results::test_id::GPU_FOLDER;
 use crate::run::Job;
+use crate::results::toolchain::Toolchain;
 use crate::run::catalog::Catalog;
+use crate::run::originals::TestsuiteConfig;
 use crate::snapshot::{self, Baselines, SnapshotFile};
 use crate::suite::Suite;
 use crate::suite::pattern::filter_by_case;
@@ -32,7 +34,7 @@ pub(super) fn files(jobs: &[Job]) {
     }
 }
 
-pub(super) fn originals(catalog: &Catalog, testsuite: &Testsuite) {
+pub(super) fn originals(catalog: &Catalog, testsuite: &Testsuite, config: &TestsuiteConfig) {
     let ports = catalog.ported_scripts();
     let (on_gpu, on_host): (Vec<&String>, Vec<&String>) = testsuite
         .scripts
@@ -41,8 +43,12 @@ pub(super) fn originals(catalog: &Catalog, testsuite: &Testsuite) {
     let (ported, unported): (Vec<&String>, Vec<&String>) = on_gpu
         .into_iter()
         .partition(|script| ports.contains(*script));
+    let (adopted, ported): (Vec<&String>, Vec<&String>) = ported.into_iter().partition(|script| {
+        let port = script.trim_start_matches(&format!("{GPU_FOLDER}/")).trim_end_matches(".exp");
+        config.is_adopted(port, &config.job(testsuite, script, Toolchain::Gnu))
+    });
     say!("\nIn {}:", one_line(&testsuite.root.to_string_lossy()));
-    for (scripts, state) in [(ported, "ported"), (unported, "not ported")] {
+    for (scripts, state) in [(adopted, "adopted"), (ported, "ported"), (unported, "not ported")] {
         for script in scripts {
             say!("{:<10}  {}", state, one_line(script));
         }

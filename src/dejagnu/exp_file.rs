@@ -20,6 +20,8 @@ pub(crate) struct ExpFile {
     pub architectures: Vec<String>,
     /// Watch registers belong to the whole machine, so its lease must then cover them.
     pub sets_watchpoints: bool,
+    /// Of a GPU test's script, and of the programs, headers and Tcl files beside it that it uses.
+    pub hash: Option<String>,
     /// The run's folder for what the testsuite finds out once, such as whether gdb has Python.
     pub shared_probes: Option<PathBuf>,
     /// The run's folder for the library's locks and what they guard, such as the next free port.

@@ -18,6 +18,6 @@ mod workspace;
 
 pub(crate) use runtest::{callers_variables, gpus_on, run_file};
 pub(crate) use shared_folder::share_folder;
-pub(crate) use testsuite::{Testsuite, check_path};
+pub(crate) use testsuite::{Testsuite, check_path, named_board};
 pub(crate) use transcript::warning_of_failed_builds;
 pub(crate) use workspace::find_runtest;

@@ -84,6 +84,7 @@ impl Testsuite {
             flags: flags.into(),
             architectures: architectures.into(),
             sets_watchpoints: false,
+            hash: None,
             shared_probes: None,
             shared_locks: None,
         };
@@ -91,6 +92,11 @@ impl Testsuite {
             return (file, Gpus::None);
         }
         let mut texts = self.files_of(script);
+        let mut hasher = blake3::Hasher::new();
+        for (name, text) in &texts {
+            hasher.update(format!("{name}\0{}\0{text}", text.len()).as_bytes());
+        }
+        file.hash = Some(hasher.finalize().to_hex()[..32].into());
         // What a shared header offers, not every program that includes it uses.
         texts.retain(|name, _| !name.ends_with(".h"));
         let text: String = texts.into_values().collect();
@@ -130,7 +136,7 @@ pub(crate) fn check_path(path: &Path) -> Result<()> {
 }
 
 /// The boards that `runtest`'s flags name, as they are written there.
-fn named_board(flags: &[String]) -> Option<&str> {
+pub(crate) fn named_board(flags: &[String]) -> Option<&str> {
     let mut words = flags.iter();
     let mut boards = None;
     while let Some(word) = words.next() {
@@ -220,5 +226,25 @@ mod tests {
             let (file, leased) = testsuite.file(script, Toolchain::Gnu, &[], &[]);
             assert_eq!((leased, file.sets_watchpoints), (gpus, watches), "{script}");
         }
+    }
+
+    #[test]
+    fn a_files_hash_covers_what_it_uses_and_nothing_else() {
+        let texts = [
+            ("gdb.rocm/a.exp", "source $srcdir/$subdir/common.tcl"),
+            ("gdb.rocm/a.cpp", "#include \"utils.h\""),
+            ("gdb.rocm/common.tcl", ""),
+            ("gdb.rocm/utils.h", ""),
+            ("gdb.rocm/a-other.exp", ""),
+            ("gdb.rocm/a-other.cpp", ""),
+        ];
+        let (folder, testsuite) = testsuite(&texts);
+        let hash = || testsuite.file("gdb.rocm/a.exp", Toolchain::Gnu, &[], &[]).0.hash;
+        let changes = texts.map(|(name, text)| {
+            let before = hash();
+            files::replace(&folder.path().join(name), format!("{text}\n")).unwrap();
+            hash() != before
+        });
+        assert_eq!(changes, [true, true, true, true, false, false]);
     }
 }

@@ -108,6 +108,9 @@ pub(crate) struct CaseResult {
     pub attempts: Vec<Attempt>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub made_by: Option<Provenance>,
+    /// For a `.exp` file that uses a GPU: that of its script and programs, which `adopt` records.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hash_of_files: Option<String>,
     /// `--failed` did not run it again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_from_earlier_run: bool,
@@ -271,6 +274,7 @@ impl CaseResult {
             rerun: String::new(),
             attempts,
             made_by: None,
+            hash_of_files: None,
             is_from_earlier_run: false,
         }
     }

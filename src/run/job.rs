@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::adoption::skipped_checks;
 use super::health::HealthSteps;
 use crate::case::Case;
 use crate::dejagnu::exp_file::ExpFile;
 use crate::machine::need::Gpus;
+use crate::results::format::{CaseResult, Status};
 use crate::results::test_id::TestId;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,6 +21,16 @@ pub(crate) struct Job {
     pub limit: Option<Duration>,
     /// How many parts of it can run at once.
     pub parts: usize,
+    /// Set for an adopted port.
+    #[serde(skip)]
+    pub reserve: Option<ReserveJobs>,
+}
+
+/// The originals of an adopted port, which run only if the port skips more than when it was adopted.
+#[derive(Clone, Debug)]
+pub(crate) struct ReserveJobs {
+    pub originals: Vec<Job>,
+    pub skipped_checks: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,6 +43,25 @@ pub(crate) enum JobKind {
 }
 
 impl Job {
+    pub fn hash_of_files(&self) -> Option<String> {
+        match &self.kind {
+            JobKind::DejaGnu(script) => script.hash.clone(),
+            _ => None,
+        }
+    }
+
+    pub fn reserves(&self) -> impl Iterator<Item = &Self> {
+        self.reserve.iter().flat_map(|reserve| &reserve.originals)
+    }
+
+    /// The originals that must run because this port has come to `result`.
+    pub fn reserves_needed_after(&self, result: &CaseResult) -> &[Self] {
+        match &self.reserve {
+            Some(reserve) if result.status == Status::Unsupported || skipped_checks(result) > reserve.skipped_checks => &reserve.originals,
+            _ => &[],
+        }
+    }
+
     pub fn exp_file(&mut self) -> Option<&mut ExpFile> {
         match &mut self.kind {
             JobKind::DejaGnu(script) => Some(script),
@@ -47,6 +78,7 @@ impl From<&Case> for Job {
             gpus: case.gpus,
             limit: case.limit,
             parts: case.parts,
+            reserve: None,
         }
     }
 }

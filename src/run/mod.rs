@@ -1,5 +1,6 @@
 //! Runs jobs, each in processes of its own.
 
+pub(crate) mod adoption;
 mod attempt;
 pub(crate) mod build;
 pub(crate) mod catalog;

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::adoption::{AdoptedPorts, PortsFile};
+use super::job::ReserveJobs;
 use super::catalog::Catalog;
 use super::config::Setup;
 use super::selection::SelectedJobs;
 use super::{Job, JobKind};
 use crate::dejagnu::build_tree::testsuite_of_build;
-use crate::dejagnu::{Testsuite, check_path, find_runtest};
+use crate::dejagnu::{Testsuite, check_path, find_runtest, named_board};
 use crate::machine::need::Gpus;
 use crate::machine::target::Target;
 use crate::results::test_id::TestId;
@@ -25,10 +27,9 @@ const FILE_LIMIT: Duration = Duration::from_secs(3600);
 const IGNORE_LIST: &str = "../../rocgdb_ignore_list.json";
 pub(super) const NO_TESTSUITE: &str = "GDB's testsuite is in neither the debugger's build nor a ROCm tree; name one with --testsuite-dir";
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum TestForm {
     /// The Rust case
-    #[default]
     Port,
     /// The .exp file
     Original,
@@ -42,6 +43,8 @@ pub(crate) struct TestsuiteConfig {
     pub folder: Option<PathBuf>,
     /// `--use`, if it was given.
     pub form: Option<TestForm>,
+    /// Those of this target.
+    pub adopted: AdoptedPorts,
     pub toolchains: BTreeSet<Toolchain>,
     pub runtest_flags: Vec<String>,
     /// Those of `--offload-arch`.
@@ -64,11 +67,26 @@ impl TestsuiteConfig {
         self.folder.clone().or_else(of_build)
     }
 
+    /// Takes the ports that are adopted on the target of `setup` from `file`.
+    pub fn take_adopted(&mut self, mut file: PortsFile, setup: &Setup) -> Result<()> {
+        if !file.by_target.is_empty() {
+            let adopted = file.by_target.remove(setup.backend()?.name());
+            self.adopted = adopted.unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    /// Whether `port` was adopted beside the files that `original` has now.
+    pub fn is_adopted(&self, port: &str, original: &Job) -> bool {
+        self.adopted.get(port).is_some_and(|port| original.hash_of_files().as_ref() == Some(&port.original))
+    }
+
     pub fn job(&self, testsuite: &Testsuite, script: &str, toolchain: Toolchain) -> Job {
         let (file, gpus) =
             testsuite.file(script, toolchain, &self.runtest_flags, &self.architectures);
         Job {
             parts: 1,
+            reserve: None,
             id: TestId::of_script(script, toolchain),
             gpus,
             limit: Some(self.file_limit.unwrap_or(FILE_LIMIT)),
@@ -105,37 +123,57 @@ pub(super) fn ports_of(wanted: &BTreeSet<String>, catalog: &Catalog) -> Vec<Job>
         .collect()
 }
 
-/// Decides in which form each of `wanted` runs.
+/// Decides in which form each of `wanted` runs. With no `form`, a port must have earned its place.
 pub(super) fn jobs_for(
     wanted: &BTreeSet<String>,
+    form: Option<TestForm>,
     catalog: &Catalog,
     testsuite: &Testsuite,
     config: &TestsuiteConfig,
 ) -> CommandResult<SelectedJobs> {
-    let form = config.form.unwrap_or_default();
     let mut selected = SelectedJobs::default();
-    let mut originals: Vec<&String> = testsuite.scripts.iter().collect();
-    originals.retain(|script| wanted.contains(*script));
-    if form == TestForm::Port {
-        let ported = catalog.ported_scripts();
-        originals.retain(|script| !ported.contains(*script));
-    } else if originals.is_empty() {
-        let root = testsuite.root.display();
-        return refuse(format!("{root} has the original of no selected case"));
-    } else if originals.len() < wanted.len() {
-        let cases = count(wanted.len() - originals.len(), "selected case");
-        selected
-            .warnings
-            .push(format!("the testsuite has no original of {cases}"));
-    }
-    if form != TestForm::Original {
-        selected.jobs = ports_of(wanted, catalog);
-    }
-    for script in originals {
-        for &toolchain in &config.toolchains {
-            selected.jobs.push(config.job(testsuite, script, toolchain));
+    let mut scripts: Vec<&String> = testsuite.scripts.iter().collect();
+    scripts.retain(|script| wanted.contains(*script));
+    if matches!(form, Some(TestForm::Original | TestForm::Both)) {
+        if scripts.is_empty() {
+            let root = testsuite.root.display();
+            return refuse(format!("{root} has the original of no selected case"));
+        } else if scripts.len() < wanted.len() {
+            let cases = count(wanted.len() - scripts.len(), "selected case");
+            selected.warnings.push(format!("the testsuite has no original of {cases}"));
         }
     }
+    let mut ports = match form {
+        Some(TestForm::Original) => Vec::new(),
+        _ => ports_of(wanted, catalog),
+    };
+    let board = named_board(&config.runtest_flags);
+    // A port would pass without whatever these change, so it cannot stand for its original.
+    let steers_runtest = !config.runtest_flags.is_empty() || std::env::var_os("DEJAGNU").is_some();
+    let mut files = Vec::new();
+    for script in scripts {
+        let job = |&toolchain| config.job(testsuite, script, toolchain);
+        let originals: Vec<Job> = config.toolchains.iter().map(job).collect();
+        if let Some(at) = ports.iter().position(|port| port.id.script() == *script) {
+            let name = ports[at].id.to_string();
+            match form {
+                Some(TestForm::Port) => continue,
+                None if board.is_some() => drop(ports.remove(at)),
+                None if !steers_runtest && originals.iter().all(|it| config.is_adopted(&name, it)) => {
+                    let skipped_checks = config.adopted[&name].skipped_checks;
+                    ports[at].reserve = Some(ReserveJobs { originals, skipped_checks });
+                    continue;
+                }
+                _ => {}
+            }
+        }
+        files.extend(originals);
+    }
+    if let Some(board) = board.filter(|_| !ports.is_empty()) {
+        let cases = count(ports.len(), "case");
+        selected.warnings.push(format!("{cases} ran without the board {board}, which only .exp files can use"));
+    }
+    selected.jobs = [ports, files].concat();
     Ok(selected)
 }
 

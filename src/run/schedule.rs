@@ -24,6 +24,7 @@ struct JobTurns {
     begun: usize,
     running: usize,
     is_abandoned: bool,
+    is_held: bool,
 }
 
 /// One attempt at one job.
@@ -62,6 +63,7 @@ impl Schedule {
             begun: 0,
             running: 0,
             is_abandoned: false,
+            is_held: false,
         };
         Self {
             jobs: retries.into_iter().map(turns).collect(),
@@ -132,6 +134,11 @@ impl Schedule {
         self.jobs[turn.job].is_abandoned = true;
     }
 
+    /// A job does not start while it is held.
+    pub fn hold(&mut self, job: usize, is_held: bool) {
+        self.jobs[job].is_held = is_held;
+    }
+
     pub fn is_done(&self, job: usize) -> bool {
         let job = &self.jobs[job];
         job.running == 0 && !job.has_more() && !job.is_abandoned
@@ -140,7 +147,7 @@ impl Schedule {
 
 impl JobTurns {
     fn has_more(&self) -> bool {
-        !self.is_abandoned && (self.repeats_left > 0 || !self.due.is_empty())
+        !self.is_abandoned && !self.is_held && (self.repeats_left > 0 || !self.due.is_empty())
     }
 }
 

@@ -98,6 +98,9 @@ enum TaskEnd {
 }
 
 pub(crate) fn run(mut plan: RunPlan, observe: &mut dyn FnMut(&RunEvent)) -> Result<RunResults> {
+    let reserves: Vec<Job> = plan.jobs.iter().flat_map(Job::reserves).cloned().collect();
+    let held: BTreeSet<_> = reserves.iter().map(|job| job.id.clone()).collect();
+    plan.jobs.extend(reserves);
     for job in &plan.jobs {
         JobFolder::inspect(&plan.out.join(job.id.folder()))?;
     }
@@ -141,6 +144,10 @@ pub(crate) fn run(mut plan: RunPlan, observe: &mut dyn FnMut(&RunEvent)) -> Resu
             own_stop: None,
             results: RunResults::starting_now(target),
         };
+        for job in (0..plan.jobs.len()).filter(|job| held.contains(&plan.jobs[*job].id)) {
+            dispatcher.schedule.hold(job, true);
+            dispatcher.progress.remove(&job);
+        }
         dispatcher.work_through_jobs(&messages);
         dispatcher.into_results()
     });
@@ -401,10 +408,17 @@ impl Dispatcher<'_, '_> {
             rerun: (plan.rerun)(id),
             attempts,
             made_by: Some(plan.provenance_on(&used)),
+            hash_of_files: plan.jobs[job].hash_of_files(),
             is_from_earlier_run: false,
         };
         if let Some(baseline) = plan.baseline {
             baseline.mark(&mut result);
+        }
+        for original in plan.jobs[job].reserves_needed_after(&result) {
+            if let Some(held) = plan.jobs.iter().position(|job| job.id == original.id) {
+                self.schedule.hold(held, false);
+                self.progress.entry(held).or_default();
+            }
         }
         (self.observe)(&RunEvent::CaseFinished(result.clone()));
         self.results.cases.push(result);

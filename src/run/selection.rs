@@ -70,7 +70,17 @@ impl TestRequest {
             self.refuse_part_of_gpu_folder(testsuite)?;
         }
         if let Some(testsuite) = testsuite {
-            return originals::jobs_for(&wanted, catalog, testsuite, config);
+            if config.form == Some(TestForm::Original) {
+                // A named test that is only a port would otherwise not run at all.
+                let files: Vec<&str> = testsuite.scripts.iter().map(String::as_str).collect();
+                for name in &self.names {
+                    TestPattern::name(name)?.take(&files, ".exp file")?;
+                }
+            }
+            // A filter, or no selection, is how one works on the cases themselves.
+            let wants_cases = self.names.is_empty() || self.filters_only_cases;
+            let form = config.form.or(wants_cases.then_some(TestForm::Port));
+            return originals::jobs_for(&wanted, form, catalog, testsuite, config);
         }
         if self.needs_testsuite(config) {
             return refuse(NO_TESTSUITE);

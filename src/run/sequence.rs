@@ -6,6 +6,7 @@ use std::path::Path;
 use super::config::{ExtraReports, RunConfig, WorkerCount};
 use super::health::SanityCheck;
 use super::plan::RunPlan;
+use super::Job;
 use super::selection::SelectedJobs;
 use super::{OutFolder, scheduler};
 use super::{
@@ -79,7 +80,9 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
     if let Some(earlier) = &earlier {
         failed::check_same_setup(config, earlier, &settings.target, out)?;
     }
-    let ids: Vec<_> = selection.iter().chain(&jobs).map(|job| &job.id).collect();
+    let reserves = selection.iter().flat_map(Job::reserves);
+    let ids = selection.iter().chain(&jobs).chain(reserves);
+    let ids: Vec<_> = ids.map(|job| &job.id).collect();
     settings.expectations = expectations::read(config, &ids)?;
     if let Some(baseline) = &config.baseline {
         baseline.check_target(settings.target.name())?;

@@ -29,6 +29,8 @@ pub struct BuiltIn {
     pub case_sources: Option<&'static Dir<'static>>,
     /// The text of `expectations.toml`. A checkout's own file replaces it.
     pub expectations: &'static str,
+    /// The text of `ports.toml`. A checkout's own file replaces it.
+    pub ports: &'static str,
     /// The commit of these files, for reports to name.
     pub commit: Option<&'static str>,
     /// The known-good program, in `programs/`, that `--sanity-check` runs.

@@ -80,6 +80,7 @@ impl RunFlags {
         let mut testsuite = self.selection.testsuite(&self.testsuite);
         testsuite.runtest_flags = verdict.runtest_flags()?;
         testsuite.architectures = setup.options.offload_arch.clone();
+        testsuite.take_adopted(self.suite.ports(catalog)?, &setup)?;
         testsuite.file_limit = self.limits.case_timeout;
         let mut flags = given_flags(given);
         flags.retain(|flag| verdict.replay.is_none() || flag.role != FlagRole::Machine);

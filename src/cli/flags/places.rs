@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use crate::run::adoption::PortsFile;
 use crate::run::catalog::Catalog;
 use crate::suite::Suite;
 use crate::sys::cache::Cache;
@@ -55,6 +56,12 @@ impl SuiteFlag {
     pub fn locate(&self, catalog: &Catalog, cache: &Cache, out: &Path) -> Result<Suite> {
         let out = files::absolute(out)?;
         Suite::locate(self.suite.as_deref(), &catalog.built_in, cache, &out)
+    }
+
+    pub fn ports(&self, catalog: &Catalog) -> Result<PortsFile> {
+        let suite = Suite::find_checkout(self.suite.as_deref(), &catalog.built_in)?;
+        let checkout = suite.and_then(|suite| suite.checkout);
+        PortsFile::read(checkout.as_deref(), catalog.built_in.ports)
     }
 
     /// For a command that changes the suite, and so cannot do with the built-in one.

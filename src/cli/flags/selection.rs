@@ -39,7 +39,7 @@ pub(in crate::cli) struct SelectionFlags {
     #[arg(long, conflicts_with_all = ["tests", "gpu_tests"])]
     pub gpu_corefile_tests: bool,
 
-    /// What runs of a test that has been ported [default: port]
+    /// What runs of a test that has been ported [default: with --tests, both until the port is adopted]
     #[arg(long = "use", value_name = "WHICH")]
     pub form: Option<TestForm>,
 

@@ -175,6 +175,7 @@ fn take_steps(
     let order = WorkOrder {
         folder: control.out.join(id.folder()),
         job: Job {
+            reserve: None,
             id,
             kind: JobKind::Health(steps),
             gpus: Gpus::Exactly(1),

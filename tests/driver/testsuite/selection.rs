@@ -28,10 +28,10 @@ fn ports_and_originals_are_chosen_and_compared() {
     let Some(lab) = Lab::new(&files) else {
         return;
     };
-    lab.run("--tests gdb.rocm/simple.exp unported", 0);
+    lab.run("--tests gdb.rocm/simple.exp unported --use port", 0);
     assert_contains(&lab.summary(), "PASS: gdb.rocm/unported.exp: one");
     assert_lacks(&lab.summary(), "the original");
-    let both = lab.run("--tests simple --use both", 1);
+    let both = lab.run("--tests simple", 1);
     assert_matches(
         &both,
         r"disagree.*\n +gdb.rocm/simple.exp: the port passed, and the original failed",
