@@ -20,14 +20,15 @@ jobs:
     container:
       image: rust:bookworm
       # Cases attach to processes and turn off address randomisation, and something must reap orphans.
-      options: --init --cap-add SYS_PTRACE --security-opt seccomp=unconfined
+      # Slurm gets a network namespace of its own.
+      options: --init --cap-add SYS_PTRACE --cap-add SYS_ADMIN --cap-add NET_ADMIN --security-opt seccomp=unconfined
     env:
       GDBCASES_TOOLS: /opt/gdbcases-tools
     steps:
       - uses: actions/checkout@v5
       - name: Trust the checkout, which the runner's user owns
         run: git config --global --add safe.directory '*'
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ${{ env.GDBCASES_TOOLS }}
           key: tools-${{ hashFiles('.ci/install', '.github/workflows/ci.yml') }}
@@ -37,8 +38,9 @@ jobs:
       - run: .ci/run witnesses
       - run: .ci/run matrix
       - run: .ci/run upstream
+      - run: .ci/run slurm
       - run: .ci/run package
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: failure()
         with:
           name: reports

@@ -109,7 +109,14 @@ impl JobsFlag {
     pub fn count(&self) -> usize {
         match self.jobs {
             Some(jobs) => jobs.into(),
-            None => std::thread::available_parallelism().map_or(1, usize::from),
+            None => {
+                let allowed = std::thread::available_parallelism().map_or(1, usize::from);
+                // Slurm enforces this only where it is set up to.
+                let given = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"]
+                    .into_iter()
+                    .find_map(|name| std::env::var(name).ok()?.parse().ok());
+                given.unwrap_or(allowed).clamp(1, allowed)
+            }
         }
     }
 }

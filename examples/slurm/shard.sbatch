@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# One task of the array that `submit` starts. Its arguments are SHARDS FOLDER [FLAG...].
+#SBATCH --job-name=rocgdb-tests
+#SBATCH --gpus=1
+#SBATCH --cpus-per-task=8
+#SBATCH --time=30
+#SBATCH --requeue
+#SBATCH --open-mode=append
+set -euo pipefail
+shard=$SLURM_ARRAY_TASK_ID/$1 out=$2/shard-$SLURM_ARRAY_TASK_ID
+shift 2
+
+# Slurm may give the same numbers in all three, and HIP would then choose twice.
+[[ ! ${ROCR_VISIBLE_DEVICES:-} ]] || unset CUDA_VISIBLE_DEVICES GPU_DEVICE_ORDINAL
+
+# A task that was requeued keeps what has passed, and runs the rest.
+resume=()
+! grep -qs '"stopped_by"' "$out/results.json" || resume=(--failed)
+
+# Slurm ends the job as soon as this process has gone, so it must be the one that writes the reports.
+exec rocgdb-tests "$@" --shard "$shard" --out "$out" "${resume[@]}"
