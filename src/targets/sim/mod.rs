@@ -172,10 +172,11 @@ impl Backend for Sim {
     }
 
     #[deny(clippy::wildcard_enum_match_arm)]
-    fn lacks(&self, _: &Target, need: TargetNeed) -> Option<String> {
+    fn lacks(&self, target: &Target, need: TargetNeed) -> Option<String> {
         let reason = match need {
             TargetNeed::LateCodeLoading => "sim links device code into the executable",
             TargetNeed::GpuCode => NO_GPU_CODE,
+            TargetNeed::PeerAccess if target.pool.devices.len() < 2 => "needs several GPUs",
             TargetNeed::AmdIsa => "sim runs x86-64 code",
             TargetNeed::AmdRuntime => "sim has neither AMD's runtime nor its debug driver",
             TargetNeed::AddressSpaces => "sim has one address space",
