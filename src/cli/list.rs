@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::case::Case;
 use crate::dejagnu::Testsuite;
 use crate::results::test_id::GPU_FOLDER;
-use crate::run::Job;
 use crate::results::toolchain::Toolchain;
+use crate::run::Job;
 use crate::run::catalog::Catalog;
 use crate::run::originals::TestsuiteConfig;
 use crate::snapshot::{self, Baselines, SnapshotFile};
@@ -44,11 +44,17 @@ pub(super) fn originals(catalog: &Catalog, testsuite: &Testsuite, config: &Tests
         .into_iter()
         .partition(|script| ports.contains(*script));
     let (adopted, ported): (Vec<&String>, Vec<&String>) = ported.into_iter().partition(|script| {
-        let port = script.trim_start_matches(&format!("{GPU_FOLDER}/")).trim_end_matches(".exp");
+        let port = script
+            .trim_start_matches(&format!("{GPU_FOLDER}/"))
+            .trim_end_matches(".exp");
         config.is_adopted(port, &config.job(testsuite, script, Toolchain::Gnu))
     });
     say!("\nIn {}:", one_line(&testsuite.root.to_string_lossy()));
-    for (scripts, state) in [(adopted, "adopted"), (ported, "ported"), (unported, "not ported")] {
+    for (scripts, state) in [
+        (adopted, "adopted"),
+        (ported, "ported"),
+        (unported, "not ported"),
+    ] {
         for script in scripts {
             say!("{:<10}  {}", state, one_line(script));
         }

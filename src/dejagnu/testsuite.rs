@@ -239,7 +239,12 @@ mod tests {
             ("gdb.rocm/a-other.cpp", ""),
         ];
         let (folder, testsuite) = testsuite(&texts);
-        let hash = || testsuite.file("gdb.rocm/a.exp", Toolchain::Gnu, &[], &[]).0.hash;
+        let hash = || {
+            testsuite
+                .file("gdb.rocm/a.exp", Toolchain::Gnu, &[], &[])
+                .0
+                .hash
+        };
         let changes = texts.map(|(name, text)| {
             let before = hash();
             files::replace(&folder.path().join(name), format!("{text}\n")).unwrap();

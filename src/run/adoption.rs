@@ -47,30 +47,51 @@ impl PortsFile {
             None => built_in.into(),
         };
         if text.trim().is_empty() {
-            return Ok(Self { format: FORMAT, by_target: BTreeMap::new() });
+            return Ok(Self {
+                format: FORMAT,
+                by_target: BTreeMap::new(),
+            });
         }
         let bad = |why: String| Error::BadFile(format!("{}: {why}", path.display()));
         match toml::from_str::<Self>(&text).map_err(|error| bad(error.to_string()))? {
             file if file.format == FORMAT => Ok(file),
-            Self { format, .. } => Err(bad(format!("it has format {format}, and this release reads up to {FORMAT}"))),
+            Self { format, .. } => Err(bad(format!(
+                "it has format {format}, and this release reads up to {FORMAT}"
+            ))),
         }
     }
 }
 
 pub(super) fn skipped_checks(port: &CaseResult) -> usize {
-    port.checks().iter().filter(|check| !check.verdict.was_tested()).count()
+    port.checks()
+        .iter()
+        .filter(|check| !check.verdict.was_tested())
+        .count()
 }
 
 /// `port` as it is adopted, or why it is not. `originals` has one for each toolchain.
 fn judge(port: &CaseResult, originals: &[&CaseResult]) -> Result<AdoptedPort, String> {
-    for (form, result) in originals.iter().map(|it| ("original", *it)).chain([("port", port)]) {
+    for (form, result) in originals
+        .iter()
+        .map(|it| ("original", *it))
+        .chain([("port", port)])
+    {
         if result.status != Status::Passed {
             return Err(format!("the {form} is {}", result.status));
         }
     }
-    let hash = originals.first().and_then(|first| first.hash_of_files.clone());
-    match hash.filter(|hash| originals.iter().all(|it| it.hash_of_files.as_ref() == Some(hash))) {
-        Some(original) => Ok(AdoptedPort { original, skipped_checks: skipped_checks(port) }),
+    let hash = originals
+        .first()
+        .and_then(|first| first.hash_of_files.clone());
+    match hash.filter(|hash| {
+        originals
+            .iter()
+            .all(|it| it.hash_of_files.as_ref() == Some(hash))
+    }) {
+        Some(original) => Ok(AdoptedPort {
+            original,
+            skipped_checks: skipped_checks(port),
+        }),
         None => Err("the run does not say which files the original had".into()),
     }
 }
@@ -79,10 +100,16 @@ fn judge(port: &CaseResult, originals: &[&CaseResult]) -> Result<AdoptedPort, St
 pub(crate) fn adopt(from: &Path, checkout: &Path) -> CommandResult {
     let results = RunResults::read(from)?;
     if results.target.replay_of.is_some() {
-        return refuse(format!("{} holds a replay, in which no original ran", from.display()));
+        return refuse(format!(
+            "{} holds a replay, in which no original ran",
+            from.display()
+        ));
     }
     let mut file = PortsFile::read(Some(checkout), "")?;
-    let adopted = file.by_target.entry(results.target.name.clone()).or_default();
+    let adopted = file
+        .by_target
+        .entry(results.target.name.clone())
+        .or_default();
     let (ports, files): (Vec<_>, Vec<_>) = results.cases.iter().partition(|case| case.id.is_case());
     let mut passed = 0;
     for port in ports {
@@ -103,12 +130,18 @@ pub(crate) fn adopt(from: &Path, checkout: &Path) -> CommandResult {
     }
     if passed == 0 {
         let from = from.display();
-        return refuse(format!("no port passed beside its original in {from}; run them with --tests gdb.rocm"));
+        return refuse(format!(
+            "no port passed beside its original in {from}; run them with --tests gdb.rocm"
+        ));
     }
     let path = checkout.join(FILE);
     let text = toml::to_string(&file).map_err(Error::other)?;
     edit::save(&path, &format!("{HEADING}{text}"))?;
     let target = one_line(&results.target.name);
-    say!("Wrote {} for {target} to {}", count(passed, "port"), path.display());
+    say!(
+        "Wrote {} for {target} to {}",
+        count(passed, "port"),
+        path.display()
+    );
     Ok(())
 }

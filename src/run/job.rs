@@ -57,7 +57,12 @@ impl Job {
     /// The originals that must run because this port has come to `result`.
     pub fn reserves_needed_after(&self, result: &CaseResult) -> &[Self] {
         match &self.reserve {
-            Some(reserve) if result.status == Status::Unsupported || skipped_checks(result) > reserve.skipped_checks => &reserve.originals,
+            Some(reserve)
+                if result.status == Status::Unsupported
+                    || skipped_checks(result) > reserve.skipped_checks =>
+            {
+                &reserve.originals
+            }
             _ => &[],
         }
     }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::adoption::{AdoptedPorts, PortsFile};
-use super::job::ReserveJobs;
 use super::catalog::Catalog;
 use super::config::Setup;
+use super::job::ReserveJobs;
 use super::selection::SelectedJobs;
 use super::{Job, JobKind};
 use crate::dejagnu::build_tree::testsuite_of_build;
@@ -78,7 +78,9 @@ impl TestsuiteConfig {
 
     /// Whether `port` was adopted beside the files that `original` has now.
     pub fn is_adopted(&self, port: &str, original: &Job) -> bool {
-        self.adopted.get(port).is_some_and(|port| original.hash_of_files().as_ref() == Some(&port.original))
+        self.adopted
+            .get(port)
+            .is_some_and(|port| original.hash_of_files().as_ref() == Some(&port.original))
     }
 
     pub fn job(&self, testsuite: &Testsuite, script: &str, toolchain: Toolchain) -> Job {
@@ -140,7 +142,9 @@ pub(super) fn jobs_for(
             return refuse(format!("{root} has the original of no selected case"));
         } else if scripts.len() < wanted.len() {
             let cases = count(wanted.len() - scripts.len(), "selected case");
-            selected.warnings.push(format!("the testsuite has no original of {cases}"));
+            selected
+                .warnings
+                .push(format!("the testsuite has no original of {cases}"));
         }
     }
     let mut ports = match form {
@@ -159,9 +163,14 @@ pub(super) fn jobs_for(
             match form {
                 Some(TestForm::Port) => continue,
                 None if board.is_some() => drop(ports.remove(at)),
-                None if !steers_runtest && originals.iter().all(|it| config.is_adopted(&name, it)) => {
+                None if !steers_runtest
+                    && originals.iter().all(|it| config.is_adopted(&name, it)) =>
+                {
                     let skipped_checks = config.adopted[&name].skipped_checks;
-                    ports[at].reserve = Some(ReserveJobs { originals, skipped_checks });
+                    ports[at].reserve = Some(ReserveJobs {
+                        originals,
+                        skipped_checks,
+                    });
                     continue;
                 }
                 _ => {}
@@ -171,7 +180,9 @@ pub(super) fn jobs_for(
     }
     if let Some(board) = board.filter(|_| !ports.is_empty()) {
         let cases = count(ports.len(), "case");
-        selected.warnings.push(format!("{cases} ran without the board {board}, which only .exp files can use"));
+        selected.warnings.push(format!(
+            "{cases} ran without the board {board}, which only .exp files can use"
+        ));
     }
     selected.jobs = [ports, files].concat();
     Ok(selected)

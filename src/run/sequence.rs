@@ -3,10 +3,10 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
+use super::Job;
 use super::config::{ExtraReports, RunConfig, WorkerCount};
 use super::health::SanityCheck;
 use super::plan::RunPlan;
-use super::Job;
 use super::selection::SelectedJobs;
 use super::{OutFolder, scheduler};
 use super::{

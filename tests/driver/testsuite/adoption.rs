@@ -16,12 +16,18 @@ fn after_adoption() -> Option<Lab> {
     copy_from_checkout(&["programs", "snapshots"], &lab.path(""));
     lab.run("--suite . --tests multi-gpu-peer simple", 1);
     let said = adopt(&lab, 0);
-    assert_matches(&said, "adopted +multi-gpu-peer\nnot adopted +simple: the original is FAIL");
+    assert_matches(
+        &said,
+        "adopted +multi-gpu-peer\nnot adopted +simple: the original is FAIL",
+    );
     Some(lab)
 }
 
 fn adopt(lab: &Lab, code: i32) -> String {
-    expect_exit(with(rocgdb_tests(&lab.path("")), "adopt --suite . --from out"), code)
+    expect_exit(
+        with(rocgdb_tests(&lab.path("")), "adopt --suite . --from out"),
+        code,
+    )
 }
 
 /// The forms in which `multi-gpu-peer` runs.
@@ -32,7 +38,12 @@ fn forms(lab: &Lab, flags: &str) -> Vec<&'static str> {
         true => "port",
         false => "original",
     };
-    results["cases"].as_array().unwrap().iter().map(form).collect()
+    results["cases"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(form)
+        .collect()
 }
 
 #[test]
@@ -42,20 +53,41 @@ fn an_adopted_port_runs_alone_where_it_can_until_its_original_changes() {
     };
     assert_eq!(forms(&lab, ""), ["port"]);
     assert_contains(&adopt(&lab, 2), "no port passed beside its original");
-    let list = expect_exit(with(rocgdb_tests(&lab.path("")), "list --suite . --testsuite-dir testsuite"), 0);
-    assert_matches(&list, "adopted +gdb.rocm/multi-gpu-peer.exp\nported +gdb.rocm/simple.exp");
+    let list = expect_exit(
+        with(
+            rocgdb_tests(&lab.path("")),
+            "list --suite . --testsuite-dir testsuite",
+        ),
+        0,
+    );
+    assert_matches(
+        &list,
+        "adopted +gdb.rocm/multi-gpu-peer.exp\nported +gdb.rocm/simple.exp",
+    );
 
     // The port needs two GPUs.
     assert_eq!(forms(&lab, "--devices 1"), ["original", "port"]);
-    assert_eq!(forms(&lab, "--runtestflags=--target_board=unix"), ["original"]);
-    assert_eq!(forms(&lab, "--runtestflags=GDBFLAGS=-readnow"), ["original", "port"]);
+    assert_eq!(
+        forms(&lab, "--runtestflags=--target_board=unix"),
+        ["original"]
+    );
+    assert_eq!(
+        forms(&lab, "--runtestflags=GDBFLAGS=-readnow"),
+        ["original", "port"]
+    );
 
     let adopted = read(lab.path("ports.toml"));
     write(lab.path("ports.toml"), &adopted.replace("[sim.", "[rocm."));
     assert_eq!(forms(&lab, ""), ["original", "port"]);
-    write(lab.path("ports.toml"), &format!("\u{feff}{}", adopted.replace('\n', "\r\n")));
+    write(
+        lab.path("ports.toml"),
+        &format!("\u{feff}{}", adopted.replace('\n', "\r\n")),
+    );
     assert_eq!(forms(&lab, ""), ["port"]);
-    write(lab.path("testsuite/gdb.rocm/multi-gpu-peer.cpp"), "// It has grown.");
+    write(
+        lab.path("testsuite/gdb.rocm/multi-gpu-peer.cpp"),
+        "// It has grown.",
+    );
     assert_eq!(forms(&lab, ""), ["original", "port"]);
 
     write(lab.path("ports.toml"), "format = 2");

@@ -1,7 +1,7 @@
 //! `.exp` files as jobs: small ones of our own, under the real `runtest` and GDB's real library.
 
-mod aids;
 mod adoption;
+mod aids;
 mod compiler;
 mod false_passes;
 mod lab;
