@@ -10,7 +10,7 @@ use crate::dejagnu;
 use crate::rows::{compare, medians, sum_of};
 use crate::sides::{Bench, CHECKOUT};
 
-fn sized<T>(full: T, small: T) -> T {
+pub fn sized<T>(full: T, small: T) -> T {
     match std::env::var_os("BENCH_SMALL") {
         Some(_) => small,
         None => full,
@@ -18,7 +18,7 @@ fn sized<T>(full: T, small: T) -> T {
 }
 
 /// A root like that of GDB's source, whose testsuite has GDB's library and `files` copies of `script`.
-fn made_up_source(bench: &Bench, folder: &str, files: usize, script: &str) -> PathBuf {
+pub fn made_up_source(bench: &Bench, folder: &str, files: usize, script: &str) -> PathBuf {
     let root = bench.path("made-up");
     bench.remove("made-up");
     let testsuite = root.join("gdb/testsuite");
@@ -34,7 +34,7 @@ fn made_up_source(bench: &Bench, folder: &str, files: usize, script: &str) -> Pa
     root
 }
 
-fn ours_on(bench: &Bench, source: &Path, arguments: &str) -> Command {
+pub fn ours_on(bench: &Bench, source: &Path, arguments: &str) -> Command {
     let mut command = bench.ours(&format!("--toolchain gnu --quiet {arguments}"));
     command.arg("--testsuite-dir").arg(source);
     command

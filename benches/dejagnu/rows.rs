@@ -4,7 +4,7 @@ use std::process::Command;
 
 use crate::probes::{ROUND_TRIPS, bulk_command};
 use crate::sides::{Bench, Run};
-use crate::{bare_loop, exp_rows, lease_row};
+use crate::{bare_loop, exp_rows, hang_row, lease_row};
 
 type Row = (&'static str, fn(&Bench));
 
@@ -21,6 +21,7 @@ pub const ALL: &[Row] = &[
         "real leases on eight pretend GPUs",
         lease_row::on_eight_gpus,
     ),
+    ("a verdict on a hanging debugger", hang_row::time_to_a_verdict),
     ("trivial cases", trivial_cases),
     ("lane-info against gdb -batch", against_batch),
     ("exp: gdb.dwarf2 against make", exp_rows::dwarf2),
