@@ -1,11 +1,14 @@
-//! How long each job took when it last ran, so that the longest can start first.
+//! How long each job took when it last ran, and so in which order they start.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::Job;
 use crate::job::Settings;
 use crate::results::format::{CaseResult, Status};
+use crate::results::test_id::TestId;
 use crate::sys::files;
 
 pub(super) struct JobTimes {
@@ -29,15 +32,16 @@ impl JobTimes {
         }
     }
 
-    /// A job that has never run may be the longest.
-    pub fn order(&self, jobs: &mut [Job]) {
-        let seconds = |job: &Job| {
-            self.seconds
-                .get(job.id.as_str())
-                .copied()
-                .unwrap_or(f64::INFINITY)
-        };
-        jobs.sort_by(|a, b| seconds(b).total_cmp(&seconds(a)));
+    /// Those that failed or were flaky last night come first, since they are the likeliest news.
+    /// Then come the longest, and a job that has never run may be the longest.
+    pub fn order(&self, jobs: &mut [Job], last_night: impl Fn(&TestId) -> Option<Status>) {
+        jobs.sort_by_cached_key(|job| {
+            let status = last_night(&job.id);
+            let was_troubled = matches!(status, Some(Status::Failed | Status::Flaky));
+            let seconds = self.seconds.get(job.id.as_str());
+            let time = seconds.and_then(|&seconds| Duration::try_from_secs_f64(seconds).ok());
+            Reverse((was_troubled, time.unwrap_or(Duration::MAX)))
+        });
     }
 
     pub fn save(mut self, results: &[CaseResult]) {
@@ -57,13 +61,22 @@ mod tests {
     use crate::case::Case;
 
     #[test]
-    fn the_longest_job_starts_first_and_an_unknown_one_before_it() {
+    fn last_nights_troubles_start_first_and_then_the_longest() {
         let times = JobTimes {
             path: PathBuf::new(),
-            seconds: [("short".into(), 1.0), ("long".into(), 9.0)].into(),
+            seconds: [("short", 1.0), ("long", 9.0), ("flaky", 0.1), ("red", 0.2)]
+                .map(|(name, seconds)| (name.into(), seconds))
+                .into(),
         };
-        let mut jobs = ["short", "long", "new"].map(|name| Job::from(&Case::new(name, |_| Ok(()))));
-        times.order(&mut jobs);
-        assert_eq!(jobs.map(|job| job.id.to_string()), ["new", "long", "short"]);
+        let names = ["short", "flaky", "long", "new", "red"];
+        let mut jobs = names.map(|name| Job::from(&Case::new(name, |_| Ok(()))));
+        times.order(&mut jobs, |id| match id.as_str() {
+            "red" => Some(Status::Failed),
+            "flaky" => Some(Status::Flaky),
+            "new" => None,
+            _ => Some(Status::Passed),
+        });
+        let expected = ["red", "flaky", "new", "long", "short"];
+        assert_eq!(jobs.map(|job| job.id.to_string()), expected);
     }
 }

@@ -108,7 +108,8 @@ pub(crate) fn run(mut plan: RunPlan, observe: &mut dyn FnMut(&RunEvent)) -> Resu
     let stop = StopRequest::catch()?;
     let _probes = dejagnu::share_folder(plan.jobs.iter_mut().filter_map(Job::exp_file), plan.out)?;
     let times = JobTimes::read(&plan.settings);
-    times.order(&mut plan.jobs);
+    let baseline = plan.baseline;
+    times.order(&mut plan.jobs, |id| Some(baseline?.result_of(id)?.status));
     let (plan, target) = (&plan, &plan.settings.target);
     let crashes = CrashKeeper::new(target, plan.out);
     let control = RunControl {

@@ -75,7 +75,7 @@ const DIE: &str = "kill -9 $SICK_PID";
 fn health_says_whose_fault_it_is() {
     let lab = with_sick_debugger(&format!("[ $ROCR_VISIBLE_DEVICES = 0 ] || {DIE}"));
     let text = lab.run("health --devices 2 --gdb ./sick", 1);
-    assert_contains(&text, "GPU 0 (CPU simulator): healthy");
+    assert_contains(&text, "GPU 0 (CPU simulator) is healthy");
     assert_contains(&text, "the debugger is at fault: on GPU 1, it fails");
     assert_contains(&text, "FAIL: stop in the kernel: run");
 

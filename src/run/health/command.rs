@@ -46,10 +46,9 @@ pub(crate) fn check_every_gpu(setup: &Setup, out: &Path) -> CommandResult {
 
     let (mut is_debugger_sick, mut is_machine_unfit) = (false, false);
     for (gpu, diagnosis) in gpus.iter().zip(diagnoses) {
-        let news = match diagnosis? {
-            Diagnosis::Healthy => {
-                "healthy: a kernel runs, and the debugger stops in it, steps and continues".into()
-            }
+        let about = |news: &str| format!("GPU {} ({}) {news}", gpu.id, gpu.name);
+        let text = match diagnosis? {
+            Diagnosis::Healthy => about("is healthy: the debugger stops in a kernel, steps and continues"),
             Diagnosis::Sick(sickness) => {
                 is_debugger_sick |= sickness.culprit == Culprit::Debugger;
                 is_machine_unfit |= sickness.culprit == Culprit::Machine;
@@ -57,11 +56,10 @@ pub(crate) fn check_every_gpu(setup: &Setup, out: &Path) -> CommandResult {
             }
             Diagnosis::Unknown(why) => {
                 is_machine_unfit = true;
-                format!("the check could not be made: {why}")
+                about(&format!("could not be checked: {why}"))
             }
         };
-        let line = format!("GPU {} ({}): {news}", gpu.id, gpu.name);
-        say!("{}", printable(line.trim_end()));
+        say!("{}", printable(text.trim_end()));
     }
     match (is_debugger_sick, is_machine_unfit) {
         (true, _) => Err(CommandError::Failed),
