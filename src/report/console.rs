@@ -166,7 +166,7 @@ fn case_line(case: &CaseResult, done: u64, all: u64) -> String {
         _ => tally(case.checks()),
     };
     if case.attempts.len() > 1 && case.status != Status::Unsupported {
-        let failed = case.attempts.iter().filter(|attempt| attempt.has_failed());
+        let failed = case.attempts.iter().filter(|it| it.has_failed_by_itself());
         details += &format!(
             "; {} of {} runs failed",
             failed.count(),

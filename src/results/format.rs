@@ -253,6 +253,11 @@ impl Attempt {
         self.failures().next().is_some()
     }
 
+    /// Whether it failed in more than being cut short.
+    pub fn has_failed_by_itself(&self) -> bool {
+        self.failures().any(|check| !check.is_of_a_stopped_run())
+    }
+
     pub fn has_crashed(&self) -> bool {
         self.failures().any(Check::is_a_crash)
     }
@@ -281,9 +286,9 @@ impl CaseResult {
 
     /// The attempt that the status rests on.
     pub fn decisive(&self) -> Option<&Attempt> {
-        let failed = self.attempts.iter().rfind(|attempt| attempt.has_failed());
+        let failed = self.attempts.iter().rfind(|it| it.has_failed_by_itself());
         failed
-            .filter(|_| self.status != Status::Flaky)
+            .filter(|_| !matches!(self.status, Status::Flaky | Status::NotRun))
             .or(self.attempts.last())
     }
 

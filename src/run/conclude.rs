@@ -119,6 +119,10 @@ pub(super) fn conclude_job(
     let ended = reports.iter_mut().filter(|report| !report.was_stopped());
     let ended = ended.map(|report| &mut report.attempt).collect();
     flake::explain(ended, &*settings.backend().dialect(), out);
+    if !is_whole {
+        // Reports look at the last attempt for what was running, and repetitions end in any order.
+        reports.sort_by_key(AttemptReport::was_stopped);
+    }
     let mut attempts = Vec::new();
     for mut report in reports {
         if report.was_stopped() {
