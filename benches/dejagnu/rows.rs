@@ -21,7 +21,10 @@ pub const ALL: &[Row] = &[
         "real leases on eight pretend GPUs",
         lease_row::on_eight_gpus,
     ),
-    ("a verdict on a hanging debugger", hang_row::time_to_a_verdict),
+    (
+        "a verdict on a hanging debugger",
+        hang_row::time_to_a_verdict,
+    ),
     ("trivial cases", trivial_cases),
     ("lane-info against gdb -batch", against_batch),
     ("exp: gdb.dwarf2 against make", exp_rows::dwarf2),

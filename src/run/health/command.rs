@@ -48,7 +48,9 @@ pub(crate) fn check_every_gpu(setup: &Setup, out: &Path) -> CommandResult {
     for (gpu, diagnosis) in gpus.iter().zip(diagnoses) {
         let about = |news: &str| format!("GPU {} ({}) {news}", gpu.id, gpu.name);
         let text = match diagnosis? {
-            Diagnosis::Healthy => about("is healthy: the debugger stops in a kernel, steps and continues"),
+            Diagnosis::Healthy => {
+                about("is healthy: the debugger stops in a kernel, steps and continues")
+            }
             Diagnosis::Sick(sickness) => {
                 is_debugger_sick |= sickness.culprit == Culprit::Debugger;
                 is_machine_unfit |= sickness.culprit == Culprit::Machine;

@@ -105,7 +105,7 @@ fn a_file_that_keeps_timing_out_makes_way_for_the_health_check() {
     );
     let files = [
         ("gdb.rocm/hangs.exp", &*script),
-        ("gdb.rocm/next.exp", "pass one"),
+        ("gdb.rocm/hangs-too.exp", &*script),
         ("gdb.rocm/kernel.cpp", KERNEL),
     ];
     let Some(lab) = Lab::new(&files) else {
@@ -117,8 +117,8 @@ fn a_file_that_keeps_timing_out_makes_way_for_the_health_check() {
         gdb.display()
     );
     write_script(lab.path("sick"), &wrapper);
-    let text = lab.run("--devices 1 -j1 --gdb ./sick --tests hangs next", 1);
+    let text = lab.run("--devices 1 -j1 --gdb ./sick --tests hangs hangs-too", 1);
     assert_contains(&text, "The run stopped: the debugger is at fault");
-    assert_contains(&lab.summary(), "FAIL: gdb.rocm/hangs.exp: 4 (timeout)");
-    assert_contains(&lab.summary(), "next.exp: not run (the run stopped");
+    assert_eq!(lab.summary().matches(".exp: 4 (timeout)").count(), 1);
+    assert_contains(&lab.summary(), ".exp: not run (the run stopped");
 }
