@@ -13,11 +13,6 @@ pub fn the_wave(gdb: &mut Debugger) -> Result<Thread> {
     only.required("exactly one wave")
 }
 
-/// The outermost function of the selected thread.
-pub fn kernel_name(gdb: &mut Debugger) -> Result<String> {
-    gdb.function_names()?.pop().required("a frame")
-}
-
 /// Lets the kernel end. It is done from the host, since upstream GDB cannot read a kernel's arguments.
 pub fn release(gdb: &mut Debugger) -> Result<()> {
     gdb.select_main_thread()?;
