@@ -56,6 +56,8 @@ fn every_instruction_reads_as_in_llvm() {
     }
     // Some programs hold an illegal instruction on purpose.
     instructions.retain(|listed| !listed.text.starts_with(".long"));
+    // A test of the driver needs this one to be unknown.
+    instructions.retain(|listed| listed.text != "s_ttracedata");
     assert!(!instructions.is_empty());
     println!(
         "{} distinct instructions in {} code objects",

@@ -59,13 +59,16 @@ impl Listed {
         theirs == ours
     }
 
-    /// LLVM spells out the fields of a few immediates. We show their 16 bits.
+    /// LLVM spells out the fields or the target of a few immediates. We show their 16 bits.
     fn with_plain_immediate(&self) -> String {
         let bits = self.words[0] as u16;
         let (name, operands) = self.text.split_once(' ').unwrap_or_default();
         match name {
             "s_waitcnt" | "s_sendmsg" => format!("{name} {bits}"),
-            "s_getreg_b32" => format!("{name} {}, {bits}", operands.split(", ").next().unwrap()),
+            _ if name.contains("branch") => format!("{name} {bits}"),
+            "s_getreg_b32" | "s_call_b64" => {
+                format!("{name} {}, {bits}", operands.split(", ").next().unwrap())
+            }
             "s_setreg_b32" => format!("{name} {bits}, {}", operands.rsplit(", ").next().unwrap()),
             _ => self.text.clone(),
         }
