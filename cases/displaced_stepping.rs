@@ -19,7 +19,7 @@ fn run(cx: &Cx) -> Result<()> {
 }
 
 fn step_through(cx: &Cx, displaced: &str) -> Result<()> {
-    let mut gdb = cx.debug()?;
+    let mut gdb = cx.launch(&cx.executable()?).with_own_logging().debug()?;
     gdb.quietly(&format!("set displaced-stepping {displaced}"))?;
 
     cx.prefixed("move", || {

@@ -10,7 +10,11 @@ pub const CASE: Case = Case::new("nonstop-displaced", run)
     .needs(&[Need::NonStop, Need::Unoptimized]);
 
 fn run(cx: &Cx) -> Result<()> {
-    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    let mut gdb = cx
+        .launch(&cx.executable()?)
+        .with_own_logging()
+        .non_stop(true)
+        .debug()?;
     gdb.run_to("main")?;
     let point = gdb.break_at(gpu_marker("the first line"))?;
     let stop = gdb.resume("continue")?;

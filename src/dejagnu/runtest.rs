@@ -18,7 +18,7 @@ use super::transcript::{FileSubject, RuntestTranscript};
 use super::working_folder::{TemporaryLinks, working_folder};
 use super::workspace::RuntestFolder;
 use crate::gdb::transport::MOST_OUTPUT;
-use crate::job::{JobContext, SharedLease};
+use crate::job::{DebuggingAids, JobContext, SharedLease};
 use crate::machine::need::{Gpus, Need};
 use crate::machine::target::{Device, DevicePool, Target};
 use crate::results::check::{Check, Verdict};
@@ -311,10 +311,8 @@ fn command(
     workspace.share_probes(&format!("{}-gpus", devices.len()), links)?;
     workspace.disturb_reads(settings.read_mode, &settings.cache)?;
     let poses_as_rocm = gpus != Gpus::None && settings.backend().is_simulated();
-    if let Some(script) = settings
-        .aids
-        .write_script(&target.debugger.program, &context.folder)?
-    {
+    let aids = aids_for(script, &settings.aids)?;
+    if let Some(script) = aids.write_script(&target.debugger.program, &context.folder)? {
         let arguments = &target.debugger.arguments[..];
         workspace.aid_debuggers(&script, if poses_as_rocm { arguments } else { &[] })?;
     }
@@ -327,4 +325,18 @@ fn command(
         workspace.ask_for_gpus(target, requests)?;
     }
     workspace.finish(&context.folder)
+}
+
+/// A file that sets gdb's logs up itself would fail if ours were on.
+fn aids_for(script: &ExpFile, aids: &DebuggingAids) -> Result<DebuggingAids> {
+    if aids.log_topics.is_empty() {
+        return Ok(aids.clone());
+    }
+    let text = files::read_text(&script.testsuite.join(&script.path))?;
+    Ok(
+        match re!(r"\b(?:set|show|with) (?:debug|logging)\b").is_match(&text) {
+            true => aids.without_logs(),
+            false => aids.clone(),
+        },
+    )
 }

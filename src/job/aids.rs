@@ -45,6 +45,14 @@ impl DebuggingAids {
         self.takes_over || self.pause_before.is_some()
     }
 
+    /// For a test that reads gdb's debug output itself, and would miss it if it went to our file.
+    pub fn without_logs(&self) -> Self {
+        Self {
+            log_topics: Vec::new(),
+            ..self.clone()
+        }
+    }
+
     /// Finds the tool and the real debugger, and refuses a log that this debugger does not have.
     pub fn prepare(&mut self, target: &Target, limit: Duration) -> Result<()> {
         if let Some(tool) = self.wrapper.first_mut() {

@@ -9,9 +9,9 @@ use std::process::Command;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::Settings;
 use super::crash_files::{CrashFiles, FolderWatch};
 use super::gpu_access::{GpuAccess, SharedLease};
+use super::{DebuggingAids, Settings};
 use crate::compile::program::{Executable, Program};
 use crate::expectation::Expected;
 use crate::gdb::session::{Channel, DebuggerLaunch, Interface};
@@ -185,8 +185,8 @@ impl JobContext {
         interface: Interface,
         environment: &Environment,
         arguments: &[OsString],
+        aids: &DebuggingAids,
     ) -> Result<Channel> {
-        let aids = &self.settings.aids;
         let mut debugger = self.settings.target.debugger.clone();
         if let Some(script) = aids.write_script(&debugger.program, &self.folder)? {
             debugger.program = script;

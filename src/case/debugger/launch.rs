@@ -9,6 +9,7 @@ use super::{Debugger, MiDebugger, Process};
 use crate::case::Cx;
 use crate::compile::program::Executable;
 use crate::gdb::session::{Channel, Dialogue, Interface, MiSession, Session};
+use crate::job::DebuggingAids;
 use crate::job::gpu_access::SharedLease;
 use crate::machine::need::Need;
 use crate::sys::environment::Environment;
@@ -23,6 +24,7 @@ pub struct Launch {
     variables: Vec<(String, String)>,
     debugger_arguments: Vec<String>,
     non_stop: bool,
+    aids: DebuggingAids,
 }
 
 impl Launch {
@@ -34,6 +36,7 @@ impl Launch {
             variables: Vec::new(),
             debugger_arguments: Vec::new(),
             non_stop: false,
+            aids: cx.context().settings.aids.clone(),
         }
     }
 
@@ -52,6 +55,13 @@ impl Launch {
     /// Adds an argument for the debugger.
     pub fn debugger_arg(mut self, argument: impl Into<String>) -> Self {
         self.debugger_arguments.push(argument.into());
+        self
+    }
+
+    /// Says that the case uses `set debug` or `set logging` itself, so `--debug-log` leaves this
+    /// debugger alone.
+    pub fn with_own_logging(mut self) -> Self {
+        self.aids = self.aids.without_logs();
         self
     }
 
@@ -159,8 +169,9 @@ impl Launch {
         };
         let environment = self.environment(&lease);
         let (context, promised) = (context.clone(), lease.clone());
+        let aids = self.aids.clone();
         let start = move || {
-            let mut channel = context.start_debugger(interface, &environment, &arguments)?;
+            let mut channel = context.start_debugger(interface, &environment, &arguments, &aids)?;
             let promised = promised.clone();
             channel.guard_gpus_with(Box::new(move || promised.take()));
             Ok(dialogue(channel))
@@ -170,8 +181,7 @@ impl Launch {
 
     /// Those that the case and the user give the debugger.
     fn more_arguments(&self) -> impl Iterator<Item = &String> {
-        let users = &self.cx.context().settings.aids.arguments;
-        self.debugger_arguments.iter().chain(users)
+        self.debugger_arguments.iter().chain(&self.aids.arguments)
     }
 
     fn environment(&self, lease: &SharedLease) -> Environment {

@@ -10,7 +10,13 @@ fn a_files_debuggers_are_wrapped_and_its_probes_are_not() {
         clean_restart
         gdb_test "print \$given" " = 7" "the argument is given"
     "#;
-    let Some(lab) = Lab::new(&[("gdb.demo/aided.exp", script)]) else {
+    let own_log = r#"
+        clean_restart
+        gdb_test_no_output "set debug expression 1"
+        gdb_test "print 1" "OP_LONG.*" "the log comes to the terminal"
+    "#;
+    let files = [("gdb.demo/aided.exp", script), ("gdb.own/log.exp", own_log)];
+    let Some(lab) = Lab::new(&files) else {
         return;
     };
     let note_call = format!("echo call >>'{}'", lab.path("calls").display());
@@ -22,4 +28,6 @@ fn a_files_debuggers_are_wrapped_and_its_probes_are_not() {
     let mut files = walkdir::WalkDir::new(folder).into_iter().flatten();
     let log = files.find(|file| file.file_name() == "gdb.debug").unwrap();
     assert_contains(&read(log.path()), "OP_INTERNALVAR");
+
+    lab.run("--tests gdb.own --debug-log infrun", 0);
 }
