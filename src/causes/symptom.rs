@@ -245,6 +245,10 @@ impl Evidence<'_> {
             true => format!("error: {}", quoted(actual)),
             false => format!("expected {}, got {}", quoted(expected), quoted(actual)),
         };
+        // What could not be read and has no words, such as `[0] = 7`, goes by its shape.
+        let shape = without_numbers(&reply);
+        let has_words = re!(r"\w\w").is_match(&shape) || shape == "<n>";
+        let reply = if has_words { reply } else { shape };
         let key = format!("{}\n{reply}", without_places(expected));
         Symptom::new(SymptomKind::Error, key, summary)
     }

@@ -195,6 +195,19 @@ fn tcl_errors_go_by_their_messages() {
 }
 
 #[test]
+fn errors_of_cases_go_by_what_was_expected_and_what_came() {
+    let error = |(expected, actual)| failed("next", expected, actual).caused_by(Cause::Error);
+    let errors = [
+        ("an integer", "[0] = 1"),
+        ("an integer", "[0x0] = 0x10"),
+        ("a stop", "[Inferior 1 (process 17) exited with code 01]"),
+        ("a stop", "[Inferior 1 (process 18) exited with code 01]"),
+        ("a stop", "[Inferior 1 (process 19) exited with code 02]"),
+    ];
+    assert_eq!(joined(errors.map(error)), "ab cd e");
+}
+
+#[test]
 fn timeouts_go_by_what_was_awaited() {
     let timeout = |(command, awaited)| failed(command, awaited, "so far").caused_by(Cause::Timeout);
     let timeouts = [

@@ -68,9 +68,9 @@ fn most_pressing_last<'a>(groups: &'a [FailureGroup<'a>]) -> Vec<&'a FailureGrou
     groups
 }
 
-fn write_check(check: &Check, f: &mut impl Write) -> fmt::Result {
+fn write_check(check: &Check, evidence: &str, f: &mut impl Write) -> fmt::Result {
     writeln!(f, "  {BOLD}{}: {}{BOLD:#}", check.verdict, title(check))?;
-    for line in excerpt(check).lines() {
+    for line in evidence.lines() {
         let style = match line.get(..5) {
             Some("    +") => AnsiColor::Green.on_default(),
             Some("    -") => AnsiColor::Red.on_default(),
@@ -124,8 +124,12 @@ impl RunSummary<'_> {
         )?;
         let name = one_line(case.id.as_str());
         writeln!(f, "{} {BOLD}{name}{BOLD:#}", painted(case.status, 0))?;
+        let mut last_evidence = String::new();
         for check in example.checks.iter().take(MOST_CHECKS_SHOWN) {
-            write_check(check, f)?;
+            // The variants of a case often fail in the very same words.
+            let evidence = excerpt(check);
+            write_check(check, if evidence == last_evidence { "" } else { &evidence }, f)?;
+            last_evidence = evidence;
         }
         let left_out = example.checks.len().saturating_sub(MOST_CHECKS_SHOWN);
         if let more @ 1.. = left_out + example.consequences.len() {

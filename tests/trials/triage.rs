@@ -1,7 +1,7 @@
 //! From a red run to its causes, and old failures beside new ones.
 
 use crate::lab::Lab;
-use crate::support::{
+use crate::support::{optional, 
     assert_contains, assert_lacks, assert_matches, expect_exit, files_in, report_skip,
 };
 
@@ -10,6 +10,7 @@ crate::tests![
     only_new_failures_fail_a_run_with_a_baseline,
     outside_text_is_no_command_to_github,
     history_dates_a_failure,
+    frames_are_named_without_debug_information,
     one_core_is_kept_for_each_cause,
 ];
 
@@ -45,6 +46,26 @@ fn a_crash_is_shown_once_in_every_view() {
     assert_matches(
         &compared,
         r"-> FAIL: prompt: .* lines after it\)\n\n2 regressions, from 1 cause.",
+    );
+}
+
+fn frames_are_named_without_debug_information() {
+    // Debian's gdb is stripped. This build has a symbol table, and still prints `???`.
+    let tools = std::env::var("GDBCASES_TOOLS").ok();
+    let gdb = tools.map(|tools| format!("{tools}/gdb18/bin/gdb"));
+    let Some(gdb) = optional(gdb, "GDBCASES_TOOLS is not set") else {
+        return;
+    };
+    let lab = Lab::new();
+    let crash = "shell kill -SEGV $PPID";
+    let body = format!(
+        r#"case " $* " in *" -batch "*) exec {gdb} "$@";; esac
+        exec {gdb} -ex '{crash}' "$@""#
+    );
+    crate::support::write_script(lab.path("crasher"), &body);
+    assert_matches(
+        &lab.run("--tests prompt --gdb ./crasher", 1),
+        r"(?s)crashed with SIGSEGV in run_under_shell.* #\d shell_command\n",
     );
 }
 
