@@ -52,8 +52,11 @@ impl<'a> CrashKeeper<'a> {
         }
         let mut crashes = incidents(test, attempt);
         crashes.retain(|incident| incident.symptom.kind.is_a_crash());
+        let began = self.began + Duration::from_secs_f64(attempt.start);
+        let folder = self.out.join(&attempt.folder);
+        let cores = debugger_cores(&folder, &self.target.debugger.program, began);
         // A later core replaces an earlier one of the same name, so they are paired from the end.
-        for core in self.cores(attempt).into_iter().rev() {
+        for core in cores.into_iter().rev() {
             match crashes
                 .pop()
                 .filter(|crash| self.kept.insert(crash.symptom.key.clone()))
@@ -66,26 +69,6 @@ impl<'a> CrashKeeper<'a> {
                 None => drop(std::fs::remove_file(core)),
             }
         }
-    }
-
-    /// The debugger's core files in the working folders of an attempt, the oldest first. One
-    /// that is older than the attempt is the user's.
-    fn cores(&self, attempt: &Attempt) -> Vec<PathBuf> {
-        let began = self.began + Duration::from_secs_f64(attempt.start);
-        let mut paths = files::list(&self.out.join(&attempt.folder));
-        let is_part = |path: &&PathBuf| re!(r"/part-\d+$").is_match(&path.to_string_lossy());
-        let parts = paths.iter().filter(is_part);
-        paths.extend(parts.flat_map(|part| files::list(part)).collect::<Vec<_>>());
-        let dated = paths.into_iter().filter_map(|path| {
-            let file = path.symlink_metadata().ok().filter(|file| file.is_file())?;
-            let written = file.modified().ok()?;
-            let is_ours = written + FILE_TIME_SLACK >= began
-                && system::dumped_process(&path)?.is_debugger(&self.target.debugger.program);
-            is_ours.then_some((written, path))
-        });
-        let mut dated: Vec<_> = dated.collect();
-        dated.sort();
-        dated.into_iter().map(|(_, path)| path).collect()
     }
 
     /// GDB names its own frames only if it was built with debug information, which releases lack.
@@ -139,6 +122,25 @@ impl<'a> CrashKeeper<'a> {
         command.args(["-ex", r"echo \n"]);
         command
     }
+}
+
+/// The core files of `debugger` in an attempt's working folders, the oldest first. One from before
+/// the attempt `began` is the user's.
+pub(crate) fn debugger_cores(folder: &Path, debugger: &Path, began: SystemTime) -> Vec<PathBuf> {
+    let mut paths = files::list(folder);
+    let is_part = |path: &&PathBuf| re!(r"/part-\d+$").is_match(&path.to_string_lossy());
+    let parts = paths.iter().filter(is_part);
+    paths.extend(parts.flat_map(|part| files::list(part)).collect::<Vec<_>>());
+    let dated = paths.into_iter().filter_map(|path| {
+        let file = path.symlink_metadata().ok().filter(|file| file.is_file())?;
+        let written = file.modified().ok()?;
+        let is_ours = written + FILE_TIME_SLACK >= began
+            && system::dumped_process(&path)?.is_debugger(debugger);
+        is_ours.then_some((written, path))
+    });
+    let mut dated: Vec<_> = dated.collect();
+    dated.sort();
+    dated.into_iter().map(|(_, path)| path).collect()
 }
 
 /// The functions in the answer to [`CrashKeeper::question`], by their addresses. There are none

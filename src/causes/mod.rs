@@ -13,7 +13,7 @@ mod symptom;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub(crate) use crash_keeper::CrashKeeper;
+pub(crate) use crash_keeper::{CrashKeeper, debugger_cores};
 pub(crate) use excerpt::excerpt;
 pub(crate) use incident::{Incident, incidents};
 pub(crate) use symptom::{Symptom, SymptomKind};

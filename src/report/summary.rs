@@ -128,7 +128,15 @@ impl RunSummary<'_> {
         for check in example.checks.iter().take(MOST_CHECKS_SHOWN) {
             // The variants of a case often fail in the very same words.
             let evidence = excerpt(check);
-            write_check(check, if evidence == last_evidence { "" } else { &evidence }, f)?;
+            write_check(
+                check,
+                if evidence == last_evidence {
+                    ""
+                } else {
+                    &evidence
+                },
+                f,
+            )?;
             last_evidence = evidence;
         }
         let left_out = example.checks.len().saturating_sub(MOST_CHECKS_SHOWN);

@@ -1,8 +1,8 @@
 //! From a red run to its causes, and old failures beside new ones.
 
 use crate::lab::Lab;
-use crate::support::{optional, 
-    assert_contains, assert_lacks, assert_matches, expect_exit, files_in, report_skip,
+use crate::support::{
+    assert_contains, assert_lacks, assert_matches, expect_exit, files_in, optional, report_skip,
 };
 
 crate::tests![
@@ -26,7 +26,10 @@ fn a_crash_is_shown_once_in_every_view() {
     let lab = Lab::new();
     lab.run("--tests prompt conversation --out before", 0);
     write_crasher(&lab);
-    let console = lab.run(&format!("{CRASHING} --max-failed-retries 1"), 1);
+    let console = lab.run(
+        &format!("{CRASHING} --max-failed-retries 1 --keep-going"),
+        1,
+    );
     assert_eq!(console.matches("Fatal signal").count(), 1, "{console}");
     assert_matches(
         &console,

@@ -14,6 +14,7 @@ use super::attempt::{self, RunControl};
 use super::config::Setup;
 use super::work_order::WorkOrder;
 use super::{Job, JobFolder, JobKind};
+use crate::causes::{debugger_cores, excerpt};
 use crate::job::{AttemptTerms, Settings};
 use crate::machine::need::Gpus;
 use crate::results::check::{Cause, Check, Verdict, explain, title};
@@ -187,7 +188,12 @@ fn take_steps(
     };
     let folder = JobFolder::inspect(&order.folder)?;
     folder.clear()?;
+    let began = std::time::SystemTime::now();
     let report = attempt::run(&order, 0, control)?;
+    // Each GPU is checked, and the tests that crashed have left a core already.
+    for core in debugger_cores(&order.folder, &settings.target.debugger.program, began) {
+        files::remove(&core)?;
+    }
     files::replace_with(&order.folder.join(LOG_FILE), |log| {
         events_of(&report.attempt, control.out).try_for_each(|event| match event {
             CaseEvent::Dialogue { text, .. } => log.write_all(text.as_bytes()),
@@ -247,7 +253,7 @@ fn evidence(failed: &Check, job: &str, out: &Path) -> String {
         "  {}: {}\n{}  see {}",
         failed.verdict,
         one_line(&title(&failed)),
-        explain(&failed),
+        excerpt(&failed),
         log.display()
     )
 }
