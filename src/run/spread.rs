@@ -29,7 +29,8 @@ pub(super) fn width(job: &Job, settings: &Settings, jobs: usize) -> usize {
     let has_several_gpus =
         pool.contended && pool.devices.len() > 1 && pool.serializing_gpu.is_none();
     let are_alike = pool.devices.windows(2).all(|two| two[0].is_like(&two[1]));
-    if !has_several_gpus || !are_alike || settings.aids.needs_the_user() {
+    let is_live = settings.target.replay.is_none();
+    if !has_several_gpus || !are_alike || !is_live || settings.aids.needs_the_user() {
         return 1;
     }
     let gpus_each = Lease::size(pool, job.gpus).unwrap_or(1).max(1);

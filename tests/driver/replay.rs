@@ -95,7 +95,10 @@ fn a_red_run_replays_as_it_ran() {
     ] {
         let script = format!("import gdb, os\ngdb.events.{event}.connect(lambda _: {deed})");
         write(dir.join("extra.py"), &script);
-        expect_exit(live_with(dir, "simple multi-gpu-peer watchpoint-basic"), 1);
+        expect_exit(
+            live_with(dir, "simple multi-gpu-peer watchpoint-basic --keep-going"),
+            1,
+        );
         assert_replays_as_it_ran(dir, "live", 1);
     }
 }
@@ -112,6 +115,20 @@ fn the_drivers_own_commands_may_come_and_go() {
         pack(changed, &dir.path().join("changed.gz"));
         assert_replays_as_it_ran(dir.path(), "changed.gz", 0);
     }
+}
+
+#[test]
+fn the_replay_of_a_run_that_ended_early_is_not_green() {
+    let dir = tempfile::tempdir().unwrap();
+    let dir = dir.path();
+    copy_from_checkout(&["programs", "snapshots"], dir);
+    let bug = "[[expect]]\ncase = '*'\nresult = 'xfail'\nreason = 'no check fails'";
+    write(dir.join("expectations.toml"), bug);
+    let live = "--suite . --out live --tests simple static-global -j 1 --max-failures 1";
+    expect_exit(with(rocgdb_tests(dir), live), 1);
+    let text = expect_exit(replay(dir, "--replay live --no-xfail"), 1);
+    assert_contains(&text, "1 passed");
+    assert_contains(&text, "the recorded run ended before it had run this case");
 }
 
 #[test]
