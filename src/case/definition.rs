@@ -101,3 +101,26 @@ impl Case {
         }
     }
 }
+
+/// Declares the modules of `cases/mod.rs`, and lists their cases in the constant `ALL`. A module's
+/// case is its `CASE`, unless braces name others.
+///
+/// ```text
+/// gdbcases::cases! {
+///     fork_exec { GPU_TO_NON_GPU, NON_GPU_TO_GPU },
+///     simple,
+/// }
+/// ```
+#[macro_export]
+macro_rules! cases {
+    (@first $module:ident) => { $module::CASE };
+    (@first $module:ident $case:ident) => { $module::$case };
+    ($($module:ident $({ $first:ident $(, $other:ident)* })?),* $(,)?) => {
+        $(mod $module;)*
+
+        pub const ALL: &[$crate::Case] = &[$(
+            $crate::cases!(@first $module $($first)?),
+            $($($module::$other,)*)?
+        )*];
+    };
+}

@@ -40,6 +40,9 @@ impl Catalog {
     pub fn with_scripts(mut self, suite: Option<&Path>) -> CommandResult<Self> {
         let checkout = Suite::find_checkout(suite, &self.built_in)?;
         let checkout = checkout.and_then(|suite| suite.checkout);
+        if let Some(checkout) = &checkout {
+            refuse_unlisted_cases(&checkout.join("cases"))?;
+        }
         let folder = checkout.as_deref().or(self.built_in.live_folder());
         let scripts = match (folder, self.built_in.programs) {
             (Some(folder), _) => ScriptTest::all_in(&folder.join("programs"))?,
@@ -89,8 +92,31 @@ impl Catalog {
         let file = files::list(&cases).into_iter().find(is_unknown)?;
         Some(format!(
             "this binary is older than the checkout, or from another one: it was not built from this \
-             {}; use `cargo run`, or install it again; a new file must be named in cases/mod.rs",
+             {}; use `cargo run`, or install it again",
             file.strip_prefix(checkout).ok()?.display()
         ))
     }
+}
+
+/// The compiler never reads a file that no module names, so its case would be left out in silence.
+fn refuse_unlisted_cases(folder: &Path) -> CommandResult {
+    let Ok(list) = files::read_text(&folder.join("mod.rs")) else {
+        return Ok(());
+    };
+    let code = re!("//.*").replace_all(&list, "");
+    let words = BTreeSet::from_iter(re!(r"\w+").find_iter(&code).map(|word| word.as_str()));
+    for file in files::list_relative(folder) {
+        let module = file.to_str().and_then(|name| name.strip_suffix(".rs"));
+        if let Some(module) = module.filter(|name| !name.contains(['/', '.']))
+            && module != "mod"
+            && !words.contains(module)
+            && re!(r"(?m)^pub const \w+: (?:\w+::)?Case\b")
+                .is_match(&files::read_text(&folder.join(&file))?)
+        {
+            return refuse(format!(
+                "cases/{module}.rs has a case that is in no run; add `{module},` to cases/mod.rs"
+            ));
+        }
+    }
+    Ok(())
 }

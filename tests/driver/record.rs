@@ -227,8 +227,8 @@ fn the_users_source_keeps_its_bytes() {
 fn the_list_of_cases_gains_two_lines_and_is_otherwise_the_same_file() {
     let own = own_crate();
     let dir = own.path();
-    let before = "\u{feff}mod z;\r\nconst ALL: &[Case] = &[\n    a::CASE,\n];";
-    let after = "\u{feff}mod mine;\r\nmod z;\r\n\
+    let before = "\u{feff}mod odd_lanes;\r\nconst ALL: &[Case] = &[\n    a::CASE,\n];";
+    let after = "\u{feff}mod mine;\r\nmod odd_lanes;\r\n\
                  const ALL: &[Case] = &[\n    a::CASE,\n    mine::CASE,\n];";
     let (link, list) = (dir.join("cases/mod.rs"), dir.join("list.rs"));
     write(&list, before);
@@ -240,6 +240,18 @@ fn the_list_of_cases_gains_two_lines_and_is_otherwise_the_same_file() {
     assert_eq!(read(&list), after);
     assert!(link.is_symlink());
     assert_eq!(list.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_case_that_the_list_lacks_is_an_error() {
+    let own = own_crate();
+    let dir = own.path();
+    write(
+        dir.join("cases/forgotten.rs"),
+        &read(dir.join("cases/odd_lanes.rs")),
+    );
+    let text = expect_exit(with(rocgdb_tests(dir), "list --suite ."), 2);
+    assert_contains(&text, "add `forgotten,` to cases/mod.rs");
 }
 
 #[test]
