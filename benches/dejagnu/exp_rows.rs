@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::dejagnu;
 use crate::rows::{compare, medians, sum_of};
-use crate::sides::{Bench, CHECKOUT};
+use crate::sides::{Bench, CHECKOUT, ROCGDB_TESTS};
 
 pub fn sized<T>(full: T, small: T) -> T {
     match std::env::var_os("BENCH_SMALL") {
@@ -64,7 +64,9 @@ pub fn dwarf2(bench: &Bench) {
             2,
         ));
         for runs in ["compare make out", "compare out make"] {
-            let compared = bench.ours(runs).output().unwrap();
+            let mut comparison = Command::new(ROCGDB_TESTS);
+            comparison.args(runs.split(' ')).current_dir(bench.path(""));
+            let compared = comparison.output().unwrap();
             assert!(
                 compared.status.success(),
                 "{}",

@@ -9,6 +9,7 @@ mod cases;
 #[path = "../../tests/support/dejagnu.rs"]
 mod dejagnu;
 mod exp_rows;
+mod gpu_files_row;
 mod hang_row;
 mod lease_row;
 mod probes;

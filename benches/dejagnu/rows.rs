@@ -4,11 +4,15 @@ use std::process::Command;
 
 use crate::probes::{ROUND_TRIPS, bulk_command};
 use crate::sides::{Bench, Run};
-use crate::{bare_loop, exp_rows, hang_row, lease_row};
+use crate::{bare_loop, exp_rows, gpu_files_row, hang_row, lease_row};
 
 type Row = (&'static str, fn(&Bench));
 
 pub const ALL: &[Row] = &[
+    (
+        "gdb.rocm on the virtual GPU",
+        gpu_files_row::beside_make_check,
+    ),
     ("ten cases, warm cache", |bench| ten_cases(bench, false)),
     ("ten cases, cold cache", |bench| ten_cases(bench, true)),
     ("round trips", round_trips),
