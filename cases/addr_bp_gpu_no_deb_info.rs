@@ -15,7 +15,7 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.run_to("main")?;
 
     let by_name = gdb.break_at(gpu_symbol("bare_kernel"))?;
-    cx.check("the kernel is loaded", !by_name.pending);
+    cx.check("the code object is loaded", !by_name.pending);
     gdb.command("info breakpoints")?;
     let address = gdb.print_int("(long) $_")?;
     gdb.quietly("delete $bpnum")?;
