@@ -8,10 +8,13 @@ use serde::{Deserialize, Serialize};
 use uzers::os::unix::UserExt;
 
 use crate::sys::files;
+use crate::sys::text::{re, tail};
 
 const HOME: &str = "/home/user";
 const HOST: &str = "host";
 const USER: &str = "user";
+/// In bytes. A change to a 24-bit colour is the longest.
+const LONGEST_ESCAPE: usize = 48;
 
 /// What a job knows of its machine that its recording must not tell.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,11 +55,10 @@ impl PrivateNames {
         let texts: String = texts.flat_map(|file| files::read_text(&file)).collect();
         let homes = homes.iter().flatten().map(|home| (home.as_path(), HOME));
         let users = users.iter().flatten().map(|user| (user.as_str(), USER));
-        let hosts = hosts.iter().flatten();
-        let short_hosts = hosts.filter_map(|host: &String| Some((host.split('.').next()?, HOST)));
+        let hosts = hosts.iter().flatten().map(|host| (host.as_str(), HOST));
         Self::new(
             folders.iter().copied().chain(homes),
-            users.chain(short_hosts),
+            users.chain(hosts),
             &texts,
         )
     }
@@ -79,6 +81,11 @@ impl PrivateNames {
             }
         }
 
+        // A host's full name is private even where its first part is a common word.
+        let words = words.flat_map(|(word, replacement)| {
+            let short = word.split('.').next().filter(|_| replacement == HOST);
+            [word, short.unwrap_or(word)].map(|word| (word, replacement))
+        });
         let words = words.filter(|(word, _)| !word.is_empty());
         names
             .words
@@ -133,7 +140,7 @@ impl PrivateNames {
             let places = match private.is_common {
                 false => vec![name],
                 true => vec![
-                    format!("(?:~|@|(?i:host|node|user)(?:name)?[:=] *){name}"),
+                    format!(r#"(?:~|@|(?i:host|node|user|(?:host|node|user|log)_?name)[:=] *\\*"?){name}"#),
                     format!("{name}@"),
                     format!(r"\[{name}:[0-9]"),
                     format!("/{name}/"),
@@ -169,10 +176,9 @@ fn any_spelling(name: &str) -> String {
 /// Whether that part of `text` is no piece of a longer word.
 fn stands_alone(text: &str, part: std::ops::Range<usize>) -> bool {
     let before = &text[..part.start];
-    // MI writes a line's end as `\n`, and a URI a slash as `%2F`.
-    let follows_an_escape = [r"\n", r"\t", "%2F", "%2f"]
-        .iter()
-        .any(|escape| before.ends_with(escape));
+    // These end in a letter or a digit: gdb's `\n` and `\000`, a URI's `%2F`, and a change of colour.
+    let escape = re!(r"(?:\\[abfnrtv]|\\[0-7]{3}|%[[:xdigit:]]{2}|\[[0-9;]*[mK])$");
+    let follows_an_escape = escape.is_match(tail(before, LONGEST_ESCAPE));
     let starts_a_word = !before.ends_with(char::is_alphanumeric)
         || !text[part.start..].starts_with(char::is_alphanumeric);
     (starts_a_word || follows_an_escape) && !text[part.end..].starts_with(char::is_alphanumeric)
@@ -248,6 +254,9 @@ mod tests {
                 "file:///home/user/a#size",
             ),
             ("[TIGER-7.lab.example:12] ZoeK", "[host:12] user"),
+            ("\x1b[01;32mzoek\x1b[0m", "\x1b[01;32muser\x1b[0m"),
+            (r#""a\000zoek\rtiger-7""#, r#""a\000user\rhost""#),
+            ("ssh://zoek%40tiger-7", "ssh://user%40host"),
             (r"/tmp/ompi.tiger-7.0\nzoek_2", r"/tmp/ompi.host.0\nuser_2"),
             (
                 "tiger-70 bezoek /srv/zoë kay",
@@ -266,7 +275,12 @@ mod tests {
 
     #[test]
     fn a_name_that_the_suite_uses_is_masked_only_as_a_name() {
-        let mask = mask("/home/add", "add", "gpu");
+        let mask = mask("/home/add", "add", "gpu.lab.example");
+        assert_eq!(mask.apply("on gpu.lab.example"), "on host");
+        assert_eq!(
+            mask.apply(r#"HOSTNAME=gpu LOGNAME=add user_name=\"add\""#),
+            r#"HOSTNAME=host LOGNAME=user user_name=\"user\""#
+        );
         assert_eq!(mask.apply("add () on GPU 1"), "add () on GPU 1");
         assert_eq!(
             mask.apply("add@gpu [gpu:12] Host:  gpu /scratch/add/x"),
