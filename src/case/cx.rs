@@ -20,7 +20,7 @@ use crate::compile::program::{Executable, Program};
 use crate::expectation::{Expected, ExpectedResult};
 use crate::gdb::model::{Breakpoint, Stop, StopReason, Value};
 use crate::job::JobContext;
-use crate::job::{Part, Share};
+use crate::job::{Part, VariantShare};
 use crate::machine::facts::Facts;
 use crate::machine::need::Need;
 use crate::replay::Question;
@@ -44,7 +44,7 @@ pub(super) struct CaseState {
     pub snapshots: Snapshots,
     pub takeover: Takeover,
     pub pause: Pause,
-    share: Share,
+    share: VariantShare,
 }
 
 impl Cx {
@@ -56,7 +56,7 @@ impl Cx {
             pause: Pause::new(&context.settings),
             verdicts: Verdicts::default(),
             built: RefCell::default(),
-            share: Share::default(),
+            share: VariantShare::default(),
             first_program,
             context,
         }))

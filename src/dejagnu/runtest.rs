@@ -26,7 +26,7 @@ use crate::results::event::{CaseEvent, RUNTEST_LOG, Speaker};
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
 use crate::sys::sanitizer::SanitizerReports;
-use crate::sys::system::{self, Watched};
+use crate::sys::system::{self, WatchedChild};
 use crate::sys::text::{command_line, re};
 
 /// How often the files that `runtest` writes are read.
@@ -143,7 +143,7 @@ impl<'a> RunningFile<'a> {
 
     fn follow(mut self) -> Result<()> {
         let context = self.context;
-        let watched = Watched::new(self.process.id())?;
+        let watched = WatchedChild::new(self.process.id())?;
         loop {
             let files = [watched.as_fd(), self.requests.as_fd()];
             let ready = system::wait_to_read(&files, system::now() + LOOK_AGAIN);

@@ -10,5 +10,5 @@ mod settings;
 pub(crate) use aids::DebuggingAids;
 pub(crate) use context::JobContext;
 pub(crate) use gpu_access::SharedLease;
-pub(crate) use part::{Part, Share};
+pub(crate) use part::{Part, VariantShare};
 pub(crate) use settings::{AttemptTerms, Settings};

@@ -27,14 +27,14 @@ impl Part {
 
 /// Notes the outermost variants as the case comes to them.
 #[derive(Default)]
-pub(crate) struct Share {
+pub(crate) struct VariantShare {
     /// `None` for the whole case.
     part: Cell<Option<Part>>,
     seen: RefCell<Vec<String>>,
     depth: Cell<usize>,
 }
 
-impl Share {
+impl VariantShare {
     pub fn keep_to(&self, part: Part) {
         self.part.set(Some(part));
     }

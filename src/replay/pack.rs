@@ -175,7 +175,10 @@ mod tests {
         let killed = Check::new("the case ends", Verdict::Unresolved, None);
         let results = run_of(vec![test("simple", [killed])]);
         let text = packed(&results, tempfile::tempdir().unwrap().path());
-        assert!(text.ends_with("{\"case\":\"simple\"}\n\"not_run\"\n"), "{text}");
+        assert!(
+            text.ends_with("{\"case\":\"simple\"}\n\"not_run\"\n"),
+            "{text}"
+        );
     }
 
     #[test]
@@ -185,7 +188,10 @@ mod tests {
         results.target.debugger = format!("gdb, built @{}", host.nodename().to_string_lossy());
         results.target.replay_of = Some("/scratch/zoe/nightly".into());
         let text = packed(&results, tempfile::tempdir().unwrap().path());
-        assert!(text.contains("built @host\"") && !text.contains("zoe"), "{text}");
+        assert!(
+            text.contains("built @host\"") && !text.contains("zoe"),
+            "{text}"
+        );
     }
 
     #[test]

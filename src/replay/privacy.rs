@@ -140,7 +140,9 @@ impl PrivateNames {
             let places = match private.is_common {
                 false => vec![name],
                 true => vec![
-                    format!(r#"(?:~|@|(?i:host|node|user|(?:host|node|user|log)_?name)[:=] *\\*"?){name}"#),
+                    format!(
+                        r#"(?:~|@|(?i:host|node|user|(?:host|node|user|log)_?name)[:=] *\\*"?){name}"#
+                    ),
                     format!("{name}@"),
                     format!(r"\[{name}:[0-9]"),
                     format!("/{name}/"),

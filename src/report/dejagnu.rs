@@ -206,7 +206,7 @@ impl SummarySection<'_> {
         let Some(decisive) = case.decisive() else {
             return Ok(());
         };
-        let mut out = Margins {
+        let mut out = LogMargins {
             file,
             open_line: None,
         };
@@ -259,7 +259,7 @@ impl SummarySection<'_> {
         events: impl Iterator<Item = CaseEvent>,
         mut counts: Option<&mut SummaryCounts>,
         explains: bool,
-        out: &mut Margins,
+        out: &mut LogMargins,
     ) -> io::Result<()> {
         let script = one_line(&self.case.id.script());
         let prefix = self.one_of_several.map(|board| format!("{board}: "));
@@ -318,13 +318,13 @@ fn results_of(attempt: &Attempt) -> impl Iterator<Item = CaseEvent> {
     })
 }
 
-struct Margins<'a> {
+struct LogMargins<'a> {
     file: &'a mut dyn Write,
     /// The margin of the line that has no newline yet.
     open_line: Option<&'static str>,
 }
 
-impl Margins<'_> {
+impl LogMargins<'_> {
     fn write(&mut self, margin: &'static str, text: &str) -> io::Result<()> {
         for line in text.split_inclusive('\n') {
             if self.open_line != Some(margin) {

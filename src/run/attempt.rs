@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use super::health::watch::{GpuEvent, GpuNews};
 use super::job_folder::MESSAGES_FILE;
 use super::supervisor::LEFT_A_PROCESS;
-use super::work_order::{Role, WorkOrder, command_of_this_program};
+use super::work_order::{ProcessRole, WorkOrder, command_of_this_program};
 use super::{conclude, spread};
 use crate::job::Settings;
 use crate::machine::need::Gpus;
@@ -26,7 +26,7 @@ use crate::results::format::{Attempt, Build, EVENTS_FILE, LeaseSpan, Note, Span}
 use crate::sys::error::{IoContext, Result};
 use crate::sys::files;
 use crate::sys::job_clock::evidence_limit;
-use crate::sys::system::{self, StopRequest, Watched};
+use crate::sys::system::{self, StopRequest, WatchedChild};
 use crate::sys::text::{abridge, tail};
 use crate::targets::tools;
 
@@ -263,7 +263,7 @@ pub(super) fn run_processes(
 
 fn start_supervisor(order: &WorkOrder, messages: File) -> Result<Child> {
     let mut command = command_of_this_program();
-    command.args(order.arguments(Role::Supervisor));
+    command.args(order.arguments(ProcessRole::Supervisor));
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -287,7 +287,7 @@ fn take_messages(folder: &Path) -> Result<String> {
 
 impl EventReader<'_> {
     fn follow(&mut self, supervisor: &mut Child, evidence_time: Duration) -> Result<EndOfEvents> {
-        let watched = Watched::new(supervisor.id())?;
+        let watched = WatchedChild::new(supervisor.id())?;
         let Some(pipe) = &mut supervisor.stdout else {
             return Ok(EndOfEvents::Closed);
         };

@@ -20,7 +20,7 @@ const LEDGER_FILE: &str = ".written";
 
 #[derive(serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Ledger {
+enum JobFolderLedger {
     AllBut(BTreeSet<PathBuf>),
     Only(BTreeSet<PathBuf>),
 }
@@ -37,9 +37,9 @@ impl JobFolder {
         let mut foreign = contents(path);
         let ledger = files::read_text(&path.join(LEDGER_FILE)).ok();
         match ledger.and_then(|text| serde_json::from_str(&text).ok()) {
-            Some(Ledger::Only(ours)) => foreign.retain(|file| !ours.contains(file)),
+            Some(JobFolderLedger::Only(ours)) => foreign.retain(|file| !ours.contains(file)),
             // The run was killed. What came after the job's processes had ended is the user's.
-            Some(Ledger::AllBut(theirs)) => {
+            Some(JobFolderLedger::AllBut(theirs)) => {
                 let ended = last_change(&path.join(LEDGER_FILE));
                 let is_later = |file: &Path| last_change(&path.join(file)) > ended;
                 foreign.retain(|file| {
@@ -69,7 +69,7 @@ impl JobFolder {
     /// Removes what earlier attempts wrote. From here on, every new file counts as ours.
     pub fn clear(&self) -> Result<()> {
         self.remove_ours_in(&self.path)?;
-        self.write(&Ledger::AllBut(self.foreign.clone()))
+        self.write(&JobFolderLedger::AllBut(self.foreign.clone()))
     }
 
     /// `part` is this folder, or that of one attempt in it.
@@ -105,7 +105,9 @@ impl JobFolder {
 
     /// Notes what the job wrote, so that what the user adds later is kept.
     pub fn close(&self) -> Result<()> {
-        self.write(&Ledger::Only(&contents(&self.path) - &self.foreign))
+        self.write(&JobFolderLedger::Only(
+            &contents(&self.path) - &self.foreign,
+        ))
     }
 
     /// Whether the driver itself writes a file of this name.
@@ -114,7 +116,7 @@ impl JobFolder {
         name.starts_with("gdb.") || OUR_FILES.contains(&&*name)
     }
 
-    fn write(&self, ledger: &Ledger) -> Result<()> {
+    fn write(&self, ledger: &JobFolderLedger) -> Result<()> {
         // A name that is not UTF-8 cannot be listed, and the ledger that is there still holds.
         match serde_json::to_vec(ledger) {
             Ok(text) => files::replace(&self.path.join(LEDGER_FILE), text),

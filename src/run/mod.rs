@@ -36,15 +36,15 @@ pub(crate) use job::{Job, JobKind};
 pub(crate) use job_folder::JobFolder;
 pub(crate) use out_folder::OutFolder;
 
-use self::work_order::{Role, WorkOrder};
+use self::work_order::{ProcessRole, WorkOrder};
 use crate::case::Case;
 use crate::sys::error::Result;
 
 /// If this process was started for a job, plays its part and returns the exit code.
 pub(crate) fn serve(cases: &[Case]) -> Option<Result<u8>> {
-    let (role, file) = Role::of_this_process()?;
+    let (role, file) = ProcessRole::of_this_process()?;
     Some(WorkOrder::read(&file).and_then(|order| match role {
-        Role::Supervisor => supervisor::supervise(&order),
-        Role::Worker => worker::work(order, cases),
+        ProcessRole::Supervisor => supervisor::supervise(&order),
+        ProcessRole::Worker => worker::work(order, cases),
     }))
 }

@@ -9,12 +9,12 @@ use std::os::fd::AsFd;
 use std::process::{Command, Stdio};
 
 use super::JobFolder;
-use super::work_order::{Role, WorkOrder, command_of_this_program, this_program};
+use super::work_order::{ProcessRole, WorkOrder, command_of_this_program, this_program};
 use crate::dejagnu;
 use crate::machine::lease::LockFiles;
 use crate::sys::console::complain;
 use crate::sys::error::{IoContext, Result};
-use crate::sys::system::{self, Exit, StopRequest, Watched};
+use crate::sys::system::{self, Exit, StopRequest, WatchedChild};
 
 /// The supervisor's exit code when a process of the job would not end.
 pub(super) const LEFT_A_PROCESS: u8 = 3;
@@ -34,7 +34,7 @@ pub(super) fn supervise(order: &WorkOrder) -> Result<u8> {
         .arg(lock_files.description())
         .spawn()
         .cannot("start a job's process")?;
-    let watched = Watched::new(worker.id())?;
+    let watched = WatchedChild::new(worker.id())?;
 
     let stdin = stdin();
     let files = [watched.as_fd(), stdin.as_fd(), stop.as_fd()];
@@ -79,7 +79,7 @@ fn worker_command(order: &WorkOrder) -> Command {
         None => command_of_this_program(),
     };
     command
-        .args(order.arguments(Role::Worker))
+        .args(order.arguments(ProcessRole::Worker))
         .stdin(Stdio::null());
     command
 }

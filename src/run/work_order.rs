@@ -28,12 +28,12 @@ pub(super) struct WorkOrder {
 
 /// What this program is started again as.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum ProcessRole {
     Supervisor,
     Worker,
 }
 
-impl Role {
+impl ProcessRole {
     fn flag(self) -> &'static str {
         match self {
             Self::Supervisor => "--supervise-job",
@@ -72,7 +72,7 @@ impl WorkOrder {
     }
 
     /// The arguments that start this program in `role`.
-    pub fn arguments(&self, role: Role) -> [OsString; 2] {
+    pub fn arguments(&self, role: ProcessRole) -> [OsString; 2] {
         [role.flag().into(), self.path().into()]
     }
 

@@ -8,7 +8,7 @@ use super::file::{Hold, SnapshotFile, same_text};
 use super::key::SnapshotKey;
 use super::normalize::RulesVersion;
 use super::origin::Origin;
-use super::pending::{self, Ending};
+use super::pending::{self, PendingSuffix};
 use super::{UpdateMode, advice};
 use crate::results::check::{Check, Verdict};
 use crate::results::event::{BaselineFit, SnapshotState, TakenSnapshot};
@@ -96,9 +96,13 @@ impl SnapshotDecision<'_> {
                 pending::write_baseline(suite, &key, &file(None))?;
                 pending::discard(suite, &key)
             }
-            SnapshotFate::Pending => pending::store(suite, &key, &file(None), Ending::New),
-            SnapshotFate::Held(why) => pending::store(suite, &key, &file(Some(why)), Ending::Held),
-            SnapshotFate::Outranked => pending::store(suite, &key, &file(None), Ending::Held),
+            SnapshotFate::Pending => pending::store(suite, &key, &file(None), PendingSuffix::New),
+            SnapshotFate::Held(why) => {
+                pending::store(suite, &key, &file(Some(why)), PendingSuffix::Held)
+            }
+            SnapshotFate::Outranked => {
+                pending::store(suite, &key, &file(None), PendingSuffix::Held)
+            }
         }
     }
 

@@ -56,13 +56,13 @@ pub(crate) struct SnapshotFile {
 }
 
 #[derive(Serialize)]
-struct Header<'a> {
+struct SnapshotHeader<'a> {
     source: String,
-    info: Info<'a>,
+    info: SnapshotInfo<'a>,
 }
 
 #[derive(Serialize)]
-struct Info<'a> {
+struct SnapshotInfo<'a> {
     case: &'a str,
     target: String,
     debugger: String,
@@ -174,10 +174,10 @@ impl SnapshotFile {
     }
 
     fn laid_out(&self, case: &str) -> std::result::Result<Vec<u8>, Box<dyn std::error::Error>> {
-        let header = Header {
+        let header = SnapshotHeader {
             source: format!("cases/{}.rs", case.replace('-', "_")),
             // How insta writes a value of several lines depends on the environment.
-            info: Info {
+            info: SnapshotInfo {
                 case,
                 target: one_line(&self.origin.target),
                 debugger: one_line(&self.origin.debugger),

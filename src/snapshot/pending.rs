@@ -14,12 +14,12 @@ use crate::sys::files;
 use crate::sys::text::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Ending {
+pub(super) enum PendingSuffix {
     New,
     Held,
 }
 
-impl Ending {
+impl PendingSuffix {
     const ALL: [Self; 2] = [Self::New, Self::Held];
 
     fn text(self) -> &'static str {
@@ -43,9 +43,9 @@ pub(crate) fn pending_files(folder: &Path) -> Vec<PathBuf> {
 
 fn baseline_name(pending: &Path) -> Option<String> {
     let name = pending.to_string_lossy();
-    let stem = Ending::ALL
+    let stem = PendingSuffix::ALL
         .iter()
-        .find_map(|ending| name.strip_suffix(ending.text()))?;
+        .find_map(|suffix| name.strip_suffix(suffix.text()))?;
     stem.ends_with(".snap").then(|| stem.to_owned())
 }
 
@@ -89,11 +89,11 @@ pub(super) fn store(
     suite: &Suite,
     key: &SnapshotKey,
     file: &SnapshotFile,
-    ending: Ending,
+    suffix: PendingSuffix,
 ) -> Result<()> {
     for folder in suite.pending_folders() {
-        file.write(&key.case, &ending.path(folder, key))?;
-        for other in Ending::ALL.iter().filter(|&&other| other != ending) {
+        file.write(&key.case, &suffix.path(folder, key))?;
+        for other in PendingSuffix::ALL.iter().filter(|&&other| other != suffix) {
             files::remove(&other.path(folder, key))?;
         }
     }
@@ -102,8 +102,8 @@ pub(super) fn store(
 
 pub(super) fn discard(suite: &Suite, key: &SnapshotKey) -> Result<()> {
     for folder in suite.pending_folders() {
-        for ending in Ending::ALL {
-            files::remove(&ending.path(folder, key))?;
+        for suffix in PendingSuffix::ALL {
+            files::remove(&suffix.path(folder, key))?;
         }
     }
     Ok(())
@@ -258,8 +258,8 @@ impl Pending {
     /// Removes it from the checkout, where a run may have left a copy of what came from its output
     /// folder. That folder is a record of its run, and stays as it is.
     pub fn dismiss(&self, suite: &Suite) -> Result<()> {
-        for ending in Ending::ALL {
-            let copy = ending.path(&suite.snapshots, &self.named);
+        for suffix in PendingSuffix::ALL {
+            let copy = suffix.path(&suite.snapshots, &self.named);
             if let Ok(Some(file)) = SnapshotFile::read(&copy)
                 && same_text(&file.text, &self.new.text)
             {

@@ -15,13 +15,13 @@ pub(crate) struct SanitizerReports {
     /// A leak at exit harms no debugging session, so it is only a warning.
     pub leaks: String,
     #[serde(skip)]
-    open: Option<Kind>,
+    open: Option<SanitizerReportKind>,
     #[serde(skip)]
     unfinished_line: String,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Kind {
+enum SanitizerReportKind {
     /// It goes on to its summary.
     Error,
     /// UndefinedBehaviorSanitizer's, which may have a stack and a summary, or neither.
@@ -63,15 +63,17 @@ impl SanitizerReports {
         let is_summary = line.starts_with("SUMMARY: ");
         if let Some(kind) = start_of_report(line) {
             self.open = Some(kind);
-        } else if let Some(Kind::UndefinedBehaviour) = self.open
+        } else if let Some(SanitizerReportKind::UndefinedBehaviour) = self.open
             && !is_summary
             && !line.starts_with("    #")
         {
             self.open = None;
         }
         let report = match self.open {
-            Some(Kind::Error | Kind::UndefinedBehaviour) => &mut self.errors,
-            Some(Kind::Leak) => &mut self.leaks,
+            Some(SanitizerReportKind::Error | SanitizerReportKind::UndefinedBehaviour) => {
+                &mut self.errors
+            }
+            Some(SanitizerReportKind::Leak) => &mut self.leaks,
             None => return,
         };
         if report.len() < LONGEST_REPORT {
@@ -87,7 +89,7 @@ fn may_hold_a_report(text: &str) -> bool {
     contains(text, "Sanitizer") || contains(text, " runtime error: ")
 }
 
-fn start_of_report(line: &str) -> Option<Kind> {
+fn start_of_report(line: &str) -> Option<SanitizerReportKind> {
     if !may_hold_a_report(line) {
         return None;
     }
@@ -95,12 +97,12 @@ fn start_of_report(line: &str) -> Option<Kind> {
     if re!(r#"^(?:\(gdb\) )?(?:\d+\t|\$\d+ = .*")"#).is_match(line) {
         None
     } else if re!(r"==\d+==ERROR: LeakSanitizer: detected memory leaks").is_match(line) {
-        Some(Kind::Leak)
+        Some(SanitizerReportKind::Leak)
     } else if re!(r"(?:==\d+==ERROR: \w+|WARNING: Thread|WARNING: Memory)Sanitizer").is_match(line)
     {
-        Some(Kind::Error)
+        Some(SanitizerReportKind::Error)
     } else if re!(r"(?::\d+|<unknown>|\)): runtime error: ").is_match(line) {
-        Some(Kind::UndefinedBehaviour)
+        Some(SanitizerReportKind::UndefinedBehaviour)
     } else {
         None
     }

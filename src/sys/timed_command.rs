@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::held_signals::HeldSignals;
 use crate::sys::error::{Error, IoContext, Result};
-use crate::sys::system::{self, Watched};
+use crate::sys::system::{self, WatchedChild};
 use crate::sys::text::{abridge, command_line};
 
 const MOST_BYTES: usize = 4 << 20;
@@ -94,7 +94,7 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output> {
         .stderr(Stdio::piped())
         .spawn()
         .cannot(format!("run {line}"))?;
-    let watched = Watched::new(child.id())?;
+    let watched = WatchedChild::new(child.id())?;
     let mut streams = [
         OutputPipe::new(child.stdout.take()),
         OutputPipe::new(child.stderr.take()),

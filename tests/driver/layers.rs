@@ -1,4 +1,4 @@
-//! The folders of `src/` are subjects, with no cycle between them.
+//! The folders of `src/` are subjects, with no cycle between them, and no two types share a name.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -69,4 +69,20 @@ fn every_spelling_of_an_import_is_seen() {
     ] {
         assert_eq!(imported_folders(2, source), [seen.to_owned()].into());
     }
+}
+
+#[test]
+fn every_type_has_a_name_of_its_own() {
+    let definition = r"(?m)^(?:pub(?:\(.*?\))? )?(?:struct|enum|trait|type) (\w+)";
+    let definition = regex::Regex::new(definition).unwrap();
+    let mut places: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (modules, source) in sources() {
+        for found in definition.captures_iter(&source) {
+            let name = found[1].to_owned();
+            places.entry(name).or_default().push(modules.join("::"));
+        }
+    }
+    assert!(places.contains_key("Cx"));
+    places.retain(|_, modules| modules.len() > 1);
+    assert!(places.is_empty(), "{places:#?}");
 }

@@ -18,7 +18,7 @@ use super::{Arrival, Terminals, Transport};
 use crate::sys::error::{IoContext, Result};
 use crate::sys::job_clock::Deadline;
 use crate::sys::limits::ReadMode;
-use crate::sys::system::{self, Exit, RawMode, Watched};
+use crate::sys::system::{self, Exit, RawMode, WatchedChild};
 use crate::sys::text::{Utf8Decoder, command_line};
 
 const DYING_LIMIT: Duration = Duration::from_secs(10);
@@ -29,7 +29,7 @@ pub(crate) struct DebuggerTerminal {
     /// `None` once the process has been reaped.
     process: Option<OsSession>,
     pid: u32,
-    watched: Watched,
+    watched: WatchedChild,
     cores: system::CoresOfDebugger,
     exit: Exit,
     master: OwnedFd,
@@ -77,7 +77,7 @@ impl DebuggerTerminal {
         Ok(Self {
             process: Some(process),
             pid,
-            watched: Watched::new(pid)?,
+            watched: WatchedChild::new(pid)?,
             cores: system::CoresOfDebugger::allow(pid),
             exit: Exit::Signal("SIGKILL".into()),
             master,

@@ -11,12 +11,12 @@ use super::terminals::ProgramTerminal;
 use super::{Arrival, Terminals, Transport};
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::job_clock::Deadline;
-use crate::sys::system::{self, Watched};
+use crate::sys::system::{self, WatchedChild};
 use crate::sys::text::command_line;
 
 pub(crate) struct ProgramProcess {
     child: Child,
-    watched: Watched,
+    watched: WatchedChild,
     output: Rc<ProgramTerminal>,
     terminals: Rc<Terminals>,
 }
@@ -36,7 +36,7 @@ impl ProgramProcess {
         let action = format!("start {}", command_line(&command));
         let child = command.spawn().cannot(action)?;
         Ok(Self {
-            watched: Watched::new(child.id())?,
+            watched: WatchedChild::new(child.id())?,
             child,
             output,
             terminals: terminals.clone(),

@@ -22,7 +22,7 @@ use include_dir::Dir;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use self::stamp::Remembered;
+use self::stamp::HashedFile;
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
 
@@ -40,8 +40,8 @@ pub(crate) struct Cache {
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
-    inputs: Vec<Remembered>,
-    outputs: Vec<Remembered>,
+    inputs: Vec<HashedFile>,
+    outputs: Vec<HashedFile>,
 }
 
 pub(crate) struct CacheEntry {
@@ -130,7 +130,7 @@ impl Cache {
             return Err(job.failure(format!("{}the compiler wrote no file", job.log)));
         }
 
-        let remember = |path: &Path| Remembered::new(&kept, path).cannot_at("read", path);
+        let remember = |path: &Path| HashedFile::new(&kept, path).cannot_at("read", path);
         let inputs: Result<Vec<_>> = job.dependencies.iter().map(|path| remember(path)).collect();
         let outputs = files::list_relative(&kept);
         let outputs = outputs.iter().map(|path| remember(path));

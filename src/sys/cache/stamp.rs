@@ -21,13 +21,13 @@ pub(crate) fn stamp(path: &Path) -> io::Result<String> {
 
 /// A file's contents, remembered by their hash.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Remembered {
+pub(super) struct HashedFile {
     pub path: PathBuf,
     pub hash: String,
     stamp: String,
 }
 
-impl Remembered {
+impl HashedFile {
     /// `path` may be relative to `base`.
     pub fn new(base: &Path, path: &Path) -> io::Result<Self> {
         let file = base.join(path);

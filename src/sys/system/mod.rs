@@ -16,7 +16,7 @@ pub(crate) use permissions::{
     why_no_cores, why_no_tracing,
 };
 pub(crate) use processes::{
-    Watched, adopt_orphans, describe_descendants, innermost_with_argument, kill_descendants,
+    WatchedChild, adopt_orphans, describe_descendants, innermost_with_argument, kill_descendants,
     kill_other_sessions, kill_tree, running_descendants, terminate,
 };
 pub(crate) use signals::{StopRequest, handler_of, restore_default_signals};

@@ -18,9 +18,9 @@ const MOST_DESCRIBED: usize = 16;
 
 /// A child whose end can be awaited with `poll`. Its terminal's end of file is no such sign,
 /// since its own children may keep that open.
-pub(crate) struct Watched(OwnedFd);
+pub(crate) struct WatchedChild(OwnedFd);
 
-impl Watched {
+impl WatchedChild {
     pub fn new(child: u32) -> Result<Self> {
         let pid = pid(child)
             .ok_or(rustix::io::Errno::SRCH)
@@ -49,7 +49,7 @@ impl Watched {
     }
 }
 
-impl AsFd for Watched {
+impl AsFd for WatchedChild {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.0.as_fd()
     }
@@ -185,9 +185,9 @@ fn kill_children(is_meant: impl Fn(&Stat) -> bool) -> bool {
             .map(|child| child.pid.cast_unsigned())
             .collect();
         meant.iter().copied().for_each(kill);
-        let watched: Vec<Watched> = meant
+        let watched: Vec<WatchedChild> = meant
             .iter()
-            .filter_map(|&child| Watched::new(child).ok())
+            .filter_map(|&child| WatchedChild::new(child).ok())
             .collect();
         let files: Vec<BorrowedFd> = watched.iter().map(AsFd::as_fd).collect();
         // A process that is traced ends only once its debugger is gone, which may be an orphan yet.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::Rocm;
-use super::installation::{Installation, Origin, variable};
+use super::installation::{Installation, TreeOrigin, variable};
 use crate::compile::program::Library;
 use crate::compile::{BuildRequest, BuildSteps, LibraryFlags, deliver_code_object, mpi};
 use crate::machine::target::Compiler;
@@ -129,7 +129,7 @@ pub(super) fn find(
         flags.push(SPILL_FLAG.into());
     }
     match &installation.tree {
-        Some(tree) if tree.origin == Origin::Named => {
+        Some(tree) if tree.origin == TreeOrigin::Named => {
             flags.push(format!("--rocm-path={}", tree.root.display()));
         }
         // Its libraries are not on the search path, so the programs must know where they are.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dialect::Rocgdb;
 use super::emulator;
-use super::installation::{Installation, Origin};
+use super::installation::{Installation, TreeOrigin};
 use super::refusals::{self, GpuRefusal, KfdNode};
 use crate::gdb::session::Dialect;
 use crate::machine::facts::Version;
@@ -31,7 +31,7 @@ pub(super) const UNSUPPORTED: &str = "the debugger does not support it";
 
 fn missing(installation: &Installation) -> Error {
     Error::Setup(match &installation.tree {
-        Some(tree) if tree.origin == Origin::Named => format!(
+        Some(tree) if tree.origin == TreeOrigin::Named => format!(
             "{} has no executable bin/rocgdb; pass --gdb",
             tree.root.display()
         ),

@@ -58,11 +58,11 @@ pub(super) struct Installation {
 
 pub(super) struct RocmTree {
     pub root: PathBuf,
-    pub origin: Origin,
+    pub origin: TreeOrigin,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum TreeOrigin {
     /// By a flag or a variable.
     Named,
     /// From where the debugger lies, or by default.
@@ -114,7 +114,7 @@ impl Installation {
             notes: Vec::new(),
         };
         if let Some(root) = installation.named_root(options)? {
-            installation.adopt(root, Origin::Named);
+            installation.adopt(root, TreeOrigin::Named);
         }
         let environment = installation.building_environment(options);
         installation.debugger = match (&options.gdb, &installation.tree) {
@@ -173,11 +173,11 @@ impl Installation {
             }
             let root = folder.parent().unwrap_or(folder);
             if root.join("llvm/bin").is_dir() || root.join("lib/llvm/bin").is_dir() {
-                return self.adopt(root.into(), Origin::Inferred);
+                return self.adopt(root.into(), TreeOrigin::Inferred);
             }
         }
         if Path::new(USUAL_ROOT).is_dir() {
-            self.adopt(USUAL_ROOT.into(), Origin::Inferred);
+            self.adopt(USUAL_ROOT.into(), TreeOrigin::Inferred);
         }
     }
 
@@ -193,7 +193,7 @@ impl Installation {
             Ok(root.ok_or_else(missing)?.to_owned())
         });
         match root {
-            Ok(root) => self.adopt(root, Origin::Inferred),
+            Ok(root) => self.adopt(root, TreeOrigin::Inferred),
             Err(error) => {
                 self.tool_folders = vec![folder.into()];
                 let folder = folder.display();
@@ -204,7 +204,7 @@ impl Installation {
         }
     }
 
-    fn adopt(&mut self, root: PathBuf, origin: Origin) {
+    fn adopt(&mut self, root: PathBuf, origin: TreeOrigin) {
         let folders = ["bin", "llvm/bin", "lib/llvm/bin"];
         self.tool_folders = folders.map(|folder| root.join(folder)).into();
         self.tree = Some(RocmTree { root, origin });
@@ -228,11 +228,11 @@ impl Installation {
         }
         self.add_tools(&mut environment);
         match self.tree.as_ref().map(|tree| tree.origin) {
-            Some(Origin::Named) if options.gdb.is_none() => {
+            Some(TreeOrigin::Named) if options.gdb.is_none() => {
                 environment.prepend("LD_LIBRARY_PATH", &self.libraries());
             }
-            Some(Origin::Named) => environment.append("LD_LIBRARY_PATH", &self.libraries()),
-            Some(Origin::Inferred) | None => {}
+            Some(TreeOrigin::Named) => environment.append("LD_LIBRARY_PATH", &self.libraries()),
+            Some(TreeOrigin::Inferred) | None => {}
         }
         environment
     }
@@ -240,7 +240,7 @@ impl Installation {
     /// Puts an inferred tree's libraries last on the search path. False if there is no such tree.
     pub fn offer_libraries(&self, environment: &mut Environment) -> bool {
         let tree = self.tree.as_ref();
-        let is_inferred = tree.is_some_and(|tree| tree.origin == Origin::Inferred);
+        let is_inferred = tree.is_some_and(|tree| tree.origin == TreeOrigin::Inferred);
         if is_inferred {
             environment.append("LD_LIBRARY_PATH", &self.libraries());
         }
