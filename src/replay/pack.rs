@@ -54,6 +54,10 @@ pub(crate) fn pack(results: &RunResults, out: &Path, file: &mut dyn Write) -> io
         let mut events = events_of(case, out);
         if let Some(names) = take_private_names(&mut events) {
             hide(sparing_target(names), &mut events)?;
+        } else if results.target.replay_of.is_none() {
+            // `--failed` has kept this job from a release that wrote format 1.
+            events = events.into_iter().map(|event| event.upgrade(1)).collect();
+            hide(sparing_target(names_here()), &mut events)?;
         }
         write_line(&RecordedEvent::Case(case.id.clone()), &mut packed)?;
         for event in &events {
@@ -192,6 +196,23 @@ mod tests {
             text.contains("built @host\"") && !text.contains("zoe"),
             "{text}"
         );
+    }
+
+    #[test]
+    fn a_job_of_format_1_is_upgraded_and_masked() {
+        let results = run_of(vec![test("simple", [Check::passed("start")])]);
+        let out = tempfile::tempdir().unwrap();
+        let folder = out.path().join(results.cases[0].id.folder());
+        let host = rustix::system::uname();
+        let said = RecordedEvent::Said(0, format!("@{}", host.nodename().to_string_lossy()));
+        crate::sys::files::replace_with(&folder.join(DIALOGUES_FILE), |file| {
+            write_line(&RecordedEvent::Sent(0, "info inferiors\n".into()), file)?;
+            write_line(&said, file)
+        })
+        .unwrap();
+        let text = packed(&results, out.path());
+        assert!(text.contains("housekeeping"), "{text}");
+        assert!(text.contains(r#"[0,"@host"]"#), "{text}");
     }
 
     #[test]
