@@ -1,4 +1,4 @@
-//! The lines of a recording. `docs/replay.md` describes them.
+//! The lines of a recording. `docs/reference.md` describes them.
 //!
 //! People keep these files, so a change that an older one would not survive needs a new format
 //! number, and a step in [`RecordedEvent::upgrade`].
