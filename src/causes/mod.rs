@@ -128,7 +128,9 @@ pub(crate) fn group(cases: &[CaseResult]) -> Vec<FailureGroup<'_>> {
     for case in cases {
         for attempt in &case.attempts {
             for incident in incidents(&case.id, attempt) {
-                let Symptom { kind, key, summary } = incident.symptom.clone();
+                let Symptom {
+                    kind, key, summary, ..
+                } = incident.symptom.clone();
                 // An ignore list excuses a failure, but a sick debugger is still news.
                 if case.status == Status::Ignored && !kind.is_a_crash() {
                     continue;

@@ -50,6 +50,8 @@ pub(crate) struct Symptom {
     /// Two failures of one kind have the same cause if this is equal.
     pub key: String,
     pub summary: String,
+    /// The whole of a wrong answer. `key` leaves values out, so that it holds across tests.
+    answer: String,
 }
 
 impl Symptom {
@@ -74,25 +76,55 @@ impl Symptom {
             (Some(Cause::Timeout), _) => evidence.timeout(),
             (Some(Cause::Build), _) => evidence.build_error(),
             (_, Some(error)) => error,
-            (Some(Cause::Error), _) => evidence.error(),
-            _ if check.verdict == Verdict::Unresolved => evidence.error(),
-            _ => evidence.wrong_answer(),
+            (Some(Cause::Error), _) => evidence.error().with_answer(failure),
+            _ if check.verdict == Verdict::Unresolved => evidence.error().with_answer(failure),
+            _ => evidence.wrong_answer().with_answer(failure),
         }
     }
 
-    /// Whether `earlier`, from a run with another build of the debugger, has the same cause. A
+    /// Whether `earlier`, from a run with another build of the debugger, is the same failure. A
     /// rebuild moves the lines and addresses of a crash.
     pub fn is_like(&self, earlier: &Self) -> bool {
         self.kind == earlier.kind
             && match self.kind.is_a_crash() {
                 true => without_numbers(&self.key) == without_numbers(&earlier.key),
-                false => self.key == earlier.key,
+                false => self.key == earlier.key && self.answer == earlier.answer,
             }
     }
 
     fn new(kind: SymptomKind, key: String, summary: String) -> Self {
-        Self { kind, key, summary }
+        Self {
+            kind,
+            key,
+            summary,
+            answer: String::new(),
+        }
     }
+
+    fn with_answer(self, failure: &Failure) -> Self {
+        let answer = match &failure.diff {
+            Some(diff) => without_places(&changed_lines(diff)),
+            None => lasting_reply(&failure.actual),
+        };
+        Self { answer, ..self }
+    }
+}
+
+/// The lines that a snapshot's diff changes, each after the command that it answers.
+fn changed_lines(diff: &str) -> String {
+    let mut lines = Vec::new();
+    let mut command = None;
+    for line in diff.lines() {
+        if line.starts_with(['-', '+']) {
+            lines.extend(command.take());
+            lines.push(line);
+        } else if line.starts_with(" (gdb) ") {
+            command = Some(line);
+        } else if line.starts_with("@@") {
+            command = None;
+        }
+    }
+    lines.join("\n")
 }
 
 /// The first line of `text` that is not blank, cut short for a summary.
@@ -281,13 +313,7 @@ impl Evidence<'_> {
             (None, Some(diff), _) if is_first_text(diff) => {
                 ("no baseline".into(), "a snapshot has no baseline".into())
             }
-            (None, Some(diff), _) => {
-                let changed = diff.lines().filter(|line| line.starts_with(['-', '+']));
-                (
-                    changed.collect::<Vec<_>>().join("\n"),
-                    format!("wrong answer in {name}"),
-                )
-            }
+            (None, Some(diff), _) => (changed_lines(diff), format!("wrong answer in {name}")),
             // A file of DejaGnu's does not say what it expected.
             (None, None, Some(command)) if !self.test.is_case() => (
                 format!("{}\n{reply}", without_places(command)),

@@ -255,6 +255,27 @@ fn a_wrong_value_alone_joins_nothing() {
 }
 
 #[test]
+fn the_same_wrong_value_joins_only_snapshots_of_the_same_command() {
+    let answer_to = |command| {
+        let mut check = snapshot("$N = 1", "$N = 0");
+        let diff = &mut check.failure.as_mut().unwrap().diff;
+        *diff = diff.take().map(|diff| diff.replace("print it", command));
+        check
+    };
+    let commands = ["print $_lane", "print $_lane", "print is_done"];
+    assert_eq!(joined(commands.map(answer_to)), "ab c");
+}
+
+#[test]
+fn a_diff_stands_for_what_came() {
+    let mut check = snapshot("1", "0");
+    let failure = check.failure.as_mut().unwrap();
+    (failure.expected, failure.actual) = ("the text of it.snap".into(), "other text".into());
+    assert!(!excerpt(&check).contains("got:"));
+    assert!(excerpt(&failed("print x", "1", "")).contains("got:      nothing"));
+}
+
+#[test]
 fn what_follows_a_crash_belongs_to_it_until_a_check_passes() {
     let checks = [
         crash("run", BASE, &["f"]),

@@ -142,7 +142,7 @@ impl EarlierFailures {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::causes::tests::{crash, failed, test};
+    use crate::causes::tests::{crash, failed, snapshot, test};
     use crate::dejagnu::summary::GdbSum;
     use crate::results::format::Note;
 
@@ -181,6 +181,20 @@ mod tests {
             test("gdb.x/a.exp@llvm", [wrong("$1 = 3")])
         ));
         assert!(earlier.check_target("sim").is_err());
+    }
+
+    #[test]
+    fn an_old_change_of_wording_hides_no_new_wrong_value() {
+        let reworded = |new| test("a", [snapshot("x = {1, 2}", new)]);
+        let earlier = last_night(reworded("x = [1, 2]"));
+        assert!(is_old(&earlier, reworded("x = [1, 2]")));
+        assert!(!is_old(&earlier, reworded("x = [2, 1]")));
+        assert!(!is_old(&earlier, reworded("x = [1, 2] 7")));
+
+        let unread = |reply| failed("print x", "an integer", reply).caused_by(Cause::Error);
+        let earlier = last_night(test("a", [unread("$1 = [0] = 1")]));
+        assert!(is_old(&earlier, test("a", [unread("$2 = [0] = 1")])));
+        assert!(!is_old(&earlier, test("a", [unread("$1 = [0] = 9")])));
     }
 
     #[test]

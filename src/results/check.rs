@@ -283,11 +283,15 @@ pub(crate) fn explain(check: &Check) -> String {
     };
     let expected = Some(&*failure.expected).filter(|expected| !expected.is_empty());
     let actual = Some(&*failure.actual).filter(|actual| !actual.is_empty());
+    // A diff shows what came.
+    let nothing = expected
+        .filter(|_| failure.diff.is_none())
+        .and(Some("nothing"));
     let fields = [
         ("at", failure.site.as_deref()),
         ("command", failure.command.as_deref()),
         ("expected", expected),
-        ("got", actual.or(expected.and(Some("nothing")))),
+        ("got", actual.or(nothing)),
     ];
     let mut text = String::new();
     for (label, value) in fields
