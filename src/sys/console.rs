@@ -15,20 +15,24 @@ pub(crate) use say;
 
 /// Prints a line on standard error. Unlike `eprintln!`, it does not panic if that cannot be written.
 macro_rules! complain {
-    ($($format:tt)*) => {{
-        let _ = std::io::Write::write_fmt(&mut anstream::stderr(), format_args!("{}\n", format_args!($($format)*)));
-    }};
+    ($($format:tt)*) => {
+        $crate::sys::console::print_complaint(&format!($($format)*))
+    };
 }
 pub(crate) use complain;
 
 pub(crate) fn print_line(line: &str) {
-    let _ = match is_in_github_actions() {
-        true => writeln!(
-            anstream::stdout().lock(),
-            "{}",
-            without_workflow_commands(line)
-        ),
-        false => writeln!(anstream::stdout().lock(), "{line}"),
+    write_line(anstream::stdout().lock(), line, is_in_github_actions());
+}
+
+pub(crate) fn print_complaint(line: &str) {
+    write_line(anstream::stderr().lock(), line, is_in_github_actions());
+}
+
+fn write_line(mut stream: impl Write, line: &str, is_read_by_github: bool) {
+    let _ = match is_read_by_github {
+        true => writeln!(stream, "{}", without_workflow_commands(line)),
+        false => writeln!(stream, "{line}"),
     };
 }
 
@@ -48,4 +52,20 @@ pub(crate) fn print_now(text: &str) -> Result<()> {
     out.write_all(text.as_bytes())
         .and_then(|()| out.flush())
         .cannot("write standard output")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::write_line;
+
+    #[test]
+    fn github_finds_no_command_in_a_line_of_ours() {
+        let mut written = Vec::new();
+        write_line(
+            &mut written,
+            "it said\n  ::add-mask::a ##[error] b::c",
+            true,
+        );
+        assert_eq!(written, b"it said\n  : :add-mask::a ## [error] b::c\n");
+    }
 }
