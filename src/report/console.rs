@@ -35,7 +35,20 @@ pub(crate) struct ConsoleStyle {
 #[derive(Clone)]
 struct RunningTest {
     name: String,
+    /// When it started, and later by as long as it has waited for a GPU.
     since: Instant,
+    waiting_since: Option<Instant>,
+}
+
+impl RunningTest {
+    fn set_waiting(&mut self, is_waiting: bool, now: Instant) {
+        self.since = now - self.time_at_work(now);
+        self.waiting_since = is_waiting.then_some(now);
+    }
+
+    fn time_at_work(&self, now: Instant) -> Duration {
+        self.waiting_since.unwrap_or(now) - self.since
+    }
 }
 
 pub(super) fn painted(status: Status, width: usize) -> String {
@@ -84,7 +97,14 @@ impl Console {
             RunEvent::CaseStarted(id) => self.running.push(RunningTest {
                 name: one_line(id.as_str()),
                 since: Instant::now(),
+                waiting_since: None,
             }),
+            RunEvent::AwaitsGpu(id, is_waiting) => {
+                let name = one_line(id.as_str());
+                if let Some(test) = self.running.iter_mut().find(|test| test.name == name) {
+                    test.set_waiting(*is_waiting, Instant::now());
+                }
+            }
             RunEvent::CaseFinished(case) => {
                 let name = one_line(case.id.as_str());
                 self.running.retain(|test| test.name != name);
@@ -127,9 +147,9 @@ fn watch_for_slow_tests(updates: &mpsc::Receiver<Vec<RunningTest>>) {
             Err(RecvTimeoutError::Disconnected) => return,
         }
         let now = Instant::now();
-        for RunningTest { name, since } in &running {
-            if is_newly_slow(last_look - *since, now - *since) {
-                let seconds = (now - *since).as_secs_f64();
+        for test in &running {
+            if is_newly_slow(test.time_at_work(last_look), test.time_at_work(now)) {
+                let (name, seconds) = (&test.name, test.time_at_work(now).as_secs_f64());
                 say!("SLOW        {name:<34} {seconds:>6.0} s  still running");
             }
         }
@@ -212,6 +232,21 @@ mod tests {
             .map(|(case, done)| case_line(case, done, 14) + "\n");
         let lines: String = lines.collect();
         insta::assert_snapshot!(anstream::adapter::strip_str(&lines).to_string());
+    }
+
+    #[test]
+    fn a_wait_for_a_gpu_makes_no_test_slow() {
+        let (start, time) = (Instant::now(), Duration::from_secs);
+        let mut test = RunningTest {
+            name: "a".into(),
+            since: start,
+            waiting_since: None,
+        };
+        test.set_waiting(true, start + time(2));
+        assert_eq!(test.time_at_work(start + time(50)), time(2));
+        test.set_waiting(true, start + time(60));
+        test.set_waiting(false, start + time(100));
+        assert_eq!(test.time_at_work(start + time(103)), time(5));
     }
 
     #[test]

@@ -453,5 +453,7 @@ impl RunResults {
 /// What the scheduler tells the console while a run goes on.
 pub(crate) enum RunEvent {
     CaseStarted(TestId),
+    /// Whether it now does nothing but wait for a GPU.
+    AwaitsGpu(TestId, bool),
     CaseFinished(CaseResult),
 }

@@ -374,6 +374,7 @@ impl EventReader<'_> {
                     since: system::now(),
                     start: self.control.began.elapsed().as_secs_f64(),
                 };
+                self.tell(GpuEvent::Awaited);
             }
             CaseEvent::LeaseAcquired { devices } => {
                 let now = self.control.began.elapsed().as_secs_f64();
@@ -438,6 +439,7 @@ impl EventReader<'_> {
             && let Some(lease) = self.report.attempt.leases.last_mut()
         {
             lease.end = now;
+            self.tell(GpuEvent::Released);
         }
         self.lease = LeaseState::None;
     }

@@ -60,6 +60,9 @@ struct RunningTurn {
     /// Closing it recalls the attempt.
     recall: Option<PipeWriter>,
     was_troubled: bool,
+    /// A spread case may have several of each.
+    leases_awaited: usize,
+    leases_held: usize,
 }
 
 #[derive(Default)]
@@ -217,6 +220,8 @@ impl<'scope> Dispatcher<'scope, '_> {
             turn,
             recall: Some(recall),
             was_troubled: false,
+            leases_awaited: 0,
+            leases_held: 0,
         };
         self.idle_workers.remove(&worker);
         self.running.insert(worker, running);
@@ -284,7 +289,10 @@ impl Dispatcher<'_, '_> {
             None => messages.recv().ok(),
         };
         match message {
-            Some(ThreadMessage::News(worker, news)) => self.hear(worker, &news),
+            Some(ThreadMessage::News(worker, news)) => {
+                self.count_leases(worker, news.event);
+                self.hear(worker, &news);
+            }
             Some(ThreadMessage::End(end)) => {
                 self.threads -= 1;
                 match self.stop_on_error(end) {
@@ -301,12 +309,36 @@ impl Dispatcher<'_, '_> {
         }
     }
 
+    /// Tells the console whether the worker's job only waits, which does not make it slow.
+    fn count_leases(&mut self, worker: usize, event: GpuEvent) {
+        let Some(running) = self.running.get_mut(&worker) else {
+            return;
+        };
+        match event {
+            GpuEvent::Awaited => running.leases_awaited += 1,
+            GpuEvent::Leased => {
+                running.leases_awaited = running.leases_awaited.saturating_sub(1);
+                running.leases_held += 1;
+            }
+            GpuEvent::Released => running.leases_held = running.leases_held.saturating_sub(1),
+            _ => return,
+        }
+        let job = running.turn.job;
+        let mut turns = self.running.values().filter(|it| it.turn.job == job);
+        let is_waiting = turns.all(|it| it.leases_awaited > 0 && it.leases_held == 0);
+        let id = self.plan.jobs[job].id.clone();
+        (self.observe)(&RunEvent::AwaitsGpu(id, is_waiting));
+    }
+
     fn hear(&mut self, worker: usize, news: &GpuNews) {
         let is_stopping = self.is_stopping();
         let Some(running) = self.running.get_mut(&worker) else {
             return;
         };
-        let is_trouble = !matches!(news.event, GpuEvent::Leased | GpuEvent::EndedWell);
+        let is_trouble = matches!(
+            news.event,
+            GpuEvent::TimedOut | GpuEvent::Crashed | GpuEvent::LeftAProcess
+        );
         running.was_troubled |= is_trouble;
         if is_stopping || (is_trouble && self.progress[&running.turn.job].is_unwatched) {
             return;

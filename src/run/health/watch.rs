@@ -24,7 +24,9 @@ pub(crate) struct GpuNews {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum GpuEvent {
+    Awaited,
     Leased,
+    Released,
     TimedOut,
     Crashed,
     /// A process survived SIGKILL, and may still be on the GPU.
@@ -88,7 +90,7 @@ impl GpuWatch {
                 continue;
             };
             match news.event {
-                GpuEvent::Leased => {}
+                GpuEvent::Awaited | GpuEvent::Leased | GpuEvent::Released => {}
                 GpuEvent::TimedOut => *timeouts += 1,
                 GpuEvent::Crashed => *crashes += 1,
                 GpuEvent::LeftAProcess => *timeouts = TROUBLES_BEFORE_A_CHECK,
