@@ -91,6 +91,9 @@ impl ScriptWriter<'_> {
         if exchange.body.is_some() {
             let mut block = ScriptStep::new(&exchange.command, []);
             block.body = exchange.body.clone();
+            if command::runs_its_block(&exchange.command) {
+                block.notes.push(self.check_of_text(&exchange.command));
+            }
             return vec![block];
         }
         if let Some(stop) = &exchange.stop {
@@ -334,8 +337,7 @@ impl ScriptWriter<'_> {
         if reply.is_empty() {
             return (!command::is_quiet(command)).then_some(StepNote::Quiet);
         }
-        let unchecked = self.why_unchecked(command);
-        if unchecked.is_none()
+        if self.why_unchecked(command).is_none()
             && CommandKind::of(command) == CommandKind::Print
             && command::is_expression(command::split(command).1)
             && let Some(found) = re!(r"^\$\d+ = (-?\d+)\n$").captures(reply)
@@ -343,15 +345,20 @@ impl ScriptWriter<'_> {
         {
             return Some(StepNote::Value(value));
         }
+        Some(self.check_of_text(command))
+    }
+
+    /// The note of a command whose reply can be checked only as a whole.
+    fn check_of_text(&mut self, command: &str) -> StepNote {
         self.need_wording();
-        Some(match unchecked {
+        match self.why_unchecked(command) {
             Some(why) => {
                 why.tell(command);
                 StepNote::Unchecked
             }
             None if command::lists_lanes(command) => StepNote::SnapshotByWaveSize,
             None => StepNote::Snapshot,
-        })
+        }
     }
 
     fn why_unchecked(&self, command: &str) -> Option<WhyUnchecked> {

@@ -13,6 +13,7 @@ const COMMANDS: &[(&str, &str)] = &[
     ("foc", "focus"),
     ("h", "help"),
     ("j", "jump"),
+    ("k", "kill"),
     ("l", "list"),
     ("lane", "lane"),
     ("lay", "layout"),

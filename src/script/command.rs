@@ -16,6 +16,7 @@ pub(crate) enum CommandKind {
     Print,
     Thread,
     Lane,
+    Kill,
     /// It helps the user, and says nothing about the program.
     Aside,
     /// It would take the terminal over.
@@ -39,6 +40,7 @@ impl CommandKind {
             "print" => Self::Print,
             "thread" => Self::Thread,
             "lane" => Self::Lane,
+            "kill" => Self::Kill,
             "apropos" | "help" | "list" | "make" | "shell" => Self::Aside,
             "edit" | "focus" | "layout" | "tui" => Self::FullScreen,
             "exit" | "quit" => Self::Quit,
@@ -102,6 +104,27 @@ pub(crate) fn deletes_all(command: &str) -> bool {
 /// Whether the command prints nothing when it succeeds.
 pub(crate) fn is_quiet(command: &str) -> bool {
     re!(r"^(?:set|unset|enable|disable|delete|undisplay) ").is_match(command)
+}
+
+/// Whether the command opens a block of lines that ends with `end`.
+pub(crate) fn opens_a_block(command: &str) -> bool {
+    runs_its_block(command)
+        || re!(r"^(?:define|document|comm(?:a|an|and|ands)?)\b").is_match(command)
+}
+
+/// Whether the command carries its block out at once, and does not only keep it.
+pub(crate) fn runs_its_block(command: &str) -> bool {
+    re!(r"^(?:(?:while|if)\b|(?:py|python)$)").is_match(command)
+}
+
+/// Whether the lines of the command's block are gdb's commands, and not Python or prose.
+pub(crate) fn has_commands_in_its_block(command: &str) -> bool {
+    !re!(r"^(?:document|py)").is_match(command)
+}
+
+/// Whether `reply` to a `print` is a complaint. A call that returns nothing has no reply.
+pub(crate) fn lacks_a_value(reply: &str) -> bool {
+    !reply.trim().is_empty() && !re!(r"\$\d+ = ").is_match(reply)
 }
 
 /// Whether these arguments of `print` have no format and no option.

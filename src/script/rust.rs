@@ -124,6 +124,14 @@ impl RustBody {
                 format!("gdb.snapshot_by_wave_size({name:?}, [{command:?}])")
             }
             StepAction::Block(body) => format!("gdb.block({command:?}, &{body:?})"),
+            StepAction::ComparedBlock {
+                body,
+                is_by_wave_size,
+            } => {
+                let kind = if is_by_wave_size { "_by_wave_size" } else { "" };
+                let reply = format!("gdb.block({command:?}, &{body:?})?");
+                return self.add(format!("cx.snapshot{kind}({name:?}, &{reply});"));
+            }
             StepAction::Quietly => format!("gdb.quietly({command:?})"),
             StepAction::Send => format!("gdb.command_agreeing({command:?})"),
         };

@@ -48,6 +48,11 @@ pub(super) enum StepAction<'a> {
     Snapshot,
     SnapshotByWaveSize,
     Block(&'a [String]),
+    /// A block that is carried out at once. Its reply is compared with a snapshot.
+    ComparedBlock {
+        body: &'a [String],
+        is_by_wave_size: bool,
+    },
     Quietly,
     Send,
 }
@@ -84,10 +89,22 @@ impl ScriptStep {
         let notes = &self.notes[..];
 
         Ok(match (kind, notes, &self.body, background) {
-            (_, [], Some(body), _) => Action::Block(body),
+            (_, [] | [Note::Snapshot | Note::SnapshotByWaveSize], Some(body), _)
+                if command::runs_its_block(&self.command) =>
+            {
+                let is_by_wave_size = notes == [Note::SnapshotByWaveSize];
+                Action::ComparedBlock {
+                    body,
+                    is_by_wave_size,
+                }
+            }
+            (_, [] | [Note::Unchecked], Some(body), _) => Action::Block(body),
             (_, [], _, Some(command)) => Action::InBackground(command.trim_end()),
             (_, _, Some(_), _) | (_, _, _, Some(_)) => return Err(self.misplaced_notes()),
-            (Kind::Quit, ..) => return Err("only the last command may quit".into()),
+            (Kind::Quit, [], ..) => return Err("only the last command may quit".into()),
+            (Kind::Quit, ..) => return Err(self.misplaced_notes()),
+            // gdb asks first, except in a file of commands.
+            (Kind::Kill, [], ..) => Action::Send,
             (Kind::Break | Kind::BreakOnce, ..) if notes.iter().all(is_of_a_breakpoint) => {
                 self.breakpoint(arguments, kind == Kind::BreakOnce)?
             }
@@ -146,6 +163,9 @@ impl ScriptStep {
         let place = match (marker_in(location), location.strip_prefix("-qualified ")) {
             (Some(marker), _) if is_on_gpu => Place::GpuMarker(marker.into()),
             (Some(marker), _) => Place::Marker(marker.into()),
+            _ if location.starts_with('{') && location.contains('}') => {
+                return Err("only `if CONDITION` may follow a marker".into());
+            }
             _ if location.starts_with('{') => return Err("the marker's brace is not closed".into()),
             _ if !is_on_gpu => Place::AsTyped(location.into()),
             (_, Some(name)) => Place::GpuSymbol(name.trim().into()),
@@ -234,13 +254,26 @@ impl ScriptStep {
                 cx.snapshot_by_wave_size(name, &self.transcript(gdb)?);
                 Ok(())
             }
-            StepAction::Block(body) => {
-                let body = Vec::from_iter(body.iter().map(String::as_str));
-                gdb.block(command, &body).map(drop)
+            StepAction::Block(body) => self.send_block(body, gdb).map(drop),
+            StepAction::ComparedBlock {
+                body,
+                is_by_wave_size,
+            } => {
+                let reply = self.send_block(body, gdb)?;
+                match is_by_wave_size {
+                    true => cx.snapshot_by_wave_size(name, &reply),
+                    false => cx.snapshot(name, &reply),
+                }
+                Ok(())
             }
             StepAction::Quietly => gdb.quietly(command),
             StepAction::Send => gdb.command_agreeing(command).map(drop),
         }
+    }
+
+    fn send_block(&self, body: &[String], gdb: &mut Debugger) -> Result<String> {
+        let body = Vec::from_iter(body.iter().map(String::as_str));
+        gdb.block(&self.command, &body)
     }
 
     /// A command that gdb refuses is an error, so that `--update` cannot make gdb's complaint the baseline.
@@ -250,6 +283,10 @@ impl ScriptStep {
         let (_, reply) = transcript.split_once('\n').unwrap_or_default();
         if self.notes.is_empty() {
             parse::unless_refused(reply.into())?;
+            if CommandKind::of(&self.command) == CommandKind::Print && command::lacks_a_value(reply)
+            {
+                return Err(Error::unexpected("a value", reply));
+            }
         }
         Ok(transcript)
     }

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use super::command::{has_commands_in_its_block, opens_a_block};
 use super::{ScriptStep, ScriptTest};
 use crate::machine::need::Need;
-use crate::sys::text::{quote, re};
+use crate::sys::text::quote;
 
 /// A line's number, and what is wrong there.
 pub(super) type ScriptMistake = (usize, String);
@@ -31,17 +32,22 @@ impl ScriptTest {
                     script.summary = comment.trim().into();
                 }
             } else if !line.is_empty() {
+                // The shell of `run` would take the note for a comment.
+                if line.contains(" #>") {
+                    return Err(here("write `#>` on a line of its own".into()));
+                }
                 let mut step = ScriptStep::new(line, []);
                 step.line = number;
                 if opens_a_block(line) {
-                    let body = body_of_block(&mut lines.by_ref().map(|(line, _)| line));
-                    step.body = Some(body.ok_or_else(|| here("this block has no `end`".into()))?);
+                    step.body = Some(body_of_block(line, number, &mut lines)?);
                 }
                 script.steps.push(step);
             }
         }
         // A file for gdb itself often ends so, and the driver quits anyway.
-        script.steps.pop_if(|step| step.is_quit());
+        script
+            .steps
+            .pop_if(|step| step.is_quit() && step.notes.is_empty());
         for step in &script.steps {
             step.action().map_err(|what| (step.line, what))?;
         }
@@ -92,25 +98,32 @@ fn need_called(name: &str) -> Result<Need, String> {
     found.ok_or_else(|| format!("there is no need `{name}`; there are {:?}", Need::ALL))
 }
 
-fn opens_a_block(line: &str) -> bool {
-    re!(r"^(?:(?:define|document|while|if|comm(?:a|an|and|ands)?)\b|(?:py|python)$)").is_match(line)
-}
-
-/// The lines up to the block's `end`, if it has one.
-fn body_of_block<'a>(lines: &mut impl Iterator<Item = &'a str>) -> Option<Vec<String>> {
+/// The lines up to the `end` of the block that `opener` opens on the line `start`.
+fn body_of_block<'a>(
+    opener: &'a str,
+    start: usize,
+    lines: &mut impl Iterator<Item = (&'a str, usize)>,
+) -> Result<Vec<String>, ScriptMistake> {
     let mut body = Vec::new();
-    let mut depth = 0;
-    for line in lines {
+    let mut open_blocks = vec![opener];
+    for (line, number) in lines {
+        let may_nest = open_blocks
+            .last()
+            .copied()
+            .is_some_and(has_commands_in_its_block);
         match line.trim() {
-            "end" if depth == 0 => return Some(body),
-            "end" => depth -= 1,
-            // Python's `if` and `while` end in a colon, and have no `end`.
-            inner if opens_a_block(inner) && !inner.ends_with(':') => depth += 1,
+            "end" if open_blocks.len() == 1 => return Ok(body),
+            "end" => drop(open_blocks.pop()),
+            note if note.starts_with("#>") => {
+                let what = "`#>` checks nothing inside a block; it may follow the block's `end`";
+                return Err((number, what.into()));
+            }
+            inner if may_nest && opens_a_block(inner) => open_blocks.push(inner),
             _ => {}
         }
         body.push(line.trim_end().into());
     }
-    None
+    Err((start, "this block has no `end`".into()))
 }
 
 impl fmt::Display for ScriptTest {
@@ -219,12 +232,24 @@ continue
             ("run\ndefine a\nprint 1", 2, "no `end`"),
             ("thread (1,0) item 3", 1, "no work-item"),
             ("quit\nrun", 1, "last command"),
+            ("run\nquit\n#> exit 3", 2, "does not go with"),
+            ("run #> exit 3", 1, "a line of its own"),
+            ("if 1\nprint i\n#> value 3\nend", 3, "inside a block"),
+            ("break {stop 1} thread 1", 1, "may follow a marker"),
             ("layout src", 1, "no screen"),
             ("# empty", 1, "no command"),
         ] {
             let (at, what) = ScriptTest::parse("a", text).unwrap_err();
             assert!(at == line && what.contains(cause), "{text}: {at}: {what}");
         }
+    }
+
+    #[test]
+    fn python_and_prose_open_no_block() {
+        let text = "define a\npython\nif x: y()\nend\nend\ndocument a\nwhile it runs\nend\nrun";
+        let steps = ScriptTest::parse("a", text).unwrap().steps;
+        let commands = Vec::from_iter(steps.iter().map(|step| &step.command));
+        assert_eq!(commands, ["define a", "document a", "run"]);
     }
 
     #[test]

@@ -321,3 +321,23 @@ fn built_libraries() -> Vec<(String, PathBuf)> {
         })
         .collect()
 }
+
+#[test]
+fn a_script_checks_what_its_blocks_print_and_records_no_complaint() {
+    let own = own_crate();
+    let dir = own.path();
+    write(dir.join("mine.cpp"), KERNEL);
+    let typed = "start\nif 1\nprint 6 * 7\nend\npython\nif True: pass\nend\n";
+    record(dir, "--script mine mine.cpp", typed, 0);
+    let script = dir.join("programs/mine.gdb");
+    let text = read(&script).replace("#> snapshot\n", "") + "kill\n";
+    let run = |text: &str, flags: &str, code| {
+        write(&script, text);
+        let flags = format!("--suite . --tests mine {flags}");
+        expect_exit(with(rocgdb_tests(dir), flags.trim_end()), code)
+    };
+    run(&text, "", 0);
+    assert_contains(&run(&text.replace("6 * 7", "6 * 8"), "", 1), "= 48");
+    let complaint = run(&format!("{text}print 1 / 0\n"), "--update", 1);
+    assert_contains(&complaint, "expected a value, got Division by zero");
+}
