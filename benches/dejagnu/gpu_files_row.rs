@@ -19,6 +19,9 @@ fn on_virtual_gpu(bench: &Bench, folder: &str) -> Command {
 
 /// Each figure is of one run, since a pass over the files takes minutes. `make check` has no cache.
 pub fn beside_make_check(bench: &Bench) {
+    if !rustix::process::geteuid().is_root() {
+        return println!("  SKIPPED: it needs root, and the tree of .ci/amd-stack");
+    }
     let tests = sized("gdb.rocm/*.exp", "gdb.rocm/simple.exp");
     let hipcc = format!("HIPCC_FOR_TARGET={CHECKOUT}/.ci/hipcc");
     let mut configure = on_virtual_gpu(bench, "gpu-make");

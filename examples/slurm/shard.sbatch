@@ -13,9 +13,9 @@ shift 2
 # Slurm may give the same numbers in all three, and HIP would then choose twice.
 [[ ! ${ROCR_VISIBLE_DEVICES:-} ]] || unset CUDA_VISIBLE_DEVICES GPU_DEVICE_ORDINAL
 
-# A task that was requeued keeps what has passed, and runs the rest.
+# A task that was requeued keeps its results, failures too, and runs the rest.
 resume=()
-! grep -qs '"stopped_by"' "$out/results.json" || resume=(--failed)
+! grep -qs '"not_run"' "$out/results.json" || resume=(--failed --keep-failures)
 
 # Slurm ends the job as soon as this process has gone, so it must be the one that writes the reports.
 exec rocgdb-tests "$@" --shard "$shard" --out "$out" "${resume[@]}"

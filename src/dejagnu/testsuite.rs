@@ -58,7 +58,7 @@ impl Testsuite {
         let folder = self.root.join(folder);
         let stem = name.trim_end_matches(".exp");
         let mut others = names_in(&folder).unwrap_or_default();
-        others.retain(|other| !other.ends_with(".exp") && folder.join(other).is_file());
+        others.retain(|other| other != name && folder.join(other).is_file());
         let mut used = BTreeMap::new();
         let mut unread = vec![name.to_owned()];
         while let Some(name) = unread.pop() {
@@ -109,8 +109,12 @@ impl Testsuite {
 /// Whether `text`, of the test `stem`, uses the file `name`. `standard_testfile` gives a test the
 /// sources of its own name, and takes `-other.c` for `STEM-other.c`.
 fn is_used(name: &str, stem: &str, text: &str) -> bool {
-    let is_own =
-        |rest: &str| rest.starts_with('.') || (rest.starts_with('-') && text.contains(rest));
+    if name.ends_with(".exp") {
+        // Comments often name other tests.
+        let sources_it = |line: &str| line.trim_start().starts_with("source ") && line.contains(name);
+        return text.lines().any(sources_it);
+    }
+    let is_own = |rest: &str| rest.starts_with('.') || (rest.starts_with(['-', '_']) && text.contains(rest));
     text.contains(name) || name.strip_prefix(stem).is_some_and(is_own)
 }
 
@@ -231,9 +235,9 @@ mod tests {
     #[test]
     fn a_files_hash_covers_what_it_uses_and_nothing_else() {
         let texts = [
-            ("gdb.rocm/a.exp", "source $srcdir/$subdir/common.tcl"),
+            ("gdb.rocm/a.exp", "source $srcdir/$subdir/common.exp\n# Unlike a-other.exp."),
             ("gdb.rocm/a.cpp", "#include \"utils.h\""),
-            ("gdb.rocm/common.tcl", ""),
+            ("gdb.rocm/common.exp", ""),
             ("gdb.rocm/utils.h", ""),
             ("gdb.rocm/a-other.exp", ""),
             ("gdb.rocm/a-other.cpp", ""),

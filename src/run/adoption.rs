@@ -112,6 +112,7 @@ pub(crate) fn adopt(from: &Path, checkout: &Path) -> CommandResult {
         .or_default();
     let (ports, files): (Vec<_>, Vec<_>) = results.cases.iter().partition(|case| case.id.is_case());
     let mut passed = 0;
+    let mut has_dropped = false;
     for port in ports {
         let mut originals = files.clone();
         originals.retain(|file| file.id.script() == port.id.script());
@@ -125,10 +126,17 @@ pub(crate) fn adopt(from: &Path, checkout: &Path) -> CommandResult {
                 adopted.insert(port.id.to_string(), entry);
                 passed += 1;
             }
-            Err(why) => say!("not adopted  {name}: {why}"),
+            Err(why) => {
+                say!("not adopted  {name}: {why}");
+                // The port has missed a failure that its original finds.
+                let has_failed = |it: &&CaseResult| matches!(it.status, Status::Failed | Status::Ignored);
+                if port.status == Status::Passed && originals.iter().any(has_failed) {
+                    has_dropped |= adopted.remove(port.id.as_str()).is_some();
+                }
+            }
         }
     }
-    if passed == 0 {
+    if passed == 0 && !has_dropped {
         let from = from.display();
         return refuse(format!(
             "no port passed beside its original in {from}; run them with --tests gdb.rocm"

@@ -34,6 +34,8 @@ pub(crate) struct RunConfig<'a> {
     pub testsuite: TestsuiteConfig,
     pub shard: Option<Shard>,
     pub only_failed: bool,
+    /// With `only_failed`: what failed stands, and only what did not run is run.
+    pub keeps_failures: bool,
     pub replay: Option<ReplayRequest>,
 
     pub workers: WorkerCount,

@@ -8,7 +8,7 @@ use super::config::{FlagRole, GivenFlag, RunConfig};
 use super::originals::NO_TESTSUITE;
 use super::{Job, OutFolder};
 use crate::machine::target::{Target, TargetInfo};
-use crate::results::format::{CaseResult, RunResults};
+use crate::results::format::{CaseResult, RunResults, Status};
 use crate::results::setup::RunSetup;
 use crate::results::test_id::TestId;
 use crate::snapshot;
@@ -141,8 +141,16 @@ pub(super) fn keep_failed(
     })?;
     check_same_kind(config, &earlier, out)?;
     OutFolder::refuse_links(&out.path, &earlier)?;
-    let failed = earlier.cases.iter().filter(|case| case.is_red());
+    let is_due = |case: &&CaseResult| match config.keeps_failures {
+        true => case.status == Status::NotRun,
+        false => case.is_red(),
+    };
+    let failed = earlier.cases.iter().filter(is_due);
     let failed: BTreeSet<_> = failed.map(|case| &case.id).collect();
+    // An adopted port that is not run again cannot call up its original.
+    let kept_ports = jobs.iter().filter(|job| !failed.contains(&job.id));
+    let reserves: Vec<Job> = kept_ports.flat_map(Job::reserves).cloned().collect();
+    jobs.extend(reserves);
     let files = files_of(config, &earlier)?;
     jobs.retain(|job| files.iter().all(|file| file.id != job.id));
     jobs.extend(files);

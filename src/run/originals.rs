@@ -125,10 +125,12 @@ pub(super) fn ports_of(wanted: &BTreeSet<String>, catalog: &Catalog) -> Vec<Job>
         .collect()
 }
 
-/// Decides in which form each of `wanted` runs. With no `form`, a port must have earned its place.
+/// Decides in which form each of `wanted` runs. With no `form`, a port must have earned its place,
+/// unless the request `prefers_ports`.
 pub(super) fn jobs_for(
     wanted: &BTreeSet<String>,
     form: Option<TestForm>,
+    prefers_ports: bool,
     catalog: &Catalog,
     testsuite: &Testsuite,
     config: &TestsuiteConfig,
@@ -163,6 +165,10 @@ pub(super) fn jobs_for(
             match form {
                 Some(TestForm::Port) => continue,
                 None if board.is_some() => drop(ports.remove(at)),
+                None if prefers_ports => {
+                    ports[at].reserve = Some(ReserveJobs { originals, skipped_checks: usize::MAX });
+                    continue;
+                }
                 None if !steers_runtest
                     && originals.iter().all(|it| config.is_adopted(&name, it)) =>
                 {

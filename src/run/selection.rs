@@ -77,10 +77,11 @@ impl TestRequest {
                     TestPattern::name(name)?.take(&files, ".exp file")?;
                 }
             }
-            // A filter, or no selection, is how one works on the cases themselves.
-            let wants_cases = self.names.is_empty() || self.filters_only_cases;
+            let wants_cases = self.is_bare() || self.filters_only_cases;
             let form = config.form.or(wants_cases.then_some(TestForm::Port));
-            return originals::jobs_for(&wanted, form, catalog, testsuite, config);
+            // A filter is how one works on the cases themselves.
+            let prefers_ports = self.names.is_empty();
+            return originals::jobs_for(&wanted, form, prefers_ports, catalog, testsuite, config);
         }
         if self.needs_testsuite(config) {
             return refuse(NO_TESTSUITE);

@@ -42,6 +42,9 @@ pub(super) struct RunFlags {
     /// Run the cases that failed or did not run last time, by the output folder
     #[arg(long)]
     pub failed: bool,
+    /// With --failed, let failures stand, and only go on with what did not run
+    #[arg(long, requires = "failed")]
+    pub keep_failures: bool,
     #[command(flatten)]
     pub manner: MannerFlags,
     #[command(flatten)]
@@ -95,6 +98,7 @@ impl RunFlags {
             testsuite,
             shard: self.selection.shard,
             only_failed: self.failed,
+            keeps_failures: self.keep_failures,
             replay: self.replay(given)?,
             workers: match self.aids.pause_before {
                 Some(_) => WorkerCount::Exactly(1),
@@ -154,7 +158,7 @@ fn is_in<Group: Args>(flag: &Arg) -> bool {
 
 fn role_of(flag: &Arg) -> FlagRole {
     match flag.get_id().as_str() {
-        "failed" => FlagRole::Selection,
+        "failed" | "keep_failures" => FlagRole::Selection,
         "target" => FlagRole::Target,
         "debug_log" | "pause_before" => FlagRole::Manner,
         "lock_dir" | "timeout_factor" | "wrap" => FlagRole::Local,

@@ -76,6 +76,7 @@ fn an_adopted_port_runs_alone_where_it_can_until_its_original_changes() {
         ["original", "port"]
     );
 
+    let original = lab.path("testsuite/gdb.rocm/multi-gpu-peer.exp");
     let adopted = read(lab.path("ports.toml"));
     write(lab.path("ports.toml"), &adopted.replace("[sim.", "[rocm."));
     assert_eq!(forms(&lab, ""), ["original", "port"]);
@@ -89,6 +90,18 @@ fn an_adopted_port_runs_alone_where_it_can_until_its_original_changes() {
         "// It has grown.",
     );
     assert_eq!(forms(&lab, ""), ["original", "port"]);
+
+    // The original that stood in for a port can be run again, or its failure be left to stand.
+    write(&original, "pass one\ngdb_assert [file exists $srcdir/mended] two");
+    let skipping = "--suite . --filter multi-gpu-peer --devices 1";
+    lab.run(skipping, 1);
+    write(lab.path("testsuite/mended"), "");
+    lab.run(&format!("{skipping} --failed"), 0);
+    write(&original, "fail {what the port misses}");
+    lab.run("--suite . --tests multi-gpu-peer", 1);
+    adopt(&lab, 0);
+    assert!(!read(lab.path("ports.toml")).contains("multi-gpu-peer"));
+    lab.run("--suite . --tests multi-gpu-peer --failed --keep-failures", 2);
 
     write(lab.path("ports.toml"), "format = 2");
     assert_contains(&adopt(&lab, 2), "ports.toml: it has format 2");
