@@ -101,9 +101,14 @@ fn an_adopted_port_runs_alone_where_it_can_until_its_original_changes() {
     lab.run("--suite . --tests multi-gpu-peer", 1);
     adopt(&lab, 0);
     assert!(!read(lab.path("ports.toml")).contains("multi-gpu-peer"));
-    lab.run("--suite . --tests multi-gpu-peer --failed --keep-failures", 2);
 
     write(lab.path("ports.toml"), "format = 2");
     assert_contains(&adopt(&lab, 2), "ports.toml: it has format 2");
     assert_eq!(read(lab.path("ports.toml")), "format = 2");
+
+    std::fs::remove_file(lab.path("ports.toml")).unwrap();
+    write(&original, "unsupported {a skip clears no failure}");
+    lab.run("--suite . --tests multi-gpu-peer --failed", 1);
+    let rest = lab.run("--suite . --tests multi-gpu-peer --failed --keep-failures", 2);
+    assert_contains(&rest, "no such case");
 }
