@@ -111,10 +111,12 @@ impl Testsuite {
 fn is_used(name: &str, stem: &str, text: &str) -> bool {
     if name.ends_with(".exp") {
         // Comments often name other tests.
-        let sources_it = |line: &str| line.trim_start().starts_with("source ") && line.contains(name);
+        let sources_it =
+            |line: &str| line.trim_start().starts_with("source ") && line.contains(name);
         return text.lines().any(sources_it);
     }
-    let is_own = |rest: &str| rest.starts_with('.') || (rest.starts_with(['-', '_']) && text.contains(rest));
+    let is_own =
+        |rest: &str| rest.starts_with('.') || (rest.starts_with(['-', '_']) && text.contains(rest));
     text.contains(name) || name.strip_prefix(stem).is_some_and(is_own)
 }
 
@@ -235,7 +237,10 @@ mod tests {
     #[test]
     fn a_files_hash_covers_what_it_uses_and_nothing_else() {
         let texts = [
-            ("gdb.rocm/a.exp", "source $srcdir/$subdir/common.exp\n# Unlike a-other.exp."),
+            (
+                "gdb.rocm/a.exp",
+                "source $srcdir/$subdir/common.exp\n# Unlike a-other.exp.",
+            ),
             ("gdb.rocm/a.cpp", "#include \"utils.h\""),
             ("gdb.rocm/common.exp", ""),
             ("gdb.rocm/utils.h", ""),

@@ -129,7 +129,8 @@ pub(crate) fn adopt(from: &Path, checkout: &Path) -> CommandResult {
             Err(why) => {
                 say!("not adopted  {name}: {why}");
                 // The port has missed a failure that its original finds.
-                let has_failed = |it: &&CaseResult| matches!(it.status, Status::Failed | Status::Ignored);
+                let has_failed =
+                    |it: &&CaseResult| matches!(it.status, Status::Failed | Status::Ignored);
                 if port.status == Status::Passed && originals.iter().any(has_failed) {
                     has_dropped |= adopted.remove(port.id.as_str()).is_some();
                 }

@@ -164,8 +164,13 @@ pub(super) fn keep_failed(
 /// Adds the results that `--failed` did not make again, so that the reports stay whole.
 pub(super) fn keep_earlier_results(results: &mut RunResults, earlier: RunResults) {
     // A skip does not show that a failure is gone.
-    let failed: BTreeSet<_> = earlier.with_status(Status::Failed).map(|case| &case.id).collect();
-    results.cases.retain(|case| case.status != Status::Unsupported || !failed.contains(&case.id));
+    let failed: BTreeSet<_> = earlier
+        .with_status(Status::Failed)
+        .map(|case| &case.id)
+        .collect();
+    results
+        .cases
+        .retain(|case| case.status != Status::Unsupported || !failed.contains(&case.id));
     let rerun: BTreeSet<_> = results.cases.iter().map(|case| case.id.clone()).collect();
     let mut kept = earlier.cases;
     kept.retain(|case| !rerun.contains(&case.id));

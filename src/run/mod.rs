@@ -3,6 +3,7 @@
 pub(crate) mod adoption;
 mod attempt;
 pub(crate) mod build;
+mod cancellation;
 pub(crate) mod catalog;
 mod conclude;
 pub(crate) mod config;

@@ -166,7 +166,10 @@ pub(super) fn jobs_for(
                 Some(TestForm::Port) => continue,
                 None if board.is_some() => drop(ports.remove(at)),
                 None if prefers_ports => {
-                    ports[at].reserve = Some(ReserveJobs { originals, skipped_checks: usize::MAX });
+                    ports[at].reserve = Some(ReserveJobs {
+                        originals,
+                        skipped_checks: usize::MAX,
+                    });
                     continue;
                 }
                 None if !steers_runtest

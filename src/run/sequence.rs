@@ -136,6 +136,7 @@ fn run_and_report(config: &RunConfig, out: &OutFolder) -> CommandResult {
     let baseline_hashes = snapshot::baseline_hashes(&settings.suite);
     let mut results = scheduler::run(plan, &mut |event| console.observe(event))?;
     drop(console);
+    super::cancellation::excuse_victims(&mut results);
 
     warnings.extend(expectations::warnings(config, &settings, &results));
     warnings.extend(snapshot_warnings::after_run(

@@ -92,7 +92,10 @@ fn an_adopted_port_runs_alone_where_it_can_until_its_original_changes() {
     assert_eq!(forms(&lab, ""), ["original", "port"]);
 
     // The original that stood in for a port can be run again, or its failure be left to stand.
-    write(&original, "pass one\ngdb_assert [file exists $srcdir/mended] two");
+    write(
+        &original,
+        "pass one\ngdb_assert [file exists $srcdir/mended] two",
+    );
     let skipping = "--suite . --filter multi-gpu-peer --devices 1";
     lab.run(skipping, 1);
     write(lab.path("testsuite/mended"), "");
@@ -109,6 +112,9 @@ fn an_adopted_port_runs_alone_where_it_can_until_its_original_changes() {
     std::fs::remove_file(lab.path("ports.toml")).unwrap();
     write(&original, "unsupported {a skip clears no failure}");
     lab.run("--suite . --tests multi-gpu-peer --failed", 1);
-    let rest = lab.run("--suite . --tests multi-gpu-peer --failed --keep-failures", 2);
+    let rest = lab.run(
+        "--suite . --tests multi-gpu-peer --failed --keep-failures",
+        2,
+    );
     assert_contains(&rest, "no such case");
 }

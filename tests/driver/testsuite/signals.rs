@@ -1,9 +1,10 @@
-//! Whom a file can signal. These tests send only signal 0, which does nothing.
+//! Whom a file can signal. Outside their own processes, these tests send only signal 0.
 
+use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 use super::lab::Lab;
-use crate::support::report_skip;
+use crate::support::{report_skip, results};
 
 #[test]
 fn kill_reads_the_whole_number_of_a_group() {
@@ -40,4 +41,33 @@ fn a_bystander_is_out_of_reach_by_any_route() {
         lab.run("--tests gdb.demo", 0);
     }
     bystander.wait().unwrap();
+}
+
+#[test]
+fn a_test_that_slurms_signal_reaches_before_the_runner_has_not_failed() {
+    let files = [
+        ("gdb.demo/a-fails.exp", "fail {of its own}"),
+        ("gdb.demo/b-dies.exp", "exec kill -TERM [pid]\nafter 600000"),
+        ("gdb.demo/c-waits.exp", "after 600000"),
+    ];
+    let Some(lab) = Lab::new(&files) else {
+        return;
+    };
+    let mut command = lab.command("-j3 --toolchain gnu --tests gdb.demo");
+    command.env("SLURM_JOB_ID", "1").stdout(Stdio::piped());
+    let mut runner = command.spawn().unwrap();
+    let mut console = BufReader::new(runner.stdout.take().unwrap()).lines();
+    for _ in 0..2 {
+        let is_end = |line: &String| line.starts_with("FAIL  ");
+        console.by_ref().map_while(Result::ok).find(is_end).unwrap();
+    }
+    let pid = rustix::process::Pid::from_child(&runner);
+    rustix::process::kill_process(pid, rustix::process::Signal::TERM).unwrap();
+    console.for_each(drop);
+    runner.wait().unwrap();
+    let cases = &results(&lab.path("out"))["cases"];
+    assert_eq!(
+        [0, 1, 2].map(|case| &cases[case]["status"]),
+        ["failed", "not_run", "not_run"]
+    );
 }
