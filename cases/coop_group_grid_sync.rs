@@ -25,7 +25,15 @@ fn run(cx: &Cx) -> Result<()> {
     cx.check_stop("a wave gets past the barrier", &stop, "swap_letters");
     gdb.check_ints("all have posted", "*posted@128", 1000..1128)?;
     gdb.check_int("it has the other group's letter", "letter", 1040)?;
-    gdb.snapshot("past the barrier", ["backtrace", "print letter"])?;
+    let dialogue = gdb.dialogue(|gdb| {
+        cx.check_eq(
+            "the kernel is the only frame",
+            gdb.function_names()?,
+            ["swap_letters"],
+        );
+        gdb.transcript(&["print letter"])
+    })?;
+    cx.snapshot("past the barrier", &dialogue);
 
     cx.check_that("the dispatch is listed", gdb.dispatches()?, |rows| {
         rows.iter()

@@ -25,7 +25,15 @@ fn all_stop(cx: &Cx) -> Result<()> {
     cx.check_eq("every wave is alive", gdb.waves()?.len() as u32, waves);
     if cx.supports(Need::DeviceGlobals, "none has passed the barrier") {
         gdb.check_ints("none has passed the barrier", "*results@256", [0; 256])?;
-        gdb.snapshot("the late wave", ["backtrace", "print *results@256"])?;
+        let dialogue = gdb.dialogue(|gdb| {
+            cx.check_eq(
+                "the kernel is the only frame",
+                gdb.function_names()?,
+                ["meet"],
+            );
+            gdb.transcript(&["print *results@256"])
+        })?;
+        cx.snapshot("the late wave", &dialogue);
     }
 
     if cx.supports(Need::WaveThreads, "the other waves are in the barrier") {

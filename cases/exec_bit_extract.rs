@@ -37,8 +37,14 @@ fn follow(cx: &Cx, mode: &str, inferior: u32) -> Result<()> {
     cx.check_hit("the new program stops", &stop, point, KERNEL);
     cx.check("a wave is selected", gdb.is_on_wave()?);
     gdb.check_int("its inferior", "$_inferior", inferior)?;
-    gdb.given(Need::DeviceVariables)
-        .snapshot("after the exec", ["backtrace"])?;
+    if cx.supports(Need::DeviceVariables, "snapshot: after the exec") {
+        cx.check_eq(
+            "the kernel is the only frame",
+            gdb.function_names()?,
+            [KERNEL],
+        );
+        cx.snapshot("after the exec", &gdb.last_transcript());
+    }
     gdb.delete_breakpoints()?;
     gdb.continue_to_exit()
 }

@@ -40,6 +40,11 @@ fn run(cx: &Cx) -> Result<()> {
     follow_launches(cx, &mut gdb, ONE, TWO)?;
     if cx.supports(Need::DeviceGlobals, "snapshot: the last stop") {
         let last_stop = gdb.transcript(&["backtrace", "print *digits"])?;
+        cx.check_match(
+            "the last kernel is the frame",
+            &last_stop,
+            "^#0 .*append_two",
+        );
         cx.snapshot_once_recorded("the last stop", &last_stop);
     }
     gdb.continue_to_exit()?;

@@ -41,7 +41,15 @@ fn over_the_call(cx: &Cx) -> Result<()> {
     let stop = step_off_the_line(cx, &mut gdb, "nexti")?;
     gdb.check_at("it reaches the next line", &stop, "the next line")?;
     gdb.check_int("the function has run", "returned", 41)?;
-    gdb.snapshot("after nexti", ["backtrace", "print returned"])?;
+    let dialogue = gdb.dialogue(|gdb| {
+        cx.check_eq(
+            "the kernel is the only frame",
+            gdb.function_names()?,
+            ["make_one_call"],
+        );
+        gdb.transcript(&["print returned"])
+    })?;
+    cx.snapshot("after nexti", &dialogue);
     gdb.continue_to_exit()
 }
 

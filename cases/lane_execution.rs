@@ -10,7 +10,7 @@ use super::lane_walk::{Walk, statements};
 
 pub const CASE: Case = Case::new("lane-execution", run)
     .summary("step and next across divergence, inactive lanes, and conditions on lanes")
-    .needs(&[Need::Lanes, Need::DeviceVariables])
+    .needs(&[Need::Lanes, Need::Unoptimized])
     .independent_variants(9);
 
 /// The markers of the lines on which a lane stops, in order.

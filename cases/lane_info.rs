@@ -11,7 +11,7 @@ use gdbcases::{
 
 pub const CASE: Case = Case::new("lane-info", run)
     .summary("info lanes, lane, lane apply and thread find, stopped and running")
-    .needs(&[Need::Lanes, Need::DeviceVariables]);
+    .needs(&[Need::Lanes, Need::Unoptimized]);
 
 const GROUP: [u32; 3] = [0, 0, 0];
 const ITEMS: u32 = 64 + 5;
@@ -191,15 +191,18 @@ fn applying(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         "lane apply 3 -inactive print $_lane",
         r"\A\nLane 3 \(.* [\d:]+/3 .*\):\n\$\d+ = 3\n\z",
     )?;
-    gdb.snapshot(
-        "lane apply",
-        [
-            "lane apply 4 0 print tenfold",
-            "lane apply all -active -q print item",
-            "lane apply 0 2 -c print nothing",
-            "lane apply 0 2 -s print nothing",
-        ],
-    )
+    let mut dialogue = gdb.transcript(&[
+        "lane apply 4 0 print tenfold",
+        "lane apply all -active -q print item",
+    ])?;
+    let goes_on = "lane apply 0 2 -c print nothing";
+    let errors = gdb.reply_to(goes_on)?;
+    let count = errors.matches("No symbol").count();
+    cx.check_eq("lane apply -c goes on after an error", count, 2);
+    dialogue += &format!("(gdb) {goes_on}\n{errors}");
+    dialogue += &gdb.transcript(&["lane apply 0 2 -s print nothing"])?;
+    cx.snapshot("lane apply", &dialogue);
+    Ok(())
 }
 
 fn counting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {

@@ -44,10 +44,10 @@ fn it_stays_silent(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to(gpu_marker("in the first wave"))?;
     gdb.watch("$s40")?;
-    let point = gdb.break_at(gpu_marker("in the second wave"))?;
+    let point = gdb.break_at(gpu_marker("after the change"))?;
     let stop = gdb.resume("continue")?;
     cx.check_hit(
-        "the second wave comes to its breakpoint",
+        "the second wave changes its own unseen",
         &stop,
         point,
         "take_turns",

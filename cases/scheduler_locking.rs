@@ -71,7 +71,13 @@ fn step_another(cx: &Cx, gdb: &mut Debugger, mode: &str, point: Breakpoint) -> R
     cx.check_hit("it reports its own hit", &stop, point, "compute");
     gdb.command_expecting("show scheduler-locking", &format!(r#""{mode}""#))?;
 
-    gdb.snapshot("next with the others held", ["next", "next"])?;
+    let steps = gdb.transcript(&["next", "next"])?;
+    cx.check_match(
+        "two steps reach the third line",
+        &steps,
+        r"// third line\n\z",
+    );
+    cx.snapshot("next with the others held", &steps);
     // `sim` starts out with a `skip` for HIP's headers.
     gdb.command("skip disable")?;
     let stop = gdb.resume("step")?;

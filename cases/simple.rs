@@ -20,7 +20,8 @@ fn run(cx: &Cx) -> Result<()> {
 
     if cx.supports(Need::DeviceVariables, "its arguments are read") {
         gdb.check("its arguments are read", "info args", r"\Aa = 19\nb = 23\n")?;
-        gdb.snapshot("backtrace", ["backtrace"])?;
+        cx.check_eq("it is the only frame", gdb.function_names()?, ["add"]);
+        cx.snapshot("backtrace", &gdb.last_transcript());
     }
     gdb.continue_to_exit()
 }

@@ -1,7 +1,6 @@
 //! The debugger keeps its own copy of a code object, so a program may ruin the one that it loaded.
 //!
-//! The kernel waits until the image is ruined, so the
-//! debugger cannot pass by being quick.
+//! The kernel waits until the image is ruined, so the debugger cannot pass by being quick.
 
 use gdbcases::{Case, Cx, Need, Program, Result, gpu_symbol};
 

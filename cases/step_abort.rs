@@ -1,7 +1,4 @@
 //! Stepping over the instruction that aborts a kernel reports the abort.
-//!
-//! That one builds at `-O1` to keep the steps few, as
-//! `--optimization` can here.
 
 use gdbcases::{
     Case, Cx, Debugger, Exit, Need, Program, Result, Stop, StopReason, gpu_function, gpu_symbol,

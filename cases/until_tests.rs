@@ -1,7 +1,4 @@
 //! `until` in one wave among several.
-//!
-//! Its condition is on a work-item, where that test's is on
-//! a thread's number.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, gpu_marker};
 

@@ -24,6 +24,7 @@ fn run(cx: &Cx) -> Result<()> {
     cx.check_stop("it is reported in main", &stop, "main");
     cx.check("a host thread is selected", !gdb.is_on_wave()?);
     let afterwards = gdb.transcript(&["info watchpoints"])?;
+    cx.check_match("it has one hit", &afterwards, "already hit 1 time$");
     cx.snapshot("after the write", &(stop.without_place() + &afterwards));
     gdb.delete_breakpoints()?;
     gdb.continue_to_exit()

@@ -1,7 +1,6 @@
 //! A GPU reports a write late. One in a kernel's last statement must still be reported.
 //!
-//! `sim` reports every write at once, so it cannot lose
-//! one in the way that a GPU does.
+//! `sim` reports every write at once, so it cannot lose one in the way that a GPU does.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, marker};
 
@@ -50,6 +49,7 @@ fn last_write(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         gdb.transcript(&["info watchpoints"])?;
         gdb.check_int("the new value is read", WORD, 22)
     })?;
+    cx.check_match("it has one hit", &afterwards, "already hit 1 time$");
     cx.snapshot("after the write", &(stop.without_place() + &afterwards));
     gdb.continue_to_exit()
 }

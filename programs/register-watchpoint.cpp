@@ -12,7 +12,7 @@ __global__ void take_turns(volatile int *turn)
     while (*turn != 1)
       DEVICE_NAP();
     asm volatile("s_nop 1\n s_mov_b32 s40, 2\n s_nop 2" : : : "s40"); // in the second wave
-    *turn = 2;
+    *turn = 2; // after the change
   }
 }
 

@@ -77,10 +77,9 @@ pub(crate) fn refusal(command: &str) -> Option<&'static str> {
     }
 }
 
-/// Whether the debugger did not understand the command, which then has no place in a case.
+/// Whether the debugger refused the command, which then has no place in a test.
 pub(crate) fn is_a_slip(reply: &str) -> bool {
-    re!(r"\A(?:Undefined |Ambiguous |No symbol |A syntax error|Argument required|The program is not being run)")
-        .is_match(reply)
+    crate::gdb::parse::unless_refused(reply.into()).is_err()
 }
 
 /// Whether the reply shows waves other than the selected one, which may be anywhere.

@@ -8,7 +8,6 @@ use super::text::ScriptMistake;
 use crate::case::Cx;
 use crate::case::debugger::{Debugger, Location, Place, find_marker};
 use crate::gdb::model::{Stop, StopReason};
-use crate::gdb::parse;
 use crate::sys::error::{Error, Result};
 use crate::sys::system::Exit;
 use crate::sys::text::re;
@@ -276,17 +275,14 @@ impl ScriptStep {
         gdb.block(&self.command, &body)
     }
 
-    /// A command that gdb refuses is an error, so that `--update` cannot make gdb's complaint the baseline.
-    /// A script that wants the complaint says `#> snapshot`.
+    /// `print` has more complaints than a list of refusals can know, and `--update` must make none
+    /// of them the baseline.
     fn transcript(&self, gdb: &mut Debugger) -> Result<String> {
         let transcript = gdb.transcript(&[&self.command])?;
         let (_, reply) = transcript.split_once('\n').unwrap_or_default();
-        if self.notes.is_empty() {
-            parse::unless_refused(reply.into())?;
-            if CommandKind::of(&self.command) == CommandKind::Print && command::lacks_a_value(reply)
-            {
-                return Err(Error::unexpected("a value", reply));
-            }
+        let is_print = CommandKind::of(&self.command) == CommandKind::Print;
+        if self.notes.is_empty() && is_print && command::lacks_a_value(reply) {
+            return Err(Error::unexpected("a value", reply));
         }
         Ok(transcript)
     }

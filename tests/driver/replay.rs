@@ -176,11 +176,10 @@ fn recordings_of_format_1_still_replay() {
 fn every_case_that_ran_in_a_kept_recording_still_passes() {
     let recordings = std::fs::read_dir(Path::new(CHECKOUT).join("tests/recordings")).unwrap();
     let recordings: Vec<_> = recordings.map(|file| file.unwrap().path()).collect();
-    assert!(
-        recordings
-            .iter()
-            .any(|path| path.ends_with("cuda.jsonl.gz"))
-    );
+    for (file, architecture) in [("cuda.jsonl.gz", "sm_90"), ("rocm.jsonl.gz", "gfx942")] {
+        let recording = recordings.iter().find(|path| path.ends_with(file));
+        assert_contains(&unpack(recording.unwrap()), architecture);
+    }
     for recording in recordings {
         let dir = tempfile::tempdir().unwrap();
         copy_from_checkout(&["programs", "snapshots", "expectations.toml"], dir.path());

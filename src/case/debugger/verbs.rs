@@ -118,13 +118,14 @@ impl Debugger {
         parse::unless_refused(session.command("end")?)
     }
 
-    /// Sends the commands, and returns each with its reply, for a snapshot.
+    /// Sends the commands, and returns each with its reply, for a snapshot. A refusal is an error,
+    /// so that `--update` cannot make it the baseline.
     #[track_caller]
     pub fn transcript(&mut self, commands: &[&str]) -> Result<String> {
         let mut session = self.begin();
-        commands
-            .iter()
-            .try_for_each(|command| session.query(command).map(drop))?;
+        for command in commands {
+            parse::unless_refused(session.query(command)?)?;
+        }
         Ok(session.transcript.clone())
     }
 

@@ -295,7 +295,6 @@ pub mod operation {
 pub mod exception {
     pub const PACKET_LDS_SIZE_INVALID: u64 = 1 << 16;
     pub const PACKET_CODE_INVALID: u64 = 1 << 17;
-    pub const PACKET_UNSUPPORTED: u64 = 1 << 19;
     pub const PACKET_GROUP_SIZE_INVALID: u64 = 1 << 20;
     pub const PACKET_REGISTERS_INVALID: u64 = 1 << 21;
     pub const QUEUE_NEW: u64 = 1 << 30;

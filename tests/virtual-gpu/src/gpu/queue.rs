@@ -206,7 +206,7 @@ impl Queue {
                 }
             }
             packet_type::VENDOR => carry_out_vendor_packet(format, words, memory)?,
-            _ => return Ok(self.fail(Interrupt::Exceptions(exception::PACKET_UNSUPPORTED), shift)),
+            _ => return Err(not_modelled(format!("a packet of type {kind}"))),
         };
         match is_done {
             true => self.complete_packet(shift),
