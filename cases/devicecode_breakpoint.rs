@@ -94,6 +94,8 @@ fn for_one_wave(cx: &Cx) -> Result<()> {
     gdb.resume("run")?;
     cx.check_eq("that wave stops", gdb.selected_group()?, [4, 0, 0]);
     gdb.check_int("it has its own work-items", "item", 128)?;
+    // cuda-gdb shows the size of the grid, which is not what this snapshot is about.
+    cx.mask("<<<.*>>>", "")?;
     gdb.snapshot("the wave that stops", ["frame", "print item"])?;
     gdb.continue_to_exit()
 }

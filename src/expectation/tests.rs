@@ -42,6 +42,7 @@ fn every_fact_can_be_a_condition() {
         ("device = '*7900*'", "device = 'Instinct*'"),
         ("wave_size = 32", "wave_size = 64"),
         ("emulated = false", "emulated = true"),
+        ("emulated = false", "emulator = '*'"),
         ("upstream = false", "upstream = true"),
         ("debugger = '<17'", "debugger = '<16.3'"),
         ("debugger = '<=16'", "debugger = '>16'"),

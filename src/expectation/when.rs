@@ -20,6 +20,7 @@ pub(crate) struct When {
     device: Option<AnyOf<Pattern>>,
     wave_size: Option<AnyOf<u32>>,
     emulated: Option<bool>,
+    emulator: Option<AnyOf<Pattern>>,
     upstream: Option<bool>,
     debugger: Option<AnyOf<ToolCondition>>,
     debugger_version: Option<AnyOf<VersionRange>>,
@@ -42,6 +43,12 @@ impl When {
             && allows(&self.features, has_feature)
             && allows(&self.device, |glob| glob.matches(&facts.device))
             && allows(&self.wave_size, |size| *size == facts.wave_size)
+            && allows(&self.emulator, |glob| {
+                facts
+                    .emulator
+                    .as_ref()
+                    .is_some_and(|name| glob.matches(name))
+            })
             && self.emulated.is_none_or(|wanted| wanted == facts.emulated)
             && self
                 .upstream

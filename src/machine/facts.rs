@@ -26,6 +26,7 @@ pub struct Facts {
     /// What that emulator calls itself, if it is known.
     pub(crate) emulator: Option<String>,
     /// Whether the debugger is upstream GDB with amd-dbgapi.
+    #[serde(rename = "upstream")]
     pub(crate) upstream_gdb: bool,
     /// The line in which the debugger gives its version.
     pub debugger: String,

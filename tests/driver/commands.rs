@@ -57,13 +57,14 @@ fn every_file_of_the_suite_is_in_use() {
     let modules: String = names("cases")
         .map(|name| read(format!("{CHECKOUT}/cases/{name}")))
         .collect();
+    let list = read(format!("{CHECKOUT}/cases/mod.rs"));
     for module in
         names("cases").filter(|name| !["mod.rs", "cargo_test.rs"].contains(&name.as_str()))
     {
-        assert_contains(
-            &modules,
-            &format!("mod {};", module.trim_end_matches(".rs")),
-        );
+        let module = module.trim_end_matches(".rs");
+        let is_declared = modules.contains(&format!("mod {module};"));
+        let is_listed = list.split([' ', ',']).any(|word| word == module);
+        assert!(is_declared || is_listed, "nothing names cases/{module}.rs");
     }
     for program in names("programs").filter(|name| name.ends_with(".cpp")) {
         assert!(

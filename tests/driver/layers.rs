@@ -9,7 +9,7 @@ fn imported_folders(depth: usize, source: &str) -> BTreeSet<String> {
         .lines()
         .filter(|line| !line.trim_start().starts_with("//"));
     let code = code.collect::<Vec<_>>().join("\n");
-    let through_root = format!(r"\b(?:crate::|(?:super::){{{depth}}})(\w+|\{{|\*)");
+    let through_root = format!(r"(?:^|[^$\w])(?:crate::|(?:super::){{{depth}}})(\w+|\{{|\*)");
     let pattern = regex::Regex::new(&through_root).unwrap();
     let imports = pattern.captures_iter(&code);
     imports.map(|import| import[1].to_owned()).collect()

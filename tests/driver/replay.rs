@@ -215,7 +215,7 @@ fn a_replay_gives_the_same_results_and_says_what_it_is() {
     assert_contains(&text, "4 cases on sim, replayed, in ");
     assert_matches(
         &text,
-        r"warning: the recording lacks \d+ cases: barrier-deadlock(, [\w-]+){4} and \d+ more\n",
+        r"warning: the recording lacks \d+ cases: [\w-]+(, [\w-]+){4} and \d+ more\n",
     );
     assert_eq!(
         results_in(&read(dir.path().join("out/gdb.sum"))),

@@ -3,7 +3,9 @@
 use std::process::Stdio;
 
 use super::tree::Tree;
-use crate::support::{assert_contains, eventually, expect_exit, read, write_script};
+use crate::support::{
+    assert_contains, assert_matches, eventually, expect_exit, read, write_script,
+};
 
 #[test]
 fn what_a_debugger_lacks_is_unsupported_with_what_it_needs() {
@@ -16,8 +18,11 @@ fn what_a_debugger_lacks_is_unsupported_with_what_it_needs() {
         (upstream, "lane-info", "needs ROCgdb"),
     ] {
         tree.debugger_answers(answers);
-        let run = tree.command(&format!("--rocm-path rocm --tests {case}"));
-        assert_contains(&expect_exit(run, 2), reason);
+        // What else of the case can run is no concern here, since a stand-in runs it.
+        let mut run = tree.command(&format!("--rocm-path rocm --tests {case}"));
+        run.output().unwrap();
+        let skip = format!("(?m)^UNSUPPORTED: gdb.rocm/{case}.exp: .*{reason}");
+        assert_matches(&read(tree.path("out/gdb.sum")), &skip);
     }
 }
 

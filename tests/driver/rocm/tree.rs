@@ -78,13 +78,14 @@ impl Tree {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = with(
             rocgdb_tests(self.0.path()),
-            &format!("--cache-dir cache --out out {arguments}"),
+            &format!("--out out {arguments}"),
         );
         without_rocm(&mut command)
             .env_remove("ROCR_VISIBLE_DEVICES")
             .env_remove("HIP_VISIBLE_DEVICES")
             .env_remove("CUDA_VISIBLE_DEVICES")
             .env("GDBCASES_TARGET", "auto")
+            .env("GDBCASES_CACHE_DIR", self.path("cache"))
             .env("GDBCASES_LOCK_DIR", self.path("locks"));
         command
     }
