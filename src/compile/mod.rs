@@ -198,7 +198,9 @@ impl Builder<'_> {
             relocatable_device_code: program.relocatable_device_code,
             code_object: program.code_object,
         };
-        self.steps.check_flags(&request.flags)?;
+        // The flags of a run were checked at its start, so these are the program's own.
+        let checked = self.steps.check_flags(&request.flags);
+        checked.map_err(|why| Error::Unsupported(why.to_string()))?;
         if let Some(missing) = request.sources.iter().find(|source| !source.is_file()) {
             let output = format!("there is no file {}", missing.display());
             return Err(Error::Build {
