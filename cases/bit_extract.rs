@@ -54,7 +54,11 @@ fn by_its_bare_name(cx: &Cx) -> Result<()> {
     cx.given(Need::LateCodeLoading)
         .check("the breakpoint is pending", point.pending);
 
-    let stop = gdb.resume("run")?;
+    let mut stop = gdb.resume("run")?;
+    // A bare name also matches a function of that name in a namespace of a host library.
+    while stop.function().contains(&format!("::{KERNEL}")) {
+        stop = gdb.resume("continue")?;
+    }
     cx.check_hit("it is hit in the kernel", &stop, point, KERNEL);
     cx.check("a wave hit it", gdb.is_on_wave()?);
     gdb.delete_breakpoints()?;
