@@ -89,6 +89,8 @@ impl Run {
     /// Runs exactly `cases`, whatever their verdicts.
     pub fn of(mut command: Command, cases: &[String], out: &Path) -> Self {
         assert!(!cases.is_empty(), "there is no case to run");
+        // A witness breaks the debugger on purpose, and wants every case's verdict.
+        command.arg("--keep-going");
         command.arg("--out").arg(out).arg("--tests").args(cases);
         let output = command.output().unwrap();
         let console = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into();
