@@ -8,8 +8,12 @@ use super::common::WAVES;
 
 pub const CASE: Case = Case::new("program-execution", run)
     .summary("run, start and quit from device code, in three modes")
-    .programs(|| vec![Program::new("many-waves.cpp"), second_launch()])
+    .programs(|| vec![Program::new("many-waves.cpp"), endless(), second_launch()])
     .independent_variants(4);
+
+fn endless() -> Program {
+    Program::new("spin.cpp")
+}
 
 fn second_launch() -> Program {
     Program::new("second-launch.cpp")
@@ -31,9 +35,10 @@ fn run(cx: &Cx) -> Result<()> {
     });
     cx.variant("scheduler-locking=on", || {
         cx.require(Need::WaveThreads)?;
-        let mut gdb = cx.debug()?;
-        gdb.break_at(gpu_function("compute"))?;
-        reach_kernel(cx, &mut gdb, "the first run", "run", 1)?;
+        let mut gdb = cx.launch(&cx.build(&endless())?).debug()?;
+        let stop = gdb.run_to(gpu_function("spin"))?;
+        cx.check_stop("the first run reaches the kernel", &stop, "spin");
+        cx.check_lanes("the first run stops its one lane", &stop, [0]);
         gdb.quietly("set scheduler-locking on")?;
         interrupt_locked(cx, &mut gdb, "run")?;
         start(cx, &mut gdb)?;
@@ -85,7 +90,7 @@ fn start(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     Ok(())
 }
 
-/// With only the main thread running, AMD's runtime waits for its other threads as it starts up.
+/// The program has no breakpoint and never ends, so only Ctrl-C can stop it, however far it gets.
 fn interrupt_locked(cx: &Cx, gdb: &mut Debugger, command: &str) -> Result<()> {
     let name = format!("Ctrl-C ends {command}");
     if cx.supports(Need::AmdRuntime, &name) {
