@@ -4,7 +4,7 @@
 __global__ void run_into_nonsense()
 {
   asm volatile("s_nop 1"); // legal
-  asm volatile(".long 0xdeadbeef"); // illegal
+  asm volatile(".long 0xdeadbeef");
   asm volatile("s_nop 2");
 }
 
