@@ -339,5 +339,5 @@ fn a_script_checks_what_its_blocks_print_and_records_no_complaint() {
     run(&text, "", 0);
     assert_contains(&run(&text.replace("6 * 7", "6 * 8"), "", 1), "= 48");
     let complaint = run(&format!("{text}print 1 / 0\n"), "--update", 1);
-    assert_contains(&complaint, "expected a value, got Division by zero");
+    assert_contains(&complaint, "got Division by zero");
 }

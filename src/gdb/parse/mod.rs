@@ -57,7 +57,7 @@ pub(crate) fn unless_refused(reply: String) -> Result<String> {
     let refusal = re!(concat!(
         r"^(?:Undefined |Ambiguous |Unrecognized |Unknown |Invalid |Bad |Junk |Argument required|Arg(?:ument)?s must ",
         r"|A syntax error|Cannot |Can't |Couldn't |Could not |Unable to |Don't know how |Attempt to ",
-        r"|You can't |Please specify |There is no member |Left operand |Error (?:in|while|occurred) ",
+        r"|You can't |Please specify |There is no member |Left operand |Division by zero|Error (?:in|while|occurred) ",
         r"|The program (?:is not being run|has no )|Selected thread is running|Command aborted",
         r"|Bottom \(innermost\) frame|Initial frame selected|Inferior ID \d+ not known",
         r"|Thread ID \S+ has terminated|Lane \S+ does not exist|Function .* not defined",
