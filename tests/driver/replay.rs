@@ -198,9 +198,15 @@ fn every_case_that_ran_in_a_kept_recording_still_passes() {
             let case = all
                 .find(|case| case["name"] == name)
                 .unwrap_or_else(|| panic!("{name} is gone"));
+            // It learns from its debugger that upstream GDB lacks the setting that it tests.
+            let skips_itself = name == "lds-exception" && recording.ends_with("rocm.jsonl.gz");
             assert_eq!(
                 case["status"],
-                "passed",
+                if skips_itself {
+                    "unsupported"
+                } else {
+                    "passed"
+                },
                 "{name} in {}",
                 recording.display()
             );
