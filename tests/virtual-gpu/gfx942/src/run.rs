@@ -2,7 +2,7 @@
 
 use crate::code::CachedInstruction;
 use crate::execute::{Core, Event};
-use crate::instruction::Family;
+use crate::instruction::{Family, Instruction, Place};
 use crate::{CodeCache, DecodeError, Surroundings, Wave, mode, sgpr, status, trapsts};
 
 /// ROCr's trap handler takes under a hundred instructions. One that takes this many will never return.
@@ -122,6 +122,10 @@ impl Core<'_> {
         };
         let instruction = &cached.instruction;
         if !self.has_registers_for(cached) {
+            if self.lacks_vector_result_of(instruction) {
+                self.wave.pc += instruction.size();
+                return Ok(None);
+            }
             return unsupported(format!(
                 "`{instruction}` in a wave that lacks those registers"
             ));
@@ -149,6 +153,13 @@ impl Core<'_> {
         cached.vgprs <= self.wave.vgprs.len()
             && cached.agprs <= self.wave.agprs.len()
             && (!cached.uses_ttmps || self.in_trap_handler())
+    }
+
+    /// The ISA's manual says that vector arithmetic then has no effect.
+    fn lacks_vector_result_of(&self, instruction: &Instruction) -> bool {
+        let is_beyond = |first| usize::from(first) >= self.wave.vgprs.len();
+        instruction.opcode.family == Family::Valu
+            && matches!(instruction.results[0].place, Place::Vgpr(first) if is_beyond(first))
     }
 
     /// Does what the hardware and the driver's own handler do at a trap, and then runs the runtime's

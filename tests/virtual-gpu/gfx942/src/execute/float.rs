@@ -11,7 +11,7 @@ use crate::registers::{Value, lanes_of};
 use crate::trapsts::{FLOAT_DIV0, INEXACT, INPUT_DENORM, INT_DIV0, INVALID, OVERFLOW, UNDERFLOW};
 use crate::{LANES, mode};
 
-pub(super) const TABLES: &[&[Opcode]] = &[QUIET, RAISING];
+pub(super) const TABLES: &[&[Opcode]] = &[QUIET, RAISING, ONLY_DECODED];
 
 const QUIET: &[Opcode] = lanewise! {
     0x101 v_add_f32(a: f32, b: f32) -> f32 = a + b, after check_mode;
@@ -45,6 +45,11 @@ const RAISING: &[Opcode] = table! {
     Valu 0x162 v_rcp_f32(F32) -> F32 => |core, i| raising(core, i, |a, _| approximation(a, f64::recip));
     Valu 0x163 v_rcp_iflag_f32(F32) -> F32 => |core, i| raising(core, i, |a, _| reciprocal_of_integer(a));
     Valu 0x167 v_sqrt_f32(F32) -> F32 => |core, i| raising(core, i, |a, _| approximation(a, f64::sqrt));
+};
+
+// A wave that runs off the end of its code reads ELF's tag DT_GNU_HASH as this, with its result in v255.
+const ONLY_DECODED: &[Opcode] = table! {
+    Valu 0x137 v_dot2c_f32_f16(F32, F32) -> F32 => |_, _| Err(Event::Unmodelled("half precision"));
 };
 
 fn enabled_exceptions(core: &Core) -> u32 {

@@ -220,14 +220,15 @@ fn what_is_not_modelled_is_named() {
         ("v_sin_f32 v0, v0", "the Valu opcode 0x169 (in 7E005300)"),
         ("v_add_u32_e64 v0, v0, v0 clamp", "the modifier clamp"),
         ("v_mov_b32_dpp v0, v0 row_shl:1", "v_mov_b32 with DPP"),
+        ("v_dot2c_f32_f16 v0, v0, v0", "half precision"),
         ("s_mov_b32 s0, src_scc", "the operand 253"),
         (
             "s_mov_b32 ttmp4, 0",
             "`s_mov_b32 ttmp4, 0` in a wave that lacks those registers",
         ),
         (
-            "v_mov_b32 v8, 0",
-            "`v_mov_b32_e32 v8, 0` in a wave that lacks those registers",
+            "v_mov_b32 v0, v8",
+            "`v_mov_b32_e32 v0, v8` in a wave that lacks those registers",
         ),
         (
             "s_getreg_b32 s0, hwreg(HW_REG_HW_ID)",
@@ -244,6 +245,17 @@ fn what_is_not_modelled_is_named() {
         assert!(error.to_string().contains(name), "{error}");
         assert_eq!(error.pc, machine.symbols["start"]);
     }
+}
+
+#[test]
+fn arithmetic_into_a_register_that_the_wave_lacks_does_nothing() {
+    // The last word is ELF's tag DT_GNU_HASH.
+    let mut machine = machine("s_mov_b64 vcc, 5\n v_add_co_u32 v8, vcc, 0, v0\n .long 0x6ffffef5");
+    machine.wave.vgprs.truncate(8);
+    let before = machine.wave.vgprs.clone();
+    assert_eq!(machine.run(9), Ok(Pause::Ended));
+    assert_eq!(machine.wave.vgprs, before);
+    assert_eq!(machine.wave.sgprs[sgpr::VCC], 5);
 }
 
 #[test]
