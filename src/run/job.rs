@@ -50,6 +50,16 @@ impl Job {
         }
     }
 
+    /// The size of a `.exp` file, which hints at how long it runs.
+    pub fn script_bytes(&self) -> Option<u64> {
+        match &self.kind {
+            JobKind::DejaGnu(script) => {
+                Some(script.testsuite.join(&script.path).metadata().ok()?.len())
+            }
+            _ => None,
+        }
+    }
+
     pub fn reserves(&self) -> impl Iterator<Item = &Self> {
         self.reserve.iter().flat_map(|reserve| &reserve.originals)
     }

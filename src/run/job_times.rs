@@ -33,14 +33,16 @@ impl JobTimes {
     }
 
     /// Those that failed or were flaky last night come first, since they are the likeliest news.
-    /// Then come the longest, and a job that has never run may be the longest.
+    /// Then come the longest, and a job that has never run may be the longest. Among those,
+    /// the larger `.exp` files go first.
     pub fn order(&self, jobs: &mut [Job], last_night: impl Fn(&TestId) -> Option<Status>) {
         jobs.sort_by_cached_key(|job| {
             let status = last_night(&job.id);
             let was_troubled = matches!(status, Some(Status::Failed | Status::Flaky));
             let seconds = self.seconds.get(job.id.as_str());
             let time = seconds.and_then(|&seconds| Duration::try_from_secs_f64(seconds).ok());
-            Reverse((was_troubled, time.unwrap_or(Duration::MAX)))
+            let size = job.script_bytes().unwrap_or(u64::MAX);
+            Reverse((was_troubled, time.unwrap_or(Duration::MAX), size))
         });
     }
 
@@ -59,6 +61,9 @@ impl JobTimes {
 mod tests {
     use super::*;
     use crate::case::Case;
+    use crate::dejagnu::exp_file::ExpFile;
+    use crate::results::toolchain::Toolchain;
+    use crate::run::job::JobKind;
 
     #[test]
     fn last_nights_troubles_start_first_and_then_the_longest() {
@@ -77,6 +82,36 @@ mod tests {
             _ => Some(Status::Passed),
         });
         let expected = ["red", "flaky", "new", "long", "short"];
+        assert_eq!(jobs.map(|job| job.id.to_string()), expected);
+    }
+
+    #[test]
+    fn of_the_files_that_have_never_run_the_largest_starts_first() {
+        let testsuite = tempfile::tempdir().unwrap();
+        let times = JobTimes {
+            path: PathBuf::new(),
+            seconds: [("timed".into(), 9.0)].into(),
+        };
+        let mut jobs = [("timed", 900), ("small", 10), ("large", 500)].map(|(name, bytes)| {
+            std::fs::write(testsuite.path().join(name), " ".repeat(bytes)).unwrap();
+            let file = ExpFile {
+                testsuite: testsuite.path().into(),
+                path: name.into(),
+                toolchain: Toolchain::Gnu,
+                flags: Vec::new(),
+                architectures: Vec::new(),
+                sets_watchpoints: false,
+                hash: None,
+                shared_probes: None,
+                shared_locks: None,
+            };
+            Job {
+                kind: JobKind::DejaGnu(file),
+                ..Job::from(&Case::new(name, |_| Ok(())))
+            }
+        });
+        times.order(&mut jobs, |_| None);
+        let expected = ["large", "small", "timed"];
         assert_eq!(jobs.map(|job| job.id.to_string()), expected);
     }
 }

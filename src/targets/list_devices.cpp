@@ -1,6 +1,10 @@
 // Prints a `device` line for each visible GPU, and under it any `uuid` and `peer` lines. It
 // launches nothing, so it runs on any architecture.
+#if defined(__NVCC__)
 #include <hip/hip_runtime.h>
+#else
+#include <hip/hip_runtime_api.h>
+#endif
 #include <stdio.h>
 #include <string.h>
 

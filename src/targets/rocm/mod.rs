@@ -240,7 +240,10 @@ fn build_lister(
     cache: &Cache,
 ) -> Result<PathBuf> {
     let architecture = named.first().map_or(ANY_ARCHITECTURE, String::as_str);
-    let compiler = compiler::building_for(compiler, vec![architecture.into()]);
+    let mut compiler = compiler::building_for(compiler, vec![architecture.into()]);
+    // It has no device code, and the headers for that would take most of its build's time.
+    let host_code_alone = ["--cuda-host-only", "-nohipwrapperinc"];
+    compiler.flags.extend(host_code_alone.map(String::from));
     lister::build(&compiler, options, cache)
 }
 
