@@ -19,9 +19,29 @@ proc build {case} {
     return [lmap {- path} [regexp -all -inline -line {^(?:built|cached) .*: (.*)$} $report] {set path}]
 }
 
+# The program gets a terminal of its own, as under our driver. On gdb's, what it prints while gdb
+# does too can land inside one of gdb's lines or after the prompt, where no pattern expects it.
 proc open_program {path} {
     clean_restart
     gdb_load $path
+    if {[info exists ::program_terminal]} {
+	close -i $::program_terminal
+    }
+    spawn -pty
+    set ::program_terminal $spawn_id
+    step "set inferior-tty $spawn_out(slave,name)"
+}
+
+proc program_prints {text name} {
+    expect {
+	-i $::program_terminal
+	-ex $text {
+	    pass $name
+	}
+	default {
+	    fail $name
+	}
+    }
 }
 
 # One lock for all jobs, as with_rocm_gpu_lock takes, which Debian 12's testsuite is too old to have.
