@@ -10,9 +10,6 @@ set -euo pipefail
 shard=$SLURM_ARRAY_TASK_ID/$1 out=$2/shard-$SLURM_ARRAY_TASK_ID
 shift 2
 
-# Slurm may give the same numbers in all three, and HIP would then choose twice.
-[[ ! ${ROCR_VISIBLE_DEVICES:-} ]] || unset CUDA_VISIBLE_DEVICES GPU_DEVICE_ORDINAL
-
 # A task that was requeued keeps its results, failures too, and runs the rest.
 resume=()
 ! grep -qs '"not_run"' "$out/results.json" || resume=(--failed --keep-failures)

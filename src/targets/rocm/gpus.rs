@@ -57,6 +57,7 @@ impl GpuSurvey {
         let list = |environment: &Environment, selection| {
             lister::list(&mut environment.command(lister), selection, options)
         };
+        let environment = &without_slurms_copies(environment);
         if let Some((variable, "")) = hip_selection(environment) {
             return Err(Error::Setup(format!(
                 "no usable GPU: {variable} is set, and names none"
@@ -148,6 +149,20 @@ pub(super) fn without_hip_variables(environment: &Environment) -> Environment {
         environment.remove(name);
     }
     environment
+}
+
+/// By default Slurm writes a job's GPUs into the variable of every vendor. HIP would read the copies
+/// as positions among the GPUs that are left, and so lose some or all of them.
+fn without_slurms_copies(environment: &Environment) -> Environment {
+    let mut rest = environment.clone();
+    if std::env::var_os("SLURM_JOB_ID").is_some() {
+        for name in [HIP_VARIABLES[1], ORDINAL_VARIABLE] {
+            if environment.get(name) == environment.get(LEASE_VARIABLE) {
+                rest.remove(name);
+            }
+        }
+    }
+    rest
 }
 
 pub(super) fn without_selection(environment: &Environment) -> Environment {

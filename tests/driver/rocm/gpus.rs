@@ -74,6 +74,33 @@ fn the_runtime_reads_the_users_variables() {
 }
 
 #[test]
+fn a_task_of_slurm_keeps_to_its_gpu_and_its_lock_however_that_is_numbered() {
+    let second = MI300.replace("4a", "4b");
+    let both = format!("{MI300}{second}");
+    let sees_both = [("//", &*both), ("1//", &*second)];
+    // Where a cgroup hides the other GPU, the task's own is number 0.
+    let sees_its_own = [("// | 0//", &*second)];
+    for (number, lists) in [("1", &sees_both[..]), ("0", &sees_its_own)] {
+        let tree = Tree::new();
+        tree.runtime_lists(lists);
+        let mut run = tree.command("--rocm-path rocm --tests deep-stack");
+        run.envs([
+            ("SLURM_JOB_ID", "7"),
+            ("SLURM_JOB_GPUS", "1"),
+            ("ROCR_VISIBLE_DEVICES", number),
+            ("CUDA_VISIBLE_DEVICES", number),
+            ("GPU_DEVICE_ORDINAL", number),
+        ]);
+        expect_exit(run, 0);
+        let environment = tree.debuggers_environment();
+        assert_contains(&environment, &format!("\nROCR_VISIBLE_DEVICES={number}\n"));
+        assert_lacks(&environment, "CUDA_VISIBLE_DEVICES");
+        assert_lacks(&environment, "GPU_DEVICE_ORDINAL");
+        assert_eq!(tree.device_locks(), ["gpu-0000:4b:00.0"]);
+    }
+}
+
+#[test]
 fn an_empty_selection_leaves_no_gpu() {
     let tree = Tree::new();
     for variable in ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"] {
