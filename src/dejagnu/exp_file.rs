@@ -20,7 +20,7 @@ pub(crate) struct ExpFile {
     pub architectures: Vec<String>,
     /// Watch registers belong to the whole machine, so its lease must then cover them.
     pub sets_watchpoints: bool,
-    /// Of a GPU test's script, and of the programs, headers and Tcl files beside it that it uses.
+    /// Of what a GPU test is made of, by [`UsedFiles`](super::used_files::UsedFiles).
     pub hash: Option<String>,
     /// The run's folder for what the testsuite finds out once, such as whether gdb has Python.
     pub shared_probes: Option<PathBuf>,

@@ -13,6 +13,7 @@ mod skips;
 pub(crate) mod summary;
 mod testsuite;
 mod transcript;
+mod used_files;
 mod working_folder;
 mod workspace;
 

@@ -1,13 +1,12 @@
 //! Which files a testsuite has, and what each needs.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::exp_file::ExpFile;
+use super::used_files::UsedFiles;
 use crate::machine::need::Gpus;
 use crate::results::toolchain::Toolchain;
 use crate::sys::error::{Error, IoContext, Result};
-use crate::sys::files;
 use crate::sys::text::re;
 
 /// GDB's `gdb/testsuite`. It is only ever read.
@@ -51,24 +50,6 @@ impl Testsuite {
         Ok(Self { root, scripts })
     }
 
-    /// The texts of `script` and of the files beside it that it uses, by name. One that cannot be
-    /// read is empty here, and fails its test.
-    fn files_of(&self, script: &str) -> BTreeMap<String, String> {
-        let (folder, name) = script.split_once('/').unwrap_or(("", script));
-        let folder = self.root.join(folder);
-        let stem = name.trim_end_matches(".exp");
-        let mut others = names_in(&folder).unwrap_or_default();
-        others.retain(|other| other != name && folder.join(other).is_file());
-        let mut used = BTreeMap::new();
-        let mut unread = vec![name.to_owned()];
-        while let Some(name) = unread.pop() {
-            let text = files::read_text(&folder.join(&name)).unwrap_or_default();
-            unread.extend(others.extract_if(.., |other| is_used(other, stem, &text)));
-            used.insert(name, text);
-        }
-        used
-    }
-
     /// How to run `script`, and the GPUs that it is leased. `flags` are those for `runtest`.
     pub fn file(
         &self,
@@ -91,33 +72,13 @@ impl Testsuite {
         if !file.is_in_gpu_folder() && !names_hip_board(flags) {
             return (file, Gpus::None);
         }
-        let mut texts = self.files_of(script);
-        let mut hasher = blake3::Hasher::new();
-        for (name, text) in &texts {
-            hasher.update(format!("{name}\0{}\0{text}", text.len()).as_bytes());
-        }
-        file.hash = Some(hasher.finalize().to_hex()[..32].into());
-        // What a shared header offers, not every program that includes it uses.
-        texts.retain(|name, _| !name.ends_with(".h"));
-        let text: String = texts.into_values().collect();
+        let used = UsedFiles::of(&self.root, script);
+        file.hash = Some(used.hash());
+        let text = used.own_text();
         let watches = re!(r#"(?m)^[^#\n]*["\s{-][ra]?watch\b"#);
         file.sets_watchpoints = script.contains("watch") || watches.is_match(&text);
         (file, gpus_for(script, &text))
     }
-}
-
-/// Whether `text`, of the test `stem`, uses the file `name`. `standard_testfile` gives a test the
-/// sources of its own name, and takes `-other.c` for `STEM-other.c`.
-fn is_used(name: &str, stem: &str, text: &str) -> bool {
-    if name.ends_with(".exp") {
-        // Comments often name other tests.
-        let sources_it =
-            |line: &str| line.trim_start().starts_with("source ") && line.contains(name);
-        return text.lines().any(sources_it);
-    }
-    let is_own =
-        |rest: &str| rest.starts_with('.') || (rest.starts_with(['-', '_']) && text.contains(rest));
-    text.contains(name) || name.strip_prefix(stem).is_some_and(is_own)
 }
 
 fn names_in(folder: &Path) -> Result<Vec<String>> {
@@ -183,6 +144,7 @@ fn gpus_for(script: &str, text: &str) -> Gpus {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sys::files;
 
     fn testsuite(texts: &[(&str, &str)]) -> (tempfile::TempDir, Testsuite) {
         let folder = tempfile::tempdir().unwrap();
@@ -224,7 +186,11 @@ mod tests {
         let mut texts = scripts.map(|(script, text, ..)| (script, text)).to_vec();
         texts.extend([
             ("gdb.rocm/counts-child.cpp", "hipGetDeviceCount(&n);"),
-            ("gdb.rocm/plain.cpp", "#include \"utils.h\""),
+            (
+                "gdb.rocm/plain.cpp",
+                "#include \"utils.h\" // And lister.cpp.",
+            ),
+            ("lib/lister.cpp", "hipGetDeviceCount(&n);"),
             ("gdb.rocm/utils.h", "hipGetDeviceCount(&n);"),
         ]);
         let (_folder, testsuite) = testsuite(&texts);
@@ -232,33 +198,5 @@ mod tests {
             let (file, leased) = testsuite.file(script, Toolchain::Gnu, &[], &[]);
             assert_eq!((leased, file.sets_watchpoints), (gpus, watches), "{script}");
         }
-    }
-
-    #[test]
-    fn a_files_hash_covers_what_it_uses_and_nothing_else() {
-        let texts = [
-            (
-                "gdb.rocm/a.exp",
-                "source $srcdir/$subdir/common.exp\n# Unlike a-other.exp.",
-            ),
-            ("gdb.rocm/a.cpp", "#include \"utils.h\""),
-            ("gdb.rocm/common.exp", ""),
-            ("gdb.rocm/utils.h", ""),
-            ("gdb.rocm/a-other.exp", ""),
-            ("gdb.rocm/a-other.cpp", ""),
-        ];
-        let (folder, testsuite) = testsuite(&texts);
-        let hash = || {
-            testsuite
-                .file("gdb.rocm/a.exp", Toolchain::Gnu, &[], &[])
-                .0
-                .hash
-        };
-        let changes = texts.map(|(name, text)| {
-            let before = hash();
-            files::replace(&folder.path().join(name), format!("{text}\n")).unwrap();
-            hash() != before
-        });
-        assert_eq!(changes, [true, true, true, true, false, false]);
     }
 }
