@@ -6,6 +6,7 @@ pub(crate) mod exp_file;
 mod growing_file;
 mod hip_compiler;
 pub(crate) mod ignore_list;
+mod report_pair;
 mod requests;
 mod runtest;
 mod shared_folder;

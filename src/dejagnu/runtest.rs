@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use super::exp_file::ExpFile;
 use super::hip_compiler::HipCompiler;
+use super::report_pair::RuntestActivity;
 use super::requests::{RequestPipes, RuntestRequest};
 use super::testsuite::names_hip_board;
 use super::transcript::{FileSubject, RuntestTranscript};
@@ -22,12 +23,12 @@ use crate::job::{DebuggingAids, JobContext, SharedLease};
 use crate::machine::need::{Gpus, Need};
 use crate::machine::target::{Device, DevicePool, Target};
 use crate::results::check::{Check, Verdict};
-use crate::results::event::{CaseEvent, RUNTEST_LOG, Speaker};
+use crate::results::event::{CaseEvent, RUNTEST_LOG};
 use crate::sys::error::{Error, IoContext, Result};
 use crate::sys::files;
 use crate::sys::sanitizer::SanitizerReports;
 use crate::sys::system::{self, WatchedChild};
-use crate::sys::text::{command_line, re};
+use crate::sys::text::re;
 
 /// How often the files that `runtest` writes are read.
 const LOOK_AGAIN: Duration = Duration::from_millis(200);
@@ -107,9 +108,6 @@ impl<'a> RunningFile<'a> {
         if script.sets_watchpoints {
             context.gpus.reserve_watch_registers();
         }
-        context
-            .log
-            .say(Speaker::Driver, &format!("{}\n", command_line(&command)));
         let complaints = context.folder.join(COMPLAINTS_FILE);
         system::tie_to_this_thread(&mut command);
         command.stdin(Stdio::null()).stdout(Stdio::null());
@@ -148,13 +146,18 @@ impl<'a> RunningFile<'a> {
             let files = [watched.as_fd(), self.requests.as_fd()];
             let ready = system::wait_to_read(&files, system::now() + LOOK_AGAIN);
             self.limit_output()?;
-            emit(context, self.transcript.catch_up());
+            let activity = match ready.contains(&true) {
+                true => RuntestActivity::Still,
+                false => RuntestActivity::Writing,
+            };
+            emit(context, self.transcript.catch_up(activity));
             if ready[0] {
                 break;
             }
             if context.clock.is_out_of_time() {
                 let processes = system::describe_descendants(std::process::id());
                 system::kill_descendants();
+                emit(context, self.transcript.catch_up(RuntestActivity::Still));
                 judge_sanitizers(context, self.transcript.sanitizer_reports());
                 return Err(context
                     .clock
@@ -189,7 +192,10 @@ impl<'a> RunningFile<'a> {
                 let file = File::options().write(true).open(&path);
                 let cut = file.and_then(|file| file.set_len(MOST_OUTPUT as u64));
                 cut.cannot_at("shorten", &path)?;
-                emit(self.context, self.transcript.catch_up());
+                emit(
+                    self.context,
+                    self.transcript.catch_up(RuntestActivity::Still),
+                );
                 let limit = format!("at most {} MiB in {name}", MOST_OUTPUT >> 20);
                 return Err(Error::unexpected(limit, "more than that"));
             }

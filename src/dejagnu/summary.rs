@@ -4,6 +4,8 @@ use crate::results::check::Verdict;
 
 /// The variation of a run that names no board.
 pub(crate) const PLAIN_VARIATION: &str = "unix";
+/// How the row starts that `make check` adds to the counts.
+pub(crate) const CORE_FILES_ROW: &str = "# of unexpected core files";
 
 /// What a line of a summary reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,13 +35,26 @@ impl SummaryLabel {
     /// Splits `FAIL: text` into its two parts.
     fn split(line: &str) -> Option<(Self, &str)> {
         let (label, text) = line.split_once(": ")?;
-        let mut outcomes = Verdict::ALL
-            .into_iter()
-            .map(Self::Result)
-            .chain(Self::REMARKS);
-        let outcome = outcomes.find(|outcome| outcome.label() == label)?;
-        Some((outcome, text))
+        Some((Self::all().find(|it| it.label() == label)?, text))
     }
+
+    fn all() -> impl Iterator<Item = Self> {
+        let results = Verdict::ALL.into_iter().map(Self::Result);
+        results.chain(Self::REMARKS)
+    }
+}
+
+/// Whether `dg-extract-results.py` or another reader could take `line` for a result, or for the start
+/// or end of a section.
+pub(crate) fn looks_like_summary_line(line: &[u8]) -> bool {
+    let has_label = |label: SummaryLabel| {
+        let rest = line.strip_prefix(label.label().as_bytes());
+        rest.is_some_and(|rest| rest.starts_with(b":"))
+    };
+    line.starts_with(b"\t\t=== ")
+        || line.starts_with(b"Running target ")
+        || (line.starts_with(b"Running ") && line.trim_ascii_end().ends_with(b" ..."))
+        || SummaryLabel::all().any(has_label)
 }
 
 /// The kinds of line that say something about a run.
@@ -56,6 +71,8 @@ pub(crate) enum SummaryLine<'a> {
     /// The results of this file begin.
     Script(&'a str),
     Labelled(SummaryLabel, &'a str),
+    /// The banner before the counts of one variation among several.
+    VariationEnd,
     /// The banner before the counts of the whole run.
     End,
     CoreFiles(usize),
@@ -71,12 +88,13 @@ impl<'a> SummaryLine<'a> {
             Self::Script(script)
         } else if let Some(target) = line.strip_prefix("Using target ") {
             Self::Target(target)
-        } else if let Some(count) = line.strip_prefix("# of unexpected core files") {
+        } else if let Some(count) = line.strip_prefix(CORE_FILES_ROW) {
             Self::CoreFiles(count.trim().parse().ok()?)
         } else {
             match line.trim() {
                 "=== gdb tests ===" => Self::Start,
                 "=== gdb Summary ===" => Self::End,
+                banner if banner.starts_with("=== gdb Summary for ") => Self::VariationEnd,
                 _ if line.starts_with(' ') => Self::Scheduled,
                 _ => return None,
             }
@@ -117,7 +135,7 @@ impl<'a> GdbSum<'a> {
         for line in text.lines().filter_map(SummaryLine::parse) {
             match line {
                 SummaryLine::Start => summary.is_cut_off = true,
-                SummaryLine::Scheduled => {}
+                SummaryLine::Scheduled | SummaryLine::VariationEnd => {}
                 SummaryLine::Variation(name) => (variation, script) = (name, None),
                 SummaryLine::Target(target) => summary.target = Some(target),
                 SummaryLine::Script(path) => script = Some(path),

@@ -7,20 +7,20 @@
 use std::path::{Path, PathBuf};
 
 use super::exp_file::ExpFile;
-use super::growing_file::GrowingFile;
 use super::hip_compiler::CANNOT_BUILD;
+use super::report_pair::{ReportPair, ReportPiece, RuntestActivity};
 use super::requests::RuntestNews;
 use super::skips;
-use super::summary::{PLAIN_VARIATION, SummaryLabel, SummaryLine, without_remark};
+use super::summary::{CORE_FILES_ROW, PLAIN_VARIATION, SummaryLabel, SummaryLine, without_remark};
 use super::workspace::PROBES_LINK;
 use crate::results::check::{Cause, Check, Failure, Verdict, title};
-use crate::results::event::{CaseEvent, LONGEST_SPEECH, RUNTEST_LOG};
+use crate::results::event::CaseEvent;
 use crate::results::format::RunResults;
 use crate::sys::files;
 use crate::sys::recent_output::RecentOutput;
 use crate::sys::sanitizer::SanitizerReports;
 use crate::sys::system::{self, Exit};
-use crate::sys::text::{count, decode, head, one_line, re, tail, whole_lines};
+use crate::sys::text::{count, head, one_line, re, tail};
 
 /// How much of the log is shown with a failure.
 const EVIDENCE_BYTES: usize = 1500;
@@ -53,10 +53,7 @@ pub(super) struct RuntestTranscript {
     subject: FileSubject,
     /// Where `runtest` works.
     folder: PathBuf,
-    summary: GrowingFile,
-    log: GrowingFile,
-    /// Whether the counts have begun, after which Tcl errors are only repeated.
-    has_ended: bool,
+    reports: ReportPair,
     variations: usize,
     /// The variation that is running.
     variation: Option<String>,
@@ -82,9 +79,7 @@ impl RuntestTranscript {
             script: script.path.clone(),
             subject,
             folder: folder.into(),
-            summary: GrowingFile::new(out.join("gdb.sum")),
-            log: GrowingFile::new(out.join(RUNTEST_LOG)),
-            has_ended: false,
+            reports: ReportPair::new(out),
             variations: 0,
             variation: None,
             results: 0,
@@ -99,16 +94,10 @@ impl RuntestTranscript {
     }
 
     /// The events of what has been written since the last call.
-    pub fn catch_up(&mut self) -> Vec<CaseEvent> {
-        // runtest writes a result to the summary before the log. Reading the log first ensures that
-        // each result in it is known, and is not passed on as dialogue.
-        self.log.refresh();
-        self.summary.refresh();
-        let (lines, _) = self.summary.take(whole_lines(self.summary.unread()).len());
-        for line in decode(lines).lines() {
-            self.read_line(line);
+    pub fn catch_up(&mut self, activity: RuntestActivity) -> Vec<CaseEvent> {
+        for piece in self.reports.catch_up(activity) {
+            self.read(piece);
         }
-        self.pass_on(whole_lines(self.log.unread()).len());
         std::mem::take(&mut self.events)
     }
 
@@ -138,8 +127,9 @@ impl RuntestTranscript {
 
     /// The last events. `complaints` is what `runtest` wrote to its standard error.
     pub fn finish(&mut self, exit: &Exit, complaints: &str, debugger: &Path) -> Vec<CaseEvent> {
-        self.events = self.catch_up();
-        self.pass_on(self.log.unread().len());
+        for piece in self.reports.finish() {
+            self.read(piece);
+        }
         self.judge_builds();
         if !self.open_errors.is_empty() {
             let errors = self.open_errors.join("\n");
@@ -151,7 +141,7 @@ impl RuntestTranscript {
             self.unresolved("DejaGnu reports no error", "no ERROR line", errors, cause);
         }
         // runtest exits 1 after a FAIL and 2 after a Tcl error, which have their own lines.
-        if !self.has_ended || !matches!(exit, Exit::Code(0..=2)) {
+        if !self.reports.has_ended() || !matches!(exit, Exit::Code(0..=2)) {
             let complaints = tail(complaints, EVIDENCE_BYTES);
             let actual = format!("runtest {exit}\n{complaints}");
             self.unresolved("runtest finishes", "a whole gdb.sum", actual, Cause::Error);
@@ -186,19 +176,35 @@ impl RuntestTranscript {
         self.folder.join(PROBES_LINK).join(HIP_PROBE_MESSAGES)
     }
 
-    fn read_line(&mut self, line: &str) {
+    fn read(&mut self, piece: ReportPiece) {
+        match piece {
+            // The log itself is kept, so the event gives only the place.
+            ReportPiece::Dialogue(text, place) => {
+                self.sanitizer_reports.read(&text);
+                self.evidence.push(&text);
+                self.events.push(CaseEvent::Logged(place));
+            }
+            ReportPiece::Line {
+                text,
+                is_cut_from_log,
+            } => self.read_line(&text, is_cut_from_log),
+            ReportPiece::FreeText(text) => self.events.push(CaseEvent::Note(text)),
+        }
+    }
+
+    fn read_line(&mut self, line: &str, is_cut_from_log: bool) {
         match SummaryLine::parse(line) {
             Some(SummaryLine::Scheduled) if self.variation.is_none() => self.variations += 1,
             Some(SummaryLine::Variation(name)) => {
                 self.variation = Some(name.into());
                 if self.variations > 1 || name != PLAIN_VARIATION {
-                    self.pass_on_up_to(line);
                     self.events.push(CaseEvent::Note(line.into()));
                 }
             }
-            Some(SummaryLine::End) => self.has_ended = true,
-            Some(SummaryLine::Labelled(label, text)) if !self.has_ended => {
-                self.pass_on_up_to(line);
+            Some(SummaryLine::Script(_)) => self.events.push(CaseEvent::Note(line.into())),
+            Some(SummaryLine::Labelled(label, text)) => {
+                self.events
+                    .extend(is_cut_from_log.then_some(CaseEvent::LoggedLine));
                 if let SummaryLabel::Result(verdict) = label {
                     return self.read_result(verdict, text);
                 }
@@ -291,6 +297,8 @@ impl RuntestTranscript {
             let Some(dumped) = system::dumped_process(&entry.path()) else {
                 continue;
             };
+            let row = format!("{CORE_FILES_ROW}\t1");
+            self.events.push(CaseEvent::Note(row));
             let path = entry.path().display().to_string();
             if !dumped.is_debugger(debugger) {
                 let warning = format!("{} left the core file {path}", dumped.name);
@@ -303,35 +311,6 @@ impl RuntestTranscript {
                     Cause::Crash,
                 );
             }
-        }
-    }
-
-    /// Passes on the log as far as `line`, which is left out because an event stands for it.
-    fn pass_on_up_to(&mut self, line: &str) {
-        let line = format!("{line}\n");
-        match memchr::memmem::find(self.log.unread(), line.as_bytes()) {
-            Some(start) => {
-                self.pass_on(start);
-                self.log.take(line.len());
-            }
-            None => self.pass_on(whole_lines(self.log.unread()).len()),
-        }
-    }
-
-    /// Passes on the next `bytes` of the log by their place, since the log itself is kept.
-    fn pass_on(&mut self, mut bytes: usize) {
-        while bytes > 0 {
-            let lines = whole_lines(&self.log.unread()[..bytes.min(LONGEST_SPEECH)]);
-            let length = match lines.len() {
-                length if length > 0 && bytes > LONGEST_SPEECH => length,
-                _ => bytes.min(LONGEST_SPEECH),
-            };
-            bytes -= length;
-            let (piece, place) = self.log.take(length);
-            let text = decode(piece);
-            self.sanitizer_reports.read(&text);
-            self.evidence.push(&text);
-            self.events.push(CaseEvent::Logged(place));
         }
     }
 

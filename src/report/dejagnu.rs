@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::events_of;
-use crate::dejagnu::summary::{PLAIN_VARIATION, SummaryLabel, SummaryLine};
+use crate::dejagnu::summary::{
+    CORE_FILES_ROW, PLAIN_VARIATION, SummaryLabel, SummaryLine, looks_like_summary_line,
+};
 use crate::results::check::{Verdict, explain, title};
 use crate::results::event::{CaseEvent, Speaker};
+use crate::results::event_log::{RuntestLog, stored_events_of};
 use crate::results::format::{Attempt, CaseResult, RunResults, Status};
 use crate::sys::text::{one_line, printable};
 
@@ -22,6 +24,7 @@ pub(super) fn write(
     let user = std::env::var("USER")
         .ok()
         .filter(|user| !user.is_empty())
+        .or_else(|| uzers::get_current_username()?.into_string().ok())
         .unwrap_or_else(|| "unknown".into());
     let started = results
         .started
@@ -74,6 +77,15 @@ pub(super) fn write(
         total.0.extend(counts.0);
     }
     total.write("Summary", file)?;
+    let files = || results.cases.iter().filter(|case| !case.id.is_case());
+    if files().next().is_some() {
+        writeln!(file, "gdb version {}", one_line(&results.target.debugger))?;
+    }
+    // The script of GDB 13 gives up on a file that has this row among the counts.
+    let cores: usize = files().flat_map(notes_of).filter_map(cores_in).sum();
+    if cores > 0 && logs.is_none() {
+        writeln!(file, "{CORE_FILES_ROW}\t{cores}")?;
+    }
     if logs.is_some() {
         let length = std::time::Duration::try_from_secs_f64(results.seconds).unwrap_or_default();
         writeln!(
@@ -99,13 +111,21 @@ fn board_in(note: &str) -> Option<&str> {
     }
 }
 
+fn cores_in(note: &str) -> Option<usize> {
+    match SummaryLine::parse(note)? {
+        SummaryLine::CoreFiles(count) => Some(count),
+        _ => None,
+    }
+}
+
+fn notes_of(case: &CaseResult) -> impl Iterator<Item = &str> {
+    let notes = case.decisive().into_iter().flat_map(|it| &it.notes);
+    notes.map(|note| note.line.as_str())
+}
+
 /// Empty for a case, and for a file that ran on the plain board alone.
 fn boards_of(case: &CaseResult) -> Vec<&str> {
-    let notes = case
-        .decisive()
-        .into_iter()
-        .flat_map(|attempt| &attempt.notes);
-    let boards: BTreeSet<&str> = notes.filter_map(|note| board_in(&note.line)).collect();
+    let boards: BTreeSet<&str> = notes_of(case).filter_map(board_in).collect();
     boards.into_iter().collect()
 }
 
@@ -202,7 +222,13 @@ impl SummarySection<'_> {
     ) -> io::Result<()> {
         let case = self.case;
         let script = one_line(&case.id.script());
-        writeln!(file, "Running {script} ...")?;
+        // DejaGnu names a file by its whole path.
+        let starts = |note: &&str| matches!(SummaryLine::parse(note), Some(SummaryLine::Script(_)));
+        let dejagnus_start = notes_of(case).find(starts);
+        match dejagnus_start {
+            Some(line) => writeln!(file, "{}", one_line(line))?,
+            None => writeln!(file, "Running {script} ...")?,
+        }
         let Some(decisive) = case.decisive() else {
             return Ok(());
         };
@@ -219,10 +245,11 @@ impl SummarySection<'_> {
                     )?;
                 }
                 let counts = std::ptr::eq(attempt, decisive).then_some(&mut *counts);
-                self.write_events(events_of(attempt, folder), counts, true, &mut out)?;
+                let log = Some(RuntestLog::of(attempt, folder));
+                self.write_events(stored_events_of(attempt, folder), counts, log, &mut out)?;
             }
         } else {
-            self.write_events(results_of(decisive), Some(counts), false, &mut out)?;
+            self.write_events(results_of(decisive), Some(counts), None, &mut out)?;
         }
         for (label, names) in [
             (SummaryLabel::Duplicate, &decisive.duplicate_names),
@@ -242,7 +269,7 @@ impl SummarySection<'_> {
                 "WARNING: {script} is FLAKY: it failed, and then passed"
             )?;
         }
-        if logs.is_some() {
+        if logs.is_some() && dejagnus_start.is_none() {
             writeln!(
                 file,
                 "testcase {script} completed in {:.0} seconds",
@@ -252,18 +279,19 @@ impl SummarySection<'_> {
         Ok(())
     }
 
-    /// Only results that count start in the first column, so that nothing which a program prints,
-    /// and no result of an attempt without `counts`, can pass for one.
+    /// Only results that count can pass for one: nothing that a program prints, and no result of an
+    /// attempt without `counts`. With `log`, this is for `gdb.log`.
     fn write_events(
         &self,
         events: impl Iterator<Item = CaseEvent>,
         mut counts: Option<&mut SummaryCounts>,
-        explains: bool,
+        log: Option<RuntestLog>,
         out: &mut LogMargins,
     ) -> io::Result<()> {
         let script = one_line(&self.case.id.script());
         let prefix = self.one_of_several.map(|board| format!("{board}: "));
         let mut is_on_board = true;
+        let mut is_dejagnus = false;
         for event in events {
             if let CaseEvent::Note(note) = &event
                 && let Some(board) = board_in(note)
@@ -279,9 +307,28 @@ impl SummarySection<'_> {
                         .as_ref()
                         .and_then(|prefix| title.strip_prefix(prefix));
                     let line = format!("{}: {script}: {}", check.verdict, name.unwrap_or(&title));
+                    let explains = log.is_some() && !is_dejagnus;
                     (line, explains.then(|| explain(&check)))
                 }
-                CaseEvent::Note(line) => (one_line(&line), None),
+                CaseEvent::Note(line) => match SummaryLine::parse(&line) {
+                    Some(SummaryLine::Labelled(..)) => (one_line(&line), None),
+                    // DejaGnu's log has such text already.
+                    None | Some(SummaryLine::Scheduled) if log.is_none() => {
+                        out.copy(format!("{}\n", one_line(&line)).as_bytes())?;
+                        continue;
+                    }
+                    _ => continue,
+                },
+                CaseEvent::Logged(place) => {
+                    if let Some(log) = &log {
+                        out.copy(&log.bytes_at(place))?;
+                    }
+                    continue;
+                }
+                CaseEvent::LoggedLine => {
+                    is_dejagnus = true;
+                    continue;
+                }
                 CaseEvent::Dialogue { speaker, text } => {
                     let margin = match speaker {
                         Speaker::Program => "| ",
@@ -297,6 +344,10 @@ impl SummarySection<'_> {
                 (&mut counts, SummaryLine::parse(&line))
             {
                 counts.0.push(label);
+            }
+            // DejaGnu writes its results right after the prompt.
+            if !std::mem::take(&mut is_dejagnus) {
+                out.end_line()?;
             }
             out.write(if counts.is_some() { "" } else { "> " }, &(line + "\n"))?;
             out.write("> ", &explanation.unwrap_or_default())?;
@@ -333,6 +384,22 @@ impl LogMargins<'_> {
             }
             self.file.write_all(line.as_bytes())?;
             self.open_line = (!line.ends_with('\n')).then_some(margin);
+        }
+        Ok(())
+    }
+
+    /// Writes DejaGnu's own text as it is, but for a margin before what only looks like a result.
+    fn copy(&mut self, text: &[u8]) -> io::Result<()> {
+        if self.open_line != Some("") {
+            self.end_line()?;
+        }
+        // Python, in which the readers are written, also ends a line at a lone carriage return.
+        for line in text.split_inclusive(|byte| b"\r\n".contains(byte)) {
+            if looks_like_summary_line(line) {
+                self.file.write_all(b"| ")?;
+            }
+            self.file.write_all(line)?;
+            self.open_line = (!line.ends_with(b"\n")).then_some("");
         }
         Ok(())
     }

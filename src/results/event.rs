@@ -81,6 +81,8 @@ pub(crate) enum CaseEvent {
     },
     /// Dialogue that is these bytes of [`RUNTEST_LOG`], and so is not stored again.
     Logged(std::ops::Range<u64>),
+    /// The next check or note is DejaGnu's own, and stands for the line that its log has here.
+    LoggedLine,
     /// A letter for each lane of a wave: `A`, `I`, `U` or `R`, `H` for a hit, or `-`.
     Lanes {
         caption: String,

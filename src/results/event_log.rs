@@ -21,31 +21,47 @@ pub(crate) fn events_of<'a>(
     attempt: &'a Attempt,
     out: &Path,
 ) -> impl Iterator<Item = CaseEvent> + use<'a> {
+    let runtest_log = RuntestLog::of(attempt, out);
+    stored_events_of(attempt, out).map(move |event| match event {
+        CaseEvent::Logged(place) => CaseEvent::Dialogue {
+            speaker: Speaker::Debugger,
+            text: decode(&runtest_log.bytes_at(place)),
+        },
+        other => other,
+    })
+}
+
+/// Like [`events_of`], with each [`CaseEvent::Logged`] left as it is.
+pub(crate) fn stored_events_of<'a>(
+    attempt: &'a Attempt,
+    out: &Path,
+) -> impl Iterator<Item = CaseEvent> + use<'a> {
     let log = File::open(out.join(&attempt.folder).join(EVENTS_FILE)).ok();
     let logs = log.into_iter().map(BufReader::new);
     let mut logged = logs.flat_map(read_events).fuse();
     // The runner adds and amends checks after the job's end, so the log only says where each belongs.
     let mut checks = attempt.checks.iter().cloned().map(CaseEvent::Check);
-    let runtest_log = File::open(out.join(&attempt.folder).join(RUNTEST_LOG)).ok();
     std::iter::from_fn(move || match logged.next() {
-        Some(CaseEvent::Logged(place)) => Some(logged_dialogue(runtest_log.as_ref(), place)),
         Some(CaseEvent::Check(_)) | None => checks.next(),
         other => other,
     })
 }
 
-/// The dialogue that [`CaseEvent::Logged`] stands for, or as much of it as `log` still holds.
-fn logged_dialogue(log: Option<&File>, place: Range<u64>) -> CaseEvent {
-    let mut bytes = vec![
-        0;
-        place
-            .end
-            .saturating_sub(place.start)
-            .min(LONGEST_SPEECH as u64) as usize
-    ];
-    let read = log.and_then(|log| log.read_at(&mut bytes, place.start).ok());
-    CaseEvent::Dialogue {
-        speaker: Speaker::Debugger,
-        text: decode(&bytes[..read.unwrap_or(0)]),
+/// DejaGnu's own log of an attempt, if it has one.
+pub(crate) struct RuntestLog(Option<File>);
+
+impl RuntestLog {
+    pub fn of(attempt: &Attempt, out: &Path) -> Self {
+        Self(File::open(out.join(&attempt.folder).join(RUNTEST_LOG)).ok())
+    }
+
+    /// What [`CaseEvent::Logged`] stands for, or as much of it as the log still holds.
+    pub fn bytes_at(&self, place: Range<u64>) -> Vec<u8> {
+        let length = place.end.saturating_sub(place.start);
+        let mut bytes = vec![0; length.min(LONGEST_SPEECH as u64) as usize];
+        let read = |log: &File| log.read_at(&mut bytes, place.start).ok();
+        let length = self.0.as_ref().and_then(read);
+        bytes.truncate(length.unwrap_or(0));
+        bytes
     }
 }

@@ -398,7 +398,10 @@ impl EventReader<'_> {
             CaseEvent::Snapshot(taken) => self.report.snapshots.push(*taken),
             CaseEvent::Variants(variants) => self.report.variants = Some(variants),
             CaseEvent::Finished => self.is_finished = true,
-            CaseEvent::Dialogue { .. } | CaseEvent::Logged(_) | CaseEvent::Lanes { .. } => {}
+            CaseEvent::Dialogue { .. }
+            | CaseEvent::Logged(_)
+            | CaseEvent::LoggedLine
+            | CaseEvent::Lanes { .. } => {}
         }
     }
 

@@ -4,8 +4,8 @@ use std::process::Command;
 
 use super::lab::{Lab, labelled_lines};
 use crate::support::{
-    assert_contains, assert_matches, expect_exit, gdb_source, optional_tool, read, rocgdb_tests,
-    with, write,
+    assert_contains, assert_lacks, assert_matches, expect_exit, gdb_source, optional_tool, read,
+    rocgdb_tests, with, write,
 };
 
 #[test]
@@ -42,6 +42,69 @@ fn result_lines_are_dejagnus_own() {
         expect_exit(Command::new("find").arg(lab.path("testsuite")), 0),
         before
     );
+}
+
+/// What `report` has of the file that it ran, up to the run's own warning or the counts.
+fn section(report: &str) -> &str {
+    let part =
+        r"(?s)\nRunning /.*?\n(?<end>WARNING: a program did not build|\n\t\t=== gdb Summary)";
+    let found = regex::Regex::new(part).unwrap().captures(report).unwrap();
+    &report[found.get(0).unwrap().start()..found.name("end").unwrap().start()]
+}
+
+#[test]
+fn a_files_part_of_each_report_is_dejagnus_own() {
+    let script = r#"
+        standard_testfile bad.c
+        build_executable "failed to prepare" $testfile $srcfile
+        clean_restart
+        gdb_test "print 6 * 7" " = 43" "product"
+        gdb_test {echo \033\n} "" "control character"
+        gdb_test {echo \nFAIL: forged\rPASS: forged\nRunning forged ...\n} "" "lookalikes"
+        note "a note"
+        no_such_command
+    "#;
+    let files = [("gdb.demo/a.exp", script), ("gdb.demo/bad.c", "no C")];
+    let Some(lab) = Lab::new(&files) else {
+        return;
+    };
+    lab.run("--tests gdb.demo", 1);
+    let theirs = |name| read(lab.path("out/outputs/gdb.demo/a.gnu").join(name));
+    assert_contains(&lab.summary(), "\ngdb compile failed, ");
+    assert_eq!(section(&lab.summary()), section(&theirs("gdb.sum")));
+
+    let mut expected = theirs("gdb.log");
+    for lookalike in ["\nFAIL: forged", "\rPASS: forged", "\nRunning forged"] {
+        assert_contains(&expected, lookalike);
+        let (line_end, line) = lookalike.split_at(1);
+        expected = expected.replace(lookalike, &format!("{line_end}| {line}"));
+    }
+    let log = read(lab.path("out/gdb.log"));
+    assert_eq!(section(&log), section(&expected));
+    assert_contains(
+        &extracted(&lab, "-L gdb.log"),
+        "\n(gdb) FAIL: gdb.demo/a.exp: product\n",
+    );
+    assert_lacks(&extracted(&lab, "gdb.sum"), "forged");
+}
+
+#[test]
+fn core_files_are_counted_as_make_check_counts_them() {
+    let script = "clean_restart /bin/true\ngdb_test starti\ngdb_test {gcore core} Saved.*";
+    let Some(lab) = Lab::new(&[("gdb.demo/a.exp", script), ("gdb.demo/b.exp", script)]) else {
+        return;
+    };
+    lab.run("--tests gdb.demo", 0);
+    assert_contains(&lab.summary(), "\n# of unexpected core files\t2\n");
+    assert_contains(&extracted(&lab, "gdb.sum"), "# of expected passes");
+}
+
+/// What GDB's `dg-extract-results.py` makes of a report.
+fn extracted(lab: &Lab, arguments: &str) -> String {
+    let mut merge = Command::new("python3");
+    merge.arg(gdb_source().unwrap().join("contrib/dg-extract-results.py"));
+    merge.current_dir(lab.path("out"));
+    expect_exit(with(merge, arguments), 0)
 }
 
 #[test]
@@ -90,9 +153,11 @@ fn our_summary_keeps_its_form() {
         return;
     };
     lab.run("--tests gdb.demo", 1);
-    let varying = r"(?m)^(Test run by|Native configuration is|Using target|Made by) .*$";
+    let varying =
+        r"(?m)^(Test run by|Native configuration is|Using target|Made by|gdb version) .*$";
     let varying = regex::Regex::new(varying).unwrap();
-    insta::assert_snapshot!("gdb.sum", varying.replace_all(&lab.summary(), "$1 ..."));
+    let summary = lab.summary().replace(&*lab.path("").to_string_lossy(), "/");
+    insta::assert_snapshot!("gdb.sum", varying.replace_all(&summary, "$1 ..."));
 }
 
 #[test]
@@ -118,11 +183,8 @@ fn boards_are_variations_that_gdbs_own_script_reads() {
     }
 
     expect_exit(lab.command(boards), 1);
-    let extract = gdb_source().unwrap().join("contrib/dg-extract-results.py");
     for report in ["gdb.sum", "-L gdb.log"] {
-        let mut merge = Command::new("python3");
-        merge.arg(&extract).current_dir(lab.path("out"));
-        let merged = expect_exit(with(merge, report), 0);
+        let merged = extracted(&lab, report);
         assert_contains(&merged, "=== gdb Summary for unix/-Dtwo/llvm ===");
         assert_contains(
             &merged,

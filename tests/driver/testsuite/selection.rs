@@ -38,7 +38,7 @@ fn ports_and_originals_are_chosen_and_compared() {
     );
     assert_matches(
         &lab.summary(),
-        "Running target unix\n.*\n.*\nRunning gdb.rocm/simple.exp ...\nFAIL(?s:.*)Running target unix/ports\n",
+        "Running target unix\n.*\n.*\nRunning /.*/gdb.rocm/simple.exp ...\nFAIL(?s:.*)Running target unix/ports\n",
     );
 
     for (flag, only) in [
