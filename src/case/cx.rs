@@ -331,6 +331,18 @@ impl Cx {
         groups
     }
 
+    /// Checks that `text` holds no match for `pattern`, which is read as in
+    /// [`check_match`](Self::check_match).
+    #[track_caller]
+    pub fn check_no_match(&self, name: impl AsRef<str>, text: &str, pattern: &str) -> bool {
+        let regex = multi_line_regex(pattern);
+        let holds = regex.as_ref().is_ok_and(|regex| !regex.is_match(text));
+        self.judge(name.as_ref(), holds, || match &regex {
+            Ok(_) => (format!("no match for /{pattern}/"), text.into()),
+            Err(error) => ("a valid pattern".into(), error.to_string()),
+        })
+    }
+
     /// Checks that `stop` is in this function. A failure shows the whole report.
     #[track_caller]
     pub fn check_stop(&self, name: impl AsRef<str>, stop: &Stop, function: &str) -> bool {
@@ -414,6 +426,29 @@ impl Cx {
     ) {
         let lanes: Vec<u32> = lanes.into_iter().collect();
         self.given(Need::Lanes).check_eq(name, &stop.lanes, &lanes);
+    }
+
+    /// Checks that the report of `stop` gives its wave this name. It is UNSUPPORTED under a debugger
+    /// that does not name waves.
+    #[track_caller]
+    pub fn check_wave_name(&self, name: impl AsRef<str>, stop: &Stop, expected: &str) {
+        if self.supports(Need::WaveNames, &name) {
+            let holds = stop.thread_name.as_deref() == Some(expected);
+            self.judge_stop(
+                name.as_ref(),
+                stop,
+                holds,
+                format!("a stop of the wave {expected:?}"),
+            );
+        }
+    }
+
+    /// Checks that a breakpoint in device code waits for the first launch. It is UNSUPPORTED on a
+    /// target that places it sooner.
+    #[track_caller]
+    pub fn check_pending(&self, name: impl AsRef<str>, breakpoint: Breakpoint) {
+        self.given(Need::LateCodeLoading)
+            .check(name, breakpoint.pending);
     }
 
     /// Expects the next check to fail on architectures that match one of the globs, through a

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use super::debugger::Debugger;
 use super::{Cx, snapshots};
+use crate::gdb::model::Stop;
 use crate::machine::need::Need;
 use crate::sys::error::Result;
 
@@ -40,6 +41,19 @@ impl Given<'_> {
     {
         if self.cx.supports(self.need, &name) {
             self.cx.check_eq(name, actual, expected);
+        }
+    }
+
+    /// [`Cx::check_each`].
+    #[track_caller]
+    pub fn check_each<A: Debug>(
+        self,
+        name: impl AsRef<str>,
+        rows: &[A],
+        holds: impl Fn(&A) -> bool,
+    ) {
+        if self.cx.supports(self.need, &name) {
+            self.cx.check_each(name, rows, holds);
         }
     }
 
@@ -109,6 +123,15 @@ impl DebuggerGiven<'_> {
     ) -> Result<()> {
         if self.is_supported(name.as_ref()) {
             self.gdb.check_ints(name, expression, expected)?;
+        }
+        Ok(())
+    }
+
+    /// [`Debugger::check_at`].
+    #[track_caller]
+    pub fn check_at(self, name: impl AsRef<str>, stop: &Stop, marker: &str) -> Result<()> {
+        if self.is_supported(name.as_ref()) {
+            self.gdb.check_at(name, stop, marker)?;
         }
         Ok(())
     }

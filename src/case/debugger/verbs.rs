@@ -262,6 +262,15 @@ impl Debugger {
         self.check_read(name.as_ref(), actual, expected.collect())
     }
 
+    /// `backtrace`. Checks that its frames are of these functions, from the innermost out.
+    #[track_caller]
+    pub fn check_backtrace(&mut self, name: impl AsRef<str>, functions: &[&str]) -> Result<()> {
+        self.cx.pause_before(name.as_ref(), "");
+        let actual = self.function_names();
+        let expected = functions.iter().map(|&function| function.into()).collect();
+        self.check_read(name.as_ref(), actual, expected)
+    }
+
     /// Checks all that the program has printed, as [`Cx::check_match`] does.
     #[track_caller]
     pub fn check_output(&self, name: impl AsRef<str>, pattern: &str) -> Result<()> {
@@ -361,7 +370,7 @@ impl Debugger {
     }
 }
 
-/// RunningDebugger the program.
+/// Running the program.
 impl Debugger {
     /// `tbreak LOCATION`, then `continue`, or `run` if there is no process. Any stop elsewhere is
     /// an error. In non-stop mode the thread that stopped is then selected.
