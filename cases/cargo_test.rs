@@ -15,37 +15,6 @@ const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 const BINARY: &str = env!("CARGO_BIN_EXE_rocgdb-tests");
 const CACHE_VARIABLE: &str = "GDBCASES_CACHE_DIR";
 
-/// These are UNSUPPORTED on `sim`, whatever tools are installed.
-const BEYOND_SIM: &[&str] = &[
-    "addr-bp-gpu-no-deb-info",
-    "alu-exceptions",
-    "branch-fault",
-    "break-kernel-no-debug-info",
-    "code-object-load-while-breakpoint-hit",
-    "continue-over-kernel-exit",
-    "debugtrap",
-    "deref-scoped-pointer",
-    "disassemble",
-    "displaced-stepping",
-    "gcore",
-    "generic-address",
-    "hip-graph-launch",
-    "illegal-insn-sigill",
-    "info-sharedlibrary",
-    "lds-exception",
-    "maint-print-registers",
-    "precise-memory",
-    "precise-memory-exec",
-    "precise-memory-fork",
-    "precise-memory-multi-inferiors",
-    "precise-memory-warning-sigsegv",
-    "precise-memory-warning-watchpoint",
-    "register-watchpoint",
-    "resume-exception",
-    "snapshot-objfile-on-load",
-    "step-over-kernel-exit",
-];
-
 fn main() -> std::process::ExitCode {
     let listed = Command::new(BINARY)
         .arg("list")
@@ -81,14 +50,23 @@ fn run(name: &str) -> Result<Completion, Failed> {
             concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"),
         );
     }
-    let must_run =
-        std::env::var_os("GDBCASES_REQUIRE_TOOLS").is_some() && !BEYOND_SIM.contains(&name);
+    let must_run = std::env::var_os("GDBCASES_REQUIRE_TOOLS").is_some() && !is_beyond_sim(name)?;
     match case_as_test::run(binary, name, Path::new(CHECKOUT), &out, &wishes)? {
         Outcome::Passed => Ok(Completion::Completed),
         Outcome::Unsupported(reason) if !must_run => Ok(Completion::ignored_with(reason)),
         Outcome::Unsupported(reason) => Err(format!("unsupported: {reason}").into()),
         Outcome::Failed(printed) => Err(printed.into()),
     }
+}
+
+/// Whether the manual's table of cases says that it is UNSUPPORTED on `sim`. The case's own needs
+/// cannot tell, since a need that it gains by mistake would then excuse it.
+fn is_beyond_sim(name: &str) -> std::io::Result<bool> {
+    let page = std::fs::read_to_string(Path::new(CHECKOUT).join("docs/cases.md"))?;
+    let start = format!("| `{name}` |");
+    let row = page.lines().find(|row| row.starts_with(&start));
+    let on_sim = row.and_then(|row| row.split(" | ").nth(2));
+    Ok(on_sim == Some("UNSUPPORTED"))
 }
 
 /// `cargo insta test --unreferenced delete` would delete the baselines of every other target and
