@@ -6,7 +6,7 @@ use gdbcases::{Case, Cx, Need, Program, Result, StopReason, gpu_symbol};
 pub const CASE: Case = Case::new("addr-bp-gpu-no-deb-info", run)
     .summary("A breakpoint on a kernel's address, set from the host with no debug information")
     .programs(|| vec![Program::new("break-kernel-no-debug-info.cpp").without_debug_info()])
-    .needs(&[Need::GpuCode, Need::AmdRuntime]);
+    .needs(&[Need::AmdRuntime]);
 
 fn run(cx: &Cx) -> Result<()> {
     // With this, the kernels have their addresses before `main`.
@@ -16,6 +16,7 @@ fn run(cx: &Cx) -> Result<()> {
 
     let by_name = gdb.break_at(gpu_symbol("bare_kernel"))?;
     cx.check("the code object is loaded", !by_name.pending);
+    // This leaves the address of the last breakpoint in `$_`.
     gdb.command("info breakpoints")?;
     let address = gdb.print_int("(long) $_")?;
     gdb.quietly("delete $bpnum")?;

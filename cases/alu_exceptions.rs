@@ -7,18 +7,19 @@
 use std::time::Duration;
 
 use gdbcases::{
-    Case, Cx, Debugger, Launch, Need, Program, Result, Stop, StopReason, gpu_function, gpu_marker,
+    Case, Cx, Debugger, Launch, Need, Program, Result, Stop, StopReason, Thread, gpu_function,
+    gpu_marker,
 };
 
 pub const CASE: Case = Case::new("alu-exceptions", each_exception)
     .summary("Each of seven arithmetic exceptions gives SIGFPE, right after its instruction")
-    .needs(&[Need::GpuCode, Need::AmdIsa])
+    .needs(&[Need::AmdIsa])
     .independent_variants(8);
 
 pub const RESUME: Case = Case::new("resume-exception", resume)
     .summary("A wave that is resumed with its SIGFPE stays halted")
     .programs(|| vec![Program::new("alu-exceptions.cpp")])
-    .needs(&[Need::GpuCode, Need::AmdIsa, Need::NonStop]);
+    .needs(&[Need::AmdIsa, Need::NonStop]);
 
 #[derive(Clone, Copy)]
 struct Exception {
@@ -109,12 +110,7 @@ fn raise(cx: &Cx, exception: Exception) -> Result<()> {
 
     let stop = gdb.resume("continue")?;
     cx.check_signal("the runtime aborts", &stop, "SIGABRT");
-    cx.check_match(
-        "it says why",
-        &gdb.program_output()?,
-        "HSA_STATUS_ERROR_EXCEPTION",
-    );
-    Ok(())
+    gdb.check_output("it says why", "HSA_STATUS_ERROR_EXCEPTION")
 }
 
 /// Repeats `stepi`, at most 150 times. `$before` is then the pc before the last step.
@@ -160,13 +156,10 @@ fn hold_all_at_the_exception(cx: &Cx) -> Result<Debugger> {
     let stop = gdb.resume("continue")?;
     cx.check_signal("the division gives SIGFPE", &stop, "SIGFPE");
 
-    let running = gdb
-        .threads()?
-        .iter()
-        .filter(|thread| thread.frame.is_none())
-        .count();
+    let mut running = gdb.threads()?;
+    running.retain(Thread::is_running);
     gdb.command("interrupt -a")?;
-    gdb.wait_for_stops(running)?;
+    gdb.wait_for_stops(running.len())?;
     cx.check("the wave is still selected", gdb.is_on_wave()?);
     Ok(gdb)
 }

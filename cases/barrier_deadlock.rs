@@ -142,6 +142,8 @@ struct Look {
     gdb: Debugger,
 }
 
+/// Attaches to each process in turn. `Rank::sample` sends `info threads`, and then `thread ID` and
+/// `backtrace` for each wave. `Hang` compares the backtraces, as `rocgdb-tests hang` does.
 fn look_at(cx: &Cx, job: &mut Process) -> Result<Look> {
     let mut rank_of_pid = BTreeMap::new();
     for _ in 0..RANKS {

@@ -51,8 +51,7 @@ fn waves_in_turn(cx: &Cx) -> Result<()> {
 fn by_its_bare_name(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     let point = gdb.break_at(KERNEL)?;
-    cx.given(Need::LateCodeLoading)
-        .check("the breakpoint is pending", point.pending);
+    cx.check_pending("the breakpoint is pending", point);
 
     let mut stop = gdb.resume("run")?;
     // A bare name also matches a function of that name in a namespace of a host library.

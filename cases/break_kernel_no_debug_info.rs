@@ -13,8 +13,7 @@ fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to("main")?;
     let point = gdb.break_at(gpu_symbol("bare_kernel"))?;
-    cx.given(Need::LateCodeLoading)
-        .check("the breakpoint is pending", point.pending);
+    cx.check_pending("the breakpoint is pending", point);
 
     let stop = gdb.resume("continue")?;
     let hit = StopReason::Breakpoint(point.number);

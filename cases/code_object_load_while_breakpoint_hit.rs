@@ -8,7 +8,7 @@ use gdbcases::{Case, Cx, Need, Program, Result, gpu_symbol};
 pub const CASE: Case = Case::new("code-object-load-while-breakpoint-hit", run)
     .summary("Code objects come and go while waves keep hitting a false condition")
     .programs(|| vec![Program::new("loading-under-hits.cpp"), module()])
-    .needs(&[Need::GpuCode, Need::AmdRuntime]);
+    .needs(&[Need::AmdRuntime]);
 
 fn module() -> Program {
     Program::new("calling-kernel.cpp").code_object()
@@ -26,7 +26,7 @@ fn run(cx: &Cx) -> Result<()> {
     // The program awaits a call before each load.
     gdb.check_int("the condition was tried meanwhile", "$tries >= 5", 1)?;
     let breakpoints = gdb.transcript(&["info breakpoints"])?;
-    cx.check("no hit is counted", !breakpoints.contains("already hit"));
+    cx.check_no_match("no hit is counted", &breakpoints, "already hit");
     cx.snapshot_once_recorded("the breakpoint", &breakpoints);
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! What several cases share.
 
-use gdbcases::{Cx, Debugger, Exit, Need, Program, Result, StopReason, Table};
+use std::collections::BTreeSet;
+
+use gdbcases::{Cx, Debugger, Exit, Need, Program, Result, Stop, StopReason, Table, ThreadId};
 
 /// The waves of [`many_waves`]; each is a work-group of 32.
 pub const WAVES: usize = 16;
@@ -16,6 +18,29 @@ pub fn many_waves() -> Vec<Program> {
 
 pub fn spin() -> Vec<Program> {
     vec![Program::new("spin.cpp")]
+}
+
+/// What it takes to print `threadIdx` and its kin. On an AMD GPU they are no variables of the
+/// program: the debugger's language supplies them.
+pub fn built_in_variables(cx: &Cx) -> Need {
+    if cx.has(Need::AmdIsa) {
+        Need::HipLanguage
+    } else {
+        Need::DeviceVariables
+    }
+}
+
+/// The threads that reported these stops, in the order of their numbers.
+pub fn threads_of(stops: &[Stop]) -> Result<BTreeSet<ThreadId>> {
+    stops.iter().map(Stop::named_thread).collect()
+}
+
+/// After `nosharedlibrary`, the selected wave is in no known function.
+pub fn check_step_without_symbols(gdb: &mut Debugger) -> Result<()> {
+    let pc = gdb.print_int("/x $pc")?;
+    let refusal = "^Cannot find bounds of current function";
+    gdb.check("a step without symbols is refused", "step", refusal)?;
+    gdb.check_int("the refused step leaves the pc", "/x $pc", pc)
 }
 
 /// Checks which inferior is selected, and returns that dialogue and the frame for a snapshot.

@@ -1,4 +1,6 @@
 //! ROCgdb's variables for a wave's and a lane's place in the grid.
+//!
+//! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
 use gdbcases::{Case, Cx, Need, Program, Result, gpu_marker};
 

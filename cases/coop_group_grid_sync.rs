@@ -4,9 +4,11 @@
 
 use gdbcases::{Case, Cx, Debugger, Need, Required, Result, gpu_marker, marker};
 
+use super::common::built_in_variables;
+
 pub const CASE: Case = Case::new("coop-group-grid-sync", run)
     .summary("Waves and lanes of a cooperative kernel, past a grid-wide barrier")
-    .needs(&[Need::CooperativeLaunch, Need::Unoptimized]);
+    .needs(&[Need::CooperativeLaunch]);
 
 const GROUP_SIZE: u32 = 64;
 /// In the second work-group.
@@ -26,11 +28,7 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.check_ints("all have posted", "*posted@128", 1000..1128)?;
     gdb.check_int("it has the other group's letter", "letter", 1040)?;
     let dialogue = gdb.dialogue(|gdb| {
-        cx.check_eq(
-            "the kernel is the only frame",
-            gdb.function_names()?,
-            ["swap_letters"],
-        );
+        gdb.check_backtrace("the kernel is the only frame", &["swap_letters"])?;
         gdb.transcript(&["print letter"])
     })?;
     cx.snapshot("past the barrier", &dialogue);
@@ -56,12 +54,16 @@ fn pass_the_barrier(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 fn check_lanes(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let first = i128::from(104 - 104 % cx.wave_size());
+    let first_item = 104 - 104 % cx.wave_size();
     for lane in [0, 1] {
         gdb.select_lane(lane)?;
-        let item = first + i128::from(lane);
+        let item = first_item + lane;
         gdb.check_int(format!("lane {lane} has its item"), "item", item)?;
-        check_built_in(cx, gdb, &format!("lane {lane}"), "threadIdx.x", item % 64)?;
+        gdb.given(built_in_variables(cx)).check_int(
+            format!("lane {lane} has its threadIdx.x"),
+            "threadIdx.x",
+            item % 64,
+        )?;
     }
     Ok(())
 }
@@ -82,16 +84,11 @@ fn check_waves(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         let own_wave = format!("item / {}", cx.wave_size());
         let place = group * GROUP_SIZE / cx.wave_size() + index;
         gdb.check_int(format!("{name} has its items"), &own_wave, place)?;
-        check_built_in(cx, gdb, &name, "blockIdx.x", group.into())?;
-    }
-    Ok(())
-}
-
-fn check_built_in(cx: &Cx, gdb: &mut Debugger, owner: &str, name: &str, value: i128) -> Result<()> {
-    let check = format!("{owner} has its {name}");
-    // On an AMD GPU the built-ins are no variables of the program: the language supplies them.
-    if !cx.has(Need::AmdIsa) || cx.supports(Need::HipLanguage, &check) {
-        gdb.check_int(check, name, value)?;
+        gdb.given(built_in_variables(cx)).check_int(
+            format!("{name} has its blockIdx.x"),
+            "blockIdx.x",
+            group,
+        )?;
     }
     Ok(())
 }

@@ -23,16 +23,12 @@ fn run(cx: &Cx) -> Result<()> {
     cx.check_signal("the trap is reported", &stop, "SIGTRAP");
     cx.check("a wave is selected", gdb.is_on_wave()?);
 
-    let (trap, size) = if cx.has(Need::AmdIsa) {
-        ("s_trap 3", 4)
+    let name = "the pc is just past the trap";
+    if cx.has(Need::AmdIsa) {
+        gdb.check(name, "x/2i $pc - 4", r"\A   0x.*\ss_trap 3.*\n=> 0x")?;
     } else {
-        (r"BPT\.TRAP", 16)
-    };
-    gdb.check(
-        "the pc is just past the trap",
-        &format!("x/2i $pc - {size}"),
-        &format!(r"\A   0x.*\s{trap}.*\n=> 0x"),
-    )?;
+        gdb.check(name, "x/2i $pc - 16", r"\A   0x.*\sBPT\.TRAP.*\n=> 0x")?;
+    }
     if cx.supports(Need::DeviceGlobals, "the writes") {
         gdb.check_int("only the first write is done", "stage", 1)?;
         let dialogue = stop.without_place() + &gdb.last_transcript();

@@ -1,6 +1,6 @@
 //! A deep stack of device frames unwinds to its kernel, and no further.
 //!
-//! Of `deep-stack.exp` it leaves out optimised builds.
+//! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
 use gdbcases::{Case, Cx, Need, Result, gpu_marker};
 
@@ -23,9 +23,7 @@ const TOTALS: [&str; 11] = [
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     let stop = gdb.run_to(gpu_marker("at the bottom"))?;
-    let name = stop.thread_name.unwrap_or_default();
-    cx.given(Need::WaveNames)
-        .check_eq("the wave has the kernel's name", name, "dive");
+    cx.check_wave_name("the wave has the kernel's name", &stop, "dive");
 
     let frames = gdb.backtrace()?;
     cx.snapshot("backtrace", &gdb.last_transcript());

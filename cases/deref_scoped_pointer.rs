@@ -2,6 +2,8 @@
 //!
 //! The known failures of ROCgdb's test are in `expectations.toml`. The program follows its pointer
 //! too, which is the control.
+//!
+//! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
 

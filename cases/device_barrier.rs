@@ -26,11 +26,7 @@ fn all_stop(cx: &Cx) -> Result<()> {
     if cx.supports(Need::DeviceGlobals, "none has passed the barrier") {
         gdb.check_ints("none has passed the barrier", "*results@256", [0; 256])?;
         let dialogue = gdb.dialogue(|gdb| {
-            cx.check_eq(
-                "the kernel is the only frame",
-                gdb.function_names()?,
-                ["meet"],
-            );
+            gdb.check_backtrace("the kernel is the only frame", &["meet"])?;
             gdb.transcript(&["print *results@256"])
         })?;
         cx.snapshot("the late wave", &dialogue);

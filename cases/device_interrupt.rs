@@ -18,14 +18,18 @@ enum Way {
 }
 
 fn run(cx: &Cx) -> Result<()> {
-    for (name, way) in [("ctrl-c", Way::CtrlC), ("interrupt", Way::InterruptCommand)] {
-        cx.variant(format!("{name}: scheduler-locking=off"), || {
-            with_the_host(cx, way)
-        });
-        cx.variant(format!("{name}: scheduler-locking=on"), || {
-            wave_alone(cx, way)
-        });
-    }
+    cx.variant("ctrl-c: scheduler-locking=off", || {
+        with_the_host(cx, Way::CtrlC)
+    });
+    cx.variant("ctrl-c: scheduler-locking=on", || {
+        wave_alone(cx, Way::CtrlC)
+    });
+    cx.variant("interrupt: scheduler-locking=off", || {
+        with_the_host(cx, Way::InterruptCommand)
+    });
+    cx.variant("interrupt: scheduler-locking=on", || {
+        wave_alone(cx, Way::InterruptCommand)
+    });
     Ok(())
 }
 

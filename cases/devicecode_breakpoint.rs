@@ -1,13 +1,14 @@
 //! Every way to set, limit and remove a breakpoint in device code.
 
-use gdbcases::{Case, Cx, Debugger, Location, Need, Result, gpu_function, gpu_marker};
+use std::collections::BTreeSet;
+
+use gdbcases::{Breakpoint, Case, Cx, Debugger, Need, Result, gpu_function, gpu_marker};
 
 use super::common::{self, WAVES};
 
 pub const CASE: Case = Case::new("devicecode-breakpoint", run)
     .summary("Breakpoints by function and line: temporary, conditional, disabled, cleared, deleted")
     .programs(common::many_waves)
-    .needs(&[Need::Unoptimized])
     .independent_variants(9);
 
 fn run(cx: &Cx) -> Result<()> {
@@ -39,20 +40,19 @@ fn by_function(cx: &Cx) -> Result<()> {
     let stop = gdb.resume("continue")?;
     cx.check_hit("it is hit", &stop, point, "compute");
     // Upstream GDB does not skip the prologue of what AMD's compiler builds.
-    if cx.supports(Need::DeviceBacktraces, "it is on the first line") {
-        gdb.check_at("it is on the first line", &stop, "first line")?;
-    }
+    gdb.given(Need::DeviceBacktraces)
+        .and(Need::Unoptimized)
+        .check_at("it is on the first line", &stop, "first line")?;
 
     let name = "each wave hits it once";
     if cx.supports(Need::WaveThreads, name) {
-        let mut groups = vec![gdb.selected_group()?];
+        let mut groups = BTreeSet::from([gdb.selected_group()?]);
         for _ in 1..WAVES {
             gdb.resume("continue")?;
-            groups.push(gdb.selected_group()?);
+            groups.insert(gdb.selected_group()?);
         }
-        groups.sort();
         let every_group = (0..WAVES as u32).map(|x| [x, 0, 0]);
-        cx.check_eq(name, groups, Vec::from_iter(every_group));
+        cx.check_eq(name, groups, BTreeSet::from_iter(every_group));
         gdb.continue_to_exit()?;
     }
     Ok(())
@@ -68,22 +68,22 @@ fn temporary(cx: &Cx) -> Result<()> {
 
 fn by_line(cx: &Cx, mut gdb: Debugger) -> Result<()> {
     let line = gdb.line_of("third line")?;
-    for (form, location) in [
-        ("LINE", Location::from(line.to_string())),
-        ("FILE:LINE", gpu_marker("third line")),
-    ] {
-        let point = gdb.break_at(location)?;
-        let stop = gdb.resume("run")?;
-        cx.check_hit(format!("{form} is hit"), &stop, point, "compute");
-        gdb.check_at(format!("{form} stops on its line"), &stop, "third line")?;
-        cx.check_lanes(
-            format!("{form} stops the whole wave on its line"),
-            &stop,
-            0..32,
-        );
-        gdb.delete_breakpoints()?;
-    }
-    Ok(())
+    let point = gdb.break_at(format!("{line}"))?;
+    run_to_third_line(cx, &mut gdb, "LINE", point)?;
+    let point = gdb.break_at(gpu_marker("third line"))?;
+    run_to_third_line(cx, &mut gdb, "FILE:LINE", point)
+}
+
+fn run_to_third_line(cx: &Cx, gdb: &mut Debugger, form: &str, point: Breakpoint) -> Result<()> {
+    let stop = gdb.resume("run")?;
+    cx.check_hit(format!("{form} is hit"), &stop, point, "compute");
+    gdb.check_at(format!("{form} stops on its line"), &stop, "third line")?;
+    cx.check_lanes(
+        format!("{form} stops the whole wave on its line"),
+        &stop,
+        0..32,
+    );
+    gdb.delete_breakpoints()
 }
 
 fn for_one_wave(cx: &Cx) -> Result<()> {
@@ -148,26 +148,32 @@ fn disabled(cx: &Cx) -> Result<()> {
 fn removed(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     let line = gdb.line_of("second line")?;
-    for way in ["clear", "delete N", "delete"] {
-        let point = gdb.break_at(gpu_marker("second line"))?;
-        let mut stop = gdb.resume("run")?;
-        if cx.has(Need::WaveThreads) {
-            stop = gdb.resume("continue")?;
-        }
-        let name = format!("{way}: it is hit first");
-        cx.check_hit(name, &stop, point, "compute");
+    cx.prefixed("clear", || {
+        hit_a_new_breakpoint(cx, &mut gdb)?;
+        remove_it(cx, &mut gdb, &format!("clear {line}"))
+    })?;
+    cx.prefixed("delete N", || {
+        let point = hit_a_new_breakpoint(cx, &mut gdb)?;
+        remove_it(cx, &mut gdb, &format!("delete {point}"))
+    })?;
+    cx.prefixed("delete", || {
+        hit_a_new_breakpoint(cx, &mut gdb)?;
+        remove_it(cx, &mut gdb, "delete")
+    })
+}
 
-        let command = match way {
-            "clear" => format!("clear {line}"),
-            "delete N" => format!("delete {point}"),
-            _ => "delete".into(),
-        };
-        gdb.command_agreeing(&command)?;
-        cx.check_exit(
-            format!("{way}: no wave stops afterwards"),
-            &gdb.resume("continue")?,
-            0,
-        );
+fn hit_a_new_breakpoint(cx: &Cx, gdb: &mut Debugger) -> Result<Breakpoint> {
+    let point = gdb.break_at(gpu_marker("second line"))?;
+    let mut stop = gdb.resume("run")?;
+    if cx.has(Need::WaveThreads) {
+        stop = gdb.resume("continue")?;
     }
+    cx.check_hit("it is hit first", &stop, point, "compute");
+    Ok(point)
+}
+
+fn remove_it(cx: &Cx, gdb: &mut Debugger, command: &str) -> Result<()> {
+    gdb.command_agreeing(command)?;
+    cx.check_exit("no wave stops afterwards", &gdb.resume("continue")?, 0);
     Ok(())
 }

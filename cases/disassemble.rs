@@ -5,7 +5,6 @@
 //! another place, which must give another instruction.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
-use regex::Regex;
 
 pub const CASE: Case = Case::new("disassemble", run)
     .summary("disassemble with /r, /m and /s, x/i, and disassemble-next-line in a kernel")
@@ -14,7 +13,7 @@ pub const CASE: Case = Case::new("disassemble", run)
 const HEADING: &str = r"\ADump of assembler code for function count_up\(\):$";
 const ENDING: &str = r"^End of assembler dump\.$";
 const ENCODED: &str = r" <\+0>:\s+(?:[0-9a-f]{2,}\s+)+\S";
-const UNDER_SOURCE: &str = r"(?m)^\d+\s+tally = 20;.*\n(?:=>|  ) 0x";
+const UNDER_SOURCE: &str = r"^\d+\s+tally = 20;.*\n(?:=>|  ) 0x";
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
@@ -22,10 +21,8 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.quietly("set print asm-demangle on")?;
 
     let listing = gdb.command_expecting("disassemble count_up", ENDING)?;
-    for (part, pattern) in [("bytes", ENCODED), ("source", UNDER_SOURCE)] {
-        let is_absent = Regex::new(pattern).is_ok_and(|regex| !regex.is_match(&listing));
-        cx.check(format!("with no option it has no {part}"), is_absent);
-    }
+    cx.check_no_match("with no option it has no bytes", &listing, ENCODED);
+    cx.check_no_match("with no option it has no source", &listing, UNDER_SOURCE);
     let plain = instructions(&listing);
     cx.check("each line has instructions", plain.len() >= 4);
     for option in ["/r", "/m", "/s"] {
@@ -89,10 +86,9 @@ fn step_with_and_without(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
     gdb.quietly("set disassemble-next-line on")?;
     let with = gdb.resume("next")?;
-    let marked = instructions(&with.text)
-        .into_iter()
-        .filter(|row| row.is_at_pc);
-    let addresses = Vec::from_iter(marked.map(|row| row.address));
+    let mut marked = instructions(&with.text);
+    marked.retain(|row| row.is_at_pc);
+    let addresses = Vec::from_iter(marked.iter().map(|row| row.address));
     cx.check_eq("next marks the pc", addresses, [gdb.print_int("$pc")?]);
 
     if cx.supports(Need::Unoptimized, "the lines") {

@@ -7,7 +7,7 @@ use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_symbol};
 
 pub const CASE: Case = Case::new("displaced-stepping", run)
     .summary("Displaced steps over a move, and over instructions that read or set the pc")
-    .needs(&[Need::GpuCode, Need::AmdIsa]);
+    .needs(&[Need::AmdIsa]);
 
 /// The address that the kernel's instructions leave in s20 and s21.
 const SAVED_PC: &str = "((long) $s21 << 32 | (unsigned) $s20)";
@@ -73,8 +73,8 @@ fn step_through(cx: &Cx, displaced: &str) -> Result<()> {
 fn stop_on(gdb: &mut Debugger, label: &str, instruction: &str) -> Result<()> {
     gdb.run_to(gpu_symbol(label))?;
     gdb.break_at(gpu_symbol(label))?;
-    gdb.check("the instruction", "x/i $pc", instruction)
-        .map(drop)
+    gdb.check("the instruction", "x/i $pc", instruction)?;
+    Ok(())
 }
 
 fn step_to(gdb: &mut Debugger, label: &str) -> Result<()> {

@@ -16,11 +16,8 @@ fn plain_program() -> Program {
 }
 
 fn run(cx: &Cx) -> Result<()> {
-    for (mode, inferior) in [("same", 1), ("new", 2)] {
-        cx.variant(format!("follow-exec-mode={mode}"), || {
-            follow(cx, mode, inferior)
-        });
-    }
+    cx.variant("follow-exec-mode=same", || follow(cx, "same", 1));
+    cx.variant("follow-exec-mode=new", || follow(cx, "new", 2));
     Ok(())
 }
 
@@ -38,11 +35,7 @@ fn follow(cx: &Cx, mode: &str, inferior: u32) -> Result<()> {
     cx.check("a wave is selected", gdb.is_on_wave()?);
     gdb.check_int("its inferior", "$_inferior", inferior)?;
     if cx.supports(Need::DeviceVariables, "snapshot: after the exec") {
-        cx.check_eq(
-            "the kernel is the only frame",
-            gdb.function_names()?,
-            [KERNEL],
-        );
+        gdb.check_backtrace("the kernel is the only frame", &[KERNEL])?;
         cx.snapshot("after the exec", &gdb.last_transcript());
     }
     gdb.delete_breakpoints()?;

@@ -1,164 +1,149 @@
 //! `finish` shows the value that the selected lane's call returned.
 //!
-//! Of ROCgdb's test, it leaves out a member that follows an empty one, which clang 22 does not
-//! return where ROCgdb looks.
+//! The functions stand in the program's order, each with what lane 3 returns.
+//!
+//! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
-use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, Value, gpu_function};
+use gdbcases::{Case, Cx, Debugger, Error, Need, Result, Stop, gpu_function};
+use regex::Regex;
 
 pub const CASE: Case = Case::new("finish", run)
     .summary("finish prints returned values of many types")
     .needs(&[Need::Lanes, Need::DeviceVariables]);
-
-// The functions stand in the program's order, each with what lane 3 returns.
-const SCALARS: [(&str, &str); 4] = [
-    ("an_int", "-21"),
-    ("a_long", "1099511627779"),
-    ("a_double", "3.25"),
-    ("a_bool", "true"),
-];
-#[rustfmt::skip]
-const STRUCTURES: [(&str, &str); 9] = [
-    ("an_empty", "{<No data fields>}"),
-    ("only_static", "{static constant = 56}"),
-    ("a_mixed", "{real = 1.5, pair = {4, 3}}"),
-    ("packed_bits", "{x = 3, y = 33, z = 600}"),
-    ("unpacked_bits", "{pair = {1, 3}, x = 9, y = 33, letter = 113 'q'}"),
-    ("with_static", "{pair = {8, 3}, static constant = 42, real = 2.5}"),
-    ("only_variable", "{static variable = 57}"),
-    ("with_variables", "{pair = {8, 3}, static own = 59, real = 2.5, inner = {static variable = 58}}"),
-    ("split_bits", "{pair = {1, 3}, a = 97 'a', b = 98 'b', c = 99 'c', d = 100 'd'}"),
-];
-/// These hold addresses, so they are patterns.
-const POINTERS: [(&str, &str); 5] = [
-    ("global_pointer", r"\(int \*\) \S+ <table\+12>"),
-    ("global_reference", r"\(int &\) @\S+: 103"),
-    ("structure_pointer", r"\(const Mixed \*\) \S+ <mixed>"),
-    (
-        "structure_reference",
-        r"\(const Mixed &\) @\S+: \{real = 0\.5, pair = \{6, 7\}\}",
-    ),
-    ("private_pointer", r"\(int \*\) \S+"),
-];
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.quietly("set print repeats unlimited")?;
     gdb.run_to(gpu_function("call_all"))?;
 
-    let mut reports = Vec::new();
-    for (function, value) in SCALARS {
-        let stop = finish(cx, &mut gdb, function)?;
-        cx.check_eq(function, returned(&stop), value);
-        reports.push(stop.text);
-    }
-    cx.snapshot("scalars", &reports.concat());
-
+    scalars(cx, &mut gdb)?;
     if cx.supports(Need::RocgdbWording, "structures and pointers") {
         structures(cx, &mut gdb)?;
         pointers(cx, &mut gdb)?;
         arrays(cx, &mut gdb)?;
     }
     if cx.supports(Need::AmdIsa, "values that cannot be found") {
-        not_found(
-            cx,
-            &mut gdb,
-            "of 64 registers",
-            "letters<64>",
-            "Letters<64>",
-        )?;
-        not_found(
-            cx,
-            &mut gdb,
-            "that is returned through memory",
-            "letters<128>",
-            "Letters<128>",
-        )?;
-        not_found(
-            cx,
-            &mut gdb,
-            "with a flexible array",
-            "a_flexible",
-            "Flexible",
-        )?;
+        values_that_are_lost(cx, &mut gdb)?;
     }
     gdb.continue_to_exit()
 }
 
+fn scalars(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    let mut returns = |function: &str, value: &str| {
+        let stop = finish_on_lane_3(cx, gdb, function)?;
+        cx.check_eq(function, stop.returned_text(), Some(value));
+        cx.snapshot(function, &stop.text);
+        Ok(())
+    };
+    returns("an_int", "-21")?;
+    returns("a_long", "1099511627779")?;
+    returns("a_double", "3.25")?;
+    returns("a_bool", "true")
+}
+
 /// Here a condition selects the lane.
+#[rustfmt::skip]
 fn structures(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    for (function, value) in STRUCTURES {
+    let mut returns = |function: &str, value: &str| {
         gdb.run_to_if(gpu_function(function), "$_lane == 3")?;
-        let stop = gdb.resume("finish")?;
-        cx.check_stop(
-            format!("{function} returns to the kernel"),
-            &stop,
-            "call_all",
-        );
-        cx.check_eq(function, returned(&stop), value);
-    }
-    Ok(())
-}
-
-fn pointers(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    for (function, pattern) in POINTERS {
         let stop = finish(cx, gdb, function)?;
-        cx.check_match(function, returned(&stop), &format!("^{pattern}$"));
-    }
-    // The last of them is a generic address. Unless it prints as one, ROCgdb takes it for a global one.
+        cx.check_eq(function, stop.returned_text(), Some(value));
+        Ok(())
+    };
+    returns("an_empty",       "{<No data fields>}")?;
+    returns("only_static",    "{static constant = 56}")?;
+    returns("a_mixed",        "{real = 1.5, pair = {4, 3}}")?;
+    returns("packed_bits",    "{x = 3, y = 33, z = 600}")?;
+    returns("unpacked_bits",  "{pair = {1, 3}, x = 9, y = 33, letter = 113 'q'}")?;
+    returns("with_static",    "{pair = {8, 3}, static constant = 42, real = 2.5}")?;
+    returns("only_variable",  "{static variable = 57}")?;
+    returns("with_variables", "{pair = {8, 3}, static own = 59, real = 2.5, inner = {static variable = 58}}")?;
+    returns("after_empty",    "{pair = {8, 3}, nothing = {<No data fields>}, real = 2.5}")?;
+    returns("split_bits",     "{pair = {1, 3}, a = 97 'a', b = 98 'b', c = 99 'c', d = 100 'd'}")
+}
+
+#[rustfmt::skip]
+fn pointers(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    returns(cx, gdb, "global_pointer",      "(int *) ADDRESS <table+12>")?;
+    returns(cx, gdb, "global_reference",    "(int &) @ADDRESS: 103")?;
+    returns(cx, gdb, "structure_pointer",   "(const Mixed *) ADDRESS <mixed>")?;
+    returns(cx, gdb, "structure_reference", "(const Mixed &) @ADDRESS: {real = 0.5, pair = {6, 7}}")?;
+    returns(cx, gdb, "private_pointer",     "(int *) ADDRESS")?;
+    follow_the_private_pointer(cx, gdb)?;
+    returns(cx, gdb, "private_reference",   "(int &) @ADDRESS: 503")
+}
+
+/// It holds a generic address. Unless it prints as one, ROCgdb takes it for a global one.
+fn follow_the_private_pointer(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    let name = "a pointer to private memory can be followed";
     let pointer = gdb.print("$")?;
-    let mut target = "*$".to_owned();
     if cx.has(Need::AddressSpaces) && !pointer.text().contains('#') {
-        target = format!("{{int}} generic#{:#x}", pointer.int()?);
+        gdb.check_int(name, &format!("{{int}} generic#{:#x}", pointer.int()?), 503)
+    } else {
+        gdb.check_int(name, "*$", 503)
     }
-    gdb.check_int("a pointer to private memory can be followed", &target, 503)?;
-
-    let stop = finish(cx, gdb, "private_reference")?;
-    cx.check_match(
-        "private_reference",
-        returned(&stop),
-        r"^\(int &\) @\S+: 503$",
-    );
-    Ok(())
 }
 
+/// Up to 8 bytes are packed into registers. Beyond that, each element has a register of its own.
+#[rustfmt::skip]
 fn arrays(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    for size in [1, 2, 4, 8, 9, 16, 32] {
-        let function = format!("letters<{size}>");
-        let letters = "d".repeat(size);
-        let stop = finish(cx, gdb, &function)?;
-        cx.check_eq(
-            function,
-            returned(&stop),
-            format!(r#"{{text = "{letters}"}}"#),
-        );
-    }
-    for count in [2, 4, 6, 8, 16] {
-        let function = format!("unions<{count}>");
-        let items = vec![r#"{number = 1633771876, text = "daaa"}"#; count].join(", ");
-        let stop = finish(cx, gdb, &function)?;
-        cx.check_eq(
-            function,
-            returned(&stop),
-            format!("{{items = {{{items}}}}}"),
-        );
-    }
-    Ok(())
+    returns(cx, gdb, "letters<1>",  r#"{text = "d"}"#)?;
+    returns(cx, gdb, "letters<2>",  r#"{text = "dd"}"#)?;
+    returns(cx, gdb, "letters<4>",  r#"{text = "dddd"}"#)?;
+    returns(cx, gdb, "letters<8>",  r#"{text = "dddddddd"}"#)?;
+    returns(cx, gdb, "letters<9>",  r#"{text = "ddddddddd"}"#)?;
+    returns(cx, gdb, "letters<16>", r#"{text = "dddddddddddddddd"}"#)?;
+    returns(cx, gdb, "letters<32>", r#"{text = "dddddddddddddddddddddddddddddddd"}"#)?;
+
+    gdb.quietly("set print repeats 1")?;
+    returns(cx, gdb, "unions<2>",  r#"{items = {{number = 2054781028, text = "dxyz"} <repeats 2 times>}}"#)?;
+    returns(cx, gdb, "unions<4>",  r#"{items = {{number = 2054781028, text = "dxyz"} <repeats 4 times>}}"#)?;
+    returns(cx, gdb, "unions<6>",  r#"{items = {{number = 2054781028, text = "dxyz"} <repeats 6 times>}}"#)?;
+    returns(cx, gdb, "unions<8>",  r#"{items = {{number = 2054781028, text = "dxyz"} <repeats 8 times>}}"#)?;
+    returns(cx, gdb, "unions<16>", r#"{items = {{number = 2054781028, text = "dxyz"} <repeats 16 times>}}"#)
 }
 
-fn not_found(cx: &Cx, gdb: &mut Debugger, what: &str, function: &str, kind: &str) -> Result<()> {
-    cx.check_match(
-        format!("a value {what} cannot be found"),
-        &finish(cx, gdb, function)?.text,
-        &format!(r"has type: {kind}\. Cannot determine contents"),
-    );
-    Ok(())
+/// These are returned through memory, whose address is gone by then.
+fn values_that_are_lost(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
+    let mut is_lost = |what: &str, function: &str, kind: &str| {
+        let stop = finish_on_lane_3(cx, gdb, function)?;
+        let report = format!(r"has type: {kind}\. Cannot determine contents");
+        cx.check_match(
+            format!("a value {what} cannot be found"),
+            &stop.text,
+            &report,
+        );
+        Ok(())
+    };
+    is_lost("of 64 registers", "letters<64>", "Letters<64>")?;
+    is_lost(
+        "that is returned through memory",
+        "letters<128>",
+        "Letters<128>",
+    )?;
+    is_lost("with a flexible array", "a_flexible", "Flexible")
 }
 
-/// Runs to the next call of `function`, and finishes it on lane 3.
+/// Checks what `function` returns on lane 3. In `value`, `ADDRESS` stands for any address.
 #[track_caller]
-fn finish(cx: &Cx, gdb: &mut Debugger, function: &str) -> Result<Stop> {
+fn returns(cx: &Cx, gdb: &mut Debugger, function: &str, value: &str) -> Result<()> {
+    let stop = finish_on_lane_3(cx, gdb, function)?;
+    let address = Regex::new(r"(\w+#)?0x[0-9a-f]+").map_err(Error::other)?;
+    let printed = stop.returned_text().unwrap_or("no value");
+    cx.check_eq(function, address.replace(printed, "ADDRESS"), value);
+    Ok(())
+}
+
+/// `tbreak FUNCTION`, `continue`, `lane 3` and `finish`.
+#[track_caller]
+fn finish_on_lane_3(cx: &Cx, gdb: &mut Debugger, function: &str) -> Result<Stop> {
     gdb.run_to(gpu_function(function))?;
     gdb.select_lane(3)?;
+    finish(cx, gdb, function)
+}
+
+#[track_caller]
+fn finish(cx: &Cx, gdb: &mut Debugger, function: &str) -> Result<Stop> {
     let stop = gdb.resume("finish")?;
     cx.check_stop(
         format!("{function} returns to the kernel"),
@@ -166,9 +151,4 @@ fn finish(cx: &Cx, gdb: &mut Debugger, function: &str) -> Result<Stop> {
         "call_all",
     );
     Ok(stop)
-}
-
-/// What follows `Value returned is $1 = `.
-fn returned(stop: &Stop) -> &str {
-    stop.returned.as_ref().map_or("no value", Value::text)
 }

@@ -1,6 +1,8 @@
 //! A core file that the debugger writes has the same threads and waves as the live program.
 //!
 //! A variable that is changed after the writing is the control.
+//!
+//! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
 use gdbcases::{Case, Cx, Debugger, Dim3, Need, Program, Required, Result, gpu_marker};
 

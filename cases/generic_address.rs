@@ -1,6 +1,8 @@
 //! One lane's private memory is read and written through its generic address.
 //!
 //! The other lanes, which must not change, are the control.
+//!
+//! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
 
@@ -86,6 +88,6 @@ fn examine(cx: &Cx, gdb: &mut Debugger, pointer: &str, word: u32) -> Result<()> 
         "x reads it too",
         &command,
         &format!(r"0x[0-9a-f]+:\s+{word}$"),
-    )
-    .map(drop)
+    )?;
+    Ok(())
 }

@@ -1,31 +1,39 @@
 //! `threadIdx` and its kin: their values, their types, and where they exist.
 //!
-//! Of `hip-builtin-variables.exp` it leaves out the name of the built-ins' structure, the size of
-//! `warpSize`, and a `step` without symbols. It reaches each function by a breakpoint.
+//! It leaves out optimised builds and the name of the built-ins' structure, which only ROCgdb could
+//! check. It reaches each function by a breakpoint, where ROCgdb's test steps.
 
 use gdbcases::{Case, Cx, Debugger, Dim3, Need, Program, Result, gpu_marker};
+
+use super::common::{built_in_variables, check_step_without_symbols};
 
 pub const CASE: Case = Case::new("hip-builtin-variables", run)
     .summary("threadIdx, blockIdx, blockDim, gridDim and warpSize")
     .programs(|| vec![Program::new("coordinates.cpp")])
     .needs(&[Need::DeviceVariables]);
 
-/// Each built-in, the program's own copy of it, and its value in the chosen lane.
-const VECTORS: [(&str, &str, Dim3); 4] = [
-    ("threadIdx", "item", [5, 3, 2]),
-    ("blockIdx", "group", [2, 1, 1]),
-    ("blockDim", "group_size", [8, 4, 3]),
-    ("gridDim", "grid_size", [3, 2, 2]),
+/// A built-in of three members.
+struct Vector {
+    name: &'static str,
+    /// The variable into which the program has read it.
+    copy: &'static str,
+    /// In the chosen lane.
+    value: Dim3,
+}
+
+#[rustfmt::skip]
+const VECTORS: [Vector; 4] = [
+    Vector { name: "threadIdx", copy: "item",       value: [5, 3, 2] },
+    Vector { name: "blockIdx",  copy: "group",      value: [2, 1, 1] },
+    Vector { name: "blockDim",  copy: "group_size", value: [8, 4, 3] },
+    Vector { name: "gridDim",   copy: "grid_size",  value: [3, 2, 2] },
 ];
 const ALL: [&str; 5] = ["threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"];
 const CHOSEN_ITEM: &str = "threadIdx.x == 5 && threadIdx.y == 3 && threadIdx.z == 2";
 const CHOSEN_GROUP: &str = "blockIdx.x == 2 && blockIdx.y == 1 && blockIdx.z == 1";
 
 fn run(cx: &Cx) -> Result<()> {
-    // On an AMD GPU the built-ins are no variables of the program: the language supplies them.
-    if cx.has(Need::AmdIsa) {
-        cx.require(Need::HipLanguage)?;
-    }
+    cx.require(built_in_variables(cx))?;
     let mut gdb = cx.debug()?;
     gdb.run_to("main")?;
     if cx.supports(Need::HipLanguage, "on the host") {
@@ -70,6 +78,8 @@ fn run(cx: &Cx) -> Result<()> {
         without_symbols(cx, &mut gdb, "without debug information")?;
         gdb.check_int("the local hides it again", "/x blockIdx", 0x5a5a_5a5a)?;
         gdb.quietly("nosharedlibrary")?;
+        check_step_without_symbols(&mut gdb)?;
+        cx.prefixed("after that step", || check_values(cx, &mut gdb))?;
         set_language(&mut gdb, "c++")?;
         cx.prefixed("on the device, in C++", || check_unknown(&mut gdb))?;
     }
@@ -92,7 +102,7 @@ fn on_the_host(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 fn compare_with_the_program(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    for (name, copy, value) in VECTORS {
+    for Vector { name, copy, value } in VECTORS {
         gdb.check_dim3(format!("{name} is what the program read"), name, value)?;
         gdb.check_dim3(format!("the program's copy of {name}"), copy, value)?;
     }
@@ -106,6 +116,7 @@ fn compare_with_the_program(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         "warpSize",
         cx.wave_size(),
     )?;
+    gdb.check_int("the size of warpSize", "sizeof (warpSize)", 4)?;
     gdb.snapshot(
         "values",
         [
@@ -129,12 +140,11 @@ fn without_symbols(cx: &Cx, gdb: &mut Debugger, prefix: &str) -> Result<()> {
 }
 
 fn check_values(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    for (name, _, [x, y, z]) in VECTORS {
-        gdb.check_dim3(name, name, [x, y, z])?;
-        for (axis, value) in [("x", x), ("y", y), ("z", z)] {
-            let member = format!("{name}.{axis}");
-            gdb.check_int(&member, &member, value)?;
-        }
+    for Vector { name, value, .. } in VECTORS {
+        gdb.check_dim3(name, name, value)?;
+        gdb.check_int(format!("{name}.x"), &format!("{name}.x"), value[0])?;
+        gdb.check_int(format!("{name}.y"), &format!("{name}.y"), value[1])?;
+        gdb.check_int(format!("{name}.z"), &format!("{name}.z"), value[2])?;
         let size = format!("sizeof ({name})");
         gdb.check_int(format!("the size of {name}"), &size, 12)?;
     }
@@ -142,7 +152,7 @@ fn check_values(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 fn check_types(gdb: &mut Debugger) -> Result<()> {
-    for (name, _, _) in VECTORS {
+    for Vector { name, .. } in VECTORS {
         gdb.check(
             format!("the type of {name}"),
             &format!("ptype {name}"),

@@ -3,7 +3,7 @@
 //! The control is a graph of the same kernels in the other order, whose stops and digits must turn
 //! round with it.
 
-use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker, marker};
+use gdbcases::{Breakpoint, Case, Cx, Debugger, Need, Result, gpu_marker, marker};
 
 pub const CASE: Case = Case::new("hip-graph-launch", run)
     .summary("Two kernels of a captured graph stop in order, in three launches")
@@ -59,19 +59,29 @@ fn follow_launches(cx: &Cx, gdb: &mut Debugger, first: Node, second: Node) -> Re
 
     let mut digits = 0;
     for launch in 1..=3 {
-        for (node, point) in [(first, in_first), (second, in_second)] {
-            cx.prefixed(format!("launch {launch}: {}", node.kernel), || {
-                let stop = gdb.resume("continue")?;
-                cx.check_hit("it stops", &stop, point, node.kernel);
-                gdb.check_at("on its line", &stop, node.marker)?;
-                gdb.given(Need::DeviceGlobals).check_int(
-                    "it sees what ran before",
-                    "*digits",
-                    digits,
-                )
-            })?;
-            digits = digits * 10 + node.digit;
-        }
+        cx.prefixed(format!("launch {launch}"), || {
+            digits = continue_to(cx, gdb, first, in_first, digits)?;
+            digits = continue_to(cx, gdb, second, in_second, digits)?;
+            Ok(())
+        })?;
     }
     Ok(())
+}
+
+/// Takes the digits so far, and returns what this kernel will make of them.
+fn continue_to(
+    cx: &Cx,
+    gdb: &mut Debugger,
+    node: Node,
+    point: Breakpoint,
+    digits: i128,
+) -> Result<i128> {
+    cx.prefixed(node.kernel, || {
+        let stop = gdb.resume("continue")?;
+        cx.check_hit("it stops", &stop, point, node.kernel);
+        gdb.check_at("on its line", &stop, node.marker)?;
+        gdb.given(Need::DeviceGlobals)
+            .check_int("it sees what ran before", "*digits", digits)?;
+        Ok(digits * 10 + node.digit)
+    })
 }

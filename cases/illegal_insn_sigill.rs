@@ -5,7 +5,7 @@ use gdbcases::{Case, Cx, Need, Result, StopReason, gpu_marker};
 
 pub const CASE: Case = Case::new("illegal-insn-sigill", run)
     .summary("An illegal instruction gives SIGILL, and then makes the runtime abort")
-    .needs(&[Need::GpuCode, Need::AmdIsa]);
+    .needs(&[Need::AmdIsa]);
 
 fn run(cx: &Cx) -> Result<()> {
     let launch = cx.launch(&cx.executable()?);
@@ -31,6 +31,5 @@ fn run(cx: &Cx) -> Result<()> {
     let stop = gdb.resume("continue")?;
     cx.check_signal("the runtime aborts", &stop, "SIGABRT");
     let error = "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION";
-    cx.check_match("it says why", &gdb.program_output()?, error);
-    Ok(())
+    gdb.check_output("it says why", error)
 }

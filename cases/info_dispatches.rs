@@ -79,19 +79,20 @@ fn two_kernels(cx: &Cx) -> Result<()> {
         dispatches.starred(),
         [own_dispatch],
     );
-    for (column, pattern) in [
-        ("Address Spaces", r"Shared\(\d+\), Private\(\d+\)"),
-        ("Kernel Descriptor", "0x[0-9a-f]+"),
-        ("Kernel Args", "0x[0-9a-f]+"),
-        ("Completion Signal", r"0x[0-9a-f]+|\(nil\)"),
-    ] {
-        let form = Regex::new(&format!("^(?:{pattern})$")).map_err(Error::other)?;
-        cx.check_each(format!("-full fills {column}"), &dispatches, |row| {
-            row.cells
-                .get(column)
-                .is_some_and(|cell| form.is_match(cell))
-        });
-    }
+    check_column(
+        cx,
+        &dispatches,
+        "Address Spaces",
+        r"^Shared\(\d+\), Private\(\d+\)$",
+    )?;
+    check_column(cx, &dispatches, "Kernel Descriptor", "^0x[0-9a-f]+$")?;
+    check_column(cx, &dispatches, "Kernel Args", "^0x[0-9a-f]+$")?;
+    check_column(
+        cx,
+        &dispatches,
+        "Completion Signal",
+        r"^(0x[0-9a-f]+|\(nil\))$",
+    )?;
     cx.check_eq(
         "the selected wave's queue is starred",
         gdb.queues()?.starred(),
@@ -99,6 +100,18 @@ fn two_kernels(cx: &Cx) -> Result<()> {
     );
     narrowing(&mut gdb, own_dispatch)?;
     gdb.continue_to_exit()
+}
+
+/// Checks that each row of `info dispatches -full` matches `pattern` in this column.
+#[track_caller]
+fn check_column(cx: &Cx, dispatches: &[Dispatch], column: &str, pattern: &str) -> Result<()> {
+    let form = Regex::new(pattern).map_err(Error::other)?;
+    cx.check_each(format!("-full fills {column}"), dispatches, |row| {
+        row.cells
+            .get(column)
+            .is_some_and(|cell| form.is_match(cell))
+    });
+    Ok(())
 }
 
 fn narrowing(gdb: &mut Debugger, flat: u32) -> Result<()> {

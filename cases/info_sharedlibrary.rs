@@ -3,12 +3,12 @@
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_function};
 
-use super::common::simple;
+use super::common::{check_step_without_symbols, simple};
 
 pub const CASE: Case = Case::new("info-sharedlibrary", run)
     .summary("Code objects are listed as well-formed URIs, from a wave and from a host thread")
     .programs(simple)
-    .needs(&[Need::GpuCode, Need::AmdRuntime]);
+    .needs(&[Need::AmdRuntime]);
 
 const HEADING: &str = r"^From +To +Syms Read +Shared Object Library$";
 const ROW: &str = r"^0x[0-9a-f]+ +0x[0-9a-f]+ +(?:Yes|No)(?: \(\*\))? +";
@@ -21,10 +21,9 @@ fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     gdb.run_to("main")?;
     let table = gdb.command("info sharedlibrary")?;
-    cx.given(Need::LateCodeLoading)
-        .check("at first no code object is listed", !table.contains("://"));
+    cx.check_no_match("at first no code object is listed", &table, "://");
 
-    gdb.run_to(gpu_function("add"))?;
+    let wave = gdb.run_to(gpu_function("add"))?.named_thread()?;
     let from_wave = cx.prefixed("from a wave", || check_table(cx, &mut gdb))?;
     gdb.select_main_thread()?;
     let from_host = cx.prefixed("from the host", || check_table(cx, &mut gdb))?;
@@ -32,6 +31,11 @@ fn run(cx: &Cx) -> Result<()> {
 
     let own_row = gdb.transcript(&["info sharedlibrary /simple#"])?;
     cx.snapshot_once_recorded("the program's code object", &own_row);
+
+    gdb.select_thread(wave)?;
+    gdb.quietly("nosharedlibrary")?;
+    check_step_without_symbols(&mut gdb)?;
+    gdb.command("sharedlibrary")?;
     gdb.continue_to_exit()
 }
 

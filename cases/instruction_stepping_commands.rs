@@ -5,8 +5,7 @@
 use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, gpu_marker};
 
 pub const CASE: Case = Case::new("instruction-stepping-commands", run)
-    .summary("stepi enters a device function, and nexti passes over it")
-    .needs(&[Need::Unoptimized]);
+    .summary("stepi enters a device function, and nexti passes over it");
 
 const KERNEL: &str = "make_one_call";
 const CALLEE: &str = "forty_one";
@@ -26,10 +25,10 @@ fn into_the_call(cx: &Cx) -> Result<()> {
     // gdb shows the pc only in the middle of a line.
     let shown_pc = stop.frame.and_then(|frame| frame.address);
     cx.check_eq("it stops where a line begins", shown_pc, None);
-    let name = "the kernel is its caller";
-    if cx.supports(Need::DeviceBacktraces, name) {
-        cx.check_eq(name, gdb.function_names()?, [CALLEE, KERNEL]);
-        gdb.snapshot("after stepi", ["backtrace"])?;
+    if cx.supports(Need::DeviceBacktraces, "the kernel is its caller") {
+        gdb.check_backtrace("the kernel is its caller", &[CALLEE, KERNEL])?;
+        gdb.given(Need::Unoptimized)
+            .snapshot("after stepi", ["backtrace"])?;
     }
     gdb.continue_to_exit()
 }
@@ -37,16 +36,13 @@ fn into_the_call(cx: &Cx) -> Result<()> {
 fn over_the_call(cx: &Cx) -> Result<()> {
     // The debugger must unwind a device frame to know that it has entered a call.
     cx.require(Need::DeviceBacktraces)?;
+    cx.require(Need::DeviceVariables)?;
     let mut gdb = cx.debug()?;
     let stop = step_off_the_line(cx, &mut gdb, "nexti")?;
     gdb.check_at("it reaches the next line", &stop, "the next line")?;
     gdb.check_int("the function has run", "returned", 41)?;
     let dialogue = gdb.dialogue(|gdb| {
-        cx.check_eq(
-            "the kernel is the only frame",
-            gdb.function_names()?,
-            ["make_one_call"],
-        );
+        gdb.check_backtrace("the kernel is the only frame", &["make_one_call"])?;
         gdb.transcript(&["print returned"])
     })?;
     cx.snapshot("after nexti", &dialogue);

@@ -11,13 +11,13 @@ use gdbcases::{Case, Cx, Debugger, Need, Program, Result, StopReason, gpu_functi
 pub const STEP: Case = Case::new("step-over-kernel-exit", step)
     .summary("stepi over a wave's last instruction says that it exited, and keeps it selected")
     .programs(kernel_exit)
-    .needs(&[Need::GpuCode, Need::AmdIsa])
+    .needs(&[Need::AmdIsa])
     .independent_variants(6);
 
 pub const CONTINUE: Case = Case::new("continue-over-kernel-exit", continue_all)
     .summary("Ten waves continue from their last instruction, and none comes back")
     .programs(kernel_exit)
-    .needs(&[Need::GpuCode, Need::AmdIsa])
+    .needs(&[Need::AmdIsa])
     .independent_variants(6);
 
 const WAVES: usize = 10;
@@ -30,11 +30,21 @@ enum StepOver {
     Displaced,
 }
 
-const STEP_OVERS: [(&str, StepOver); 3] = [
-    ("no breakpoint", StepOver::NoBreakpoint),
-    ("in place", StepOver::InPlace),
-    ("displaced", StepOver::Displaced),
+const STEP_OVERS: [StepOver; 3] = [
+    StepOver::NoBreakpoint,
+    StepOver::InPlace,
+    StepOver::Displaced,
 ];
+
+impl StepOver {
+    fn name(self) -> &'static str {
+        match self {
+            Self::NoBreakpoint => "no breakpoint",
+            Self::InPlace => "in place",
+            Self::Displaced => "displaced",
+        }
+    }
+}
 
 fn kernel_exit() -> Vec<Program> {
     vec![Program::new("kernel-exit.cpp")]
@@ -54,7 +64,8 @@ fn start(cx: &Cx, waves: usize, step_over: StepOver) -> Result<Debugger> {
 }
 
 fn step(cx: &Cx) -> Result<()> {
-    for (how, step_over) in STEP_OVERS {
+    for step_over in STEP_OVERS {
+        let how = step_over.name();
         for locking in ["off", "on"] {
             let name = format!("{how}, scheduler-locking={locking}");
             cx.variant(name, || step_to_the_end(cx, step_over, locking));
@@ -98,7 +109,8 @@ fn step_to_the_end(cx: &Cx, step_over: StepOver, locking: &str) -> Result<()> {
 }
 
 fn continue_all(cx: &Cx) -> Result<()> {
-    for (how, step_over) in STEP_OVERS {
+    for step_over in STEP_OVERS {
+        let how = step_over.name();
         cx.variant(format!("{how}, to the next kernel"), || {
             let mut gdb = bring_all_to_the_end(cx, step_over)?;
             // A stop on the device makes the debugger list the waves anew.
@@ -153,11 +165,6 @@ fn bring_all_to_the_end(cx: &Cx, step_over: StepOver) -> Result<Debugger> {
 /// A dead wave that the debugger takes for a new one is announced as `AMDGPU Wave ?:?:?:1 (?,?,?)/?`.
 fn continue_past_the_end(cx: &Cx, gdb: &mut Debugger) -> Result<String> {
     let reply = gdb.command("continue")?;
-    let is_ghost = |line: &&str| line.contains("AMDGPU Wave") && line.contains('?');
-    cx.check_eq(
-        "no dead wave comes back",
-        reply.lines().find(is_ghost),
-        None,
-    );
+    cx.check_no_match("no dead wave comes back", &reply, r"AMDGPU Wave.*\?");
     Ok(reply)
 }

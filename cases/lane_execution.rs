@@ -1,106 +1,145 @@
 //! Stepping follows the selected lane through branches, and conditions are tried on each lane.
 //!
-//! Of `lane-execution.exp` it leaves out the stops on braces, and it lets a step return to the `if`
-//! or the call that it has just left. Both depend on the compiler.
+//! `gdb.lane_numbers(Active)` sends `info lanes -active`.
 
 use gdbcases::LaneFilter::{Active, Inactive};
-use gdbcases::{Case, Cx, Frame, Need, Required, Result, gpu_marker};
-
-use super::lane_walk::{Walk, statements};
+use gdbcases::{Case, Cx, Debugger, Frame, Location, Need, Required, Result, gpu_marker};
 
 pub const CASE: Case = Case::new("lane-execution", run)
     .summary("step and next across divergence, inactive lanes, and conditions on lanes")
-    .needs(&[Need::Lanes, Need::Unoptimized])
+    .needs(&[Need::Lanes, Need::DeviceVariables])
     .independent_variants(9);
 
-/// The markers of the lines on which a lane stops, in order.
-type Path = &'static [&'static str];
-
-#[rustfmt::skip]
-const ODD_PATH: Path = &[
-    "first test", "odd 1", "odd 2",
-    "second test", "odd call",
-    "third test", "everybody", "end",
-];
-#[rustfmt::skip]
-const ODD_PATH_INTO_CALLS: Path = &[
-    "first test", "odd 1", "odd 2",
-    "second test", "odd call", "in outer", "in inner",
-    "third test", "everybody", "end",
-];
-#[rustfmt::skip]
-const EVEN_PATH: Path = &[
-    "first test", "even 1", "even 2",
-    "second test", "even 3",
-    "third test", "everybody", "end",
-];
+const ODD_LANES: [u32; 16] = [1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31];
+const EVEN_LANES: [u32; 16] = [0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30];
 
 fn run(cx: &Cx) -> Result<()> {
-    for (command, lane, path) in [
-        ("next", 5, ODD_PATH),
-        ("next", 6, EVEN_PATH),
-        ("step", 5, ODD_PATH_INTO_CALLS),
-        ("step", 6, EVEN_PATH),
-    ] {
-        cx.variant(format!("{command} on lane {lane}"), || {
-            follow(cx, command, lane, path)
+    for command in ["next", "step"] {
+        cx.variant(format!("{command} on lane 5"), || {
+            follow_lane_5(cx, command)
+        });
+        cx.variant(format!("{command} on lane 6"), || {
+            follow_lane_6(cx, command)
         });
     }
     cx.variant("without divergence support", || follow_the_wave(cx));
     cx.variant("in a call", || in_a_call(cx));
-    for (place, lane, its_branch) in [("odd 1", 6, "even 1"), ("even 1", 5, "odd 1")] {
-        cx.variant(format!("inactive at {place}"), || {
-            from_inactive_lane(cx, place, lane, its_branch)
-        });
-    }
+    cx.variant("inactive at odd 1", || {
+        from_inactive_lane(cx, gpu_marker("odd 1"), 6, "even 1")
+    });
+    cx.variant("inactive at even 1", || {
+        from_inactive_lane(cx, gpu_marker("even 1"), 5, "odd 1")
+    });
     cx.variant("conditions", || conditions(cx));
     Ok(())
 }
 
-fn follow(cx: &Cx, command: &str, lane: u32, path: Path) -> Result<()> {
-    let mut gdb = cx.debug()?;
-    gdb.run_to(gpu_marker("start"))?;
-    gdb.select_lane(lane)?;
-    let walk = Walk::to_the_end(&mut gdb, command)?;
-
-    cx.check_eq(
-        "the lane runs its own branches alone",
-        statements(&walk.stops),
-        statements(path),
-    );
-    cx.check_eq("it stays selected", gdb.selected_lane()?.index, lane);
-    let result = if lane % 2 == 1 { 119 } else { 38 };
-    gdb.check_int("it has its own result", "value", result)?;
-
-    if cx.supports(Need::LockStep, "the lanes part and meet again") {
-        cx.check_eq("it stops on each line once, in order", walk.stops, path);
-        cx.check_eq(
-            "the lanes of its parity run with it",
-            walk.active_in_branches,
-            [lanes_like(lane)],
-        );
-        cx.check_eq(
-            "the lanes meet again",
-            gdb.lane_numbers(Active)?,
-            Vec::from_iter(0..32),
-        );
+fn follow_lane_5(cx: &Cx, command: &str) -> Result<()> {
+    let gdb = &mut start_on_lane(cx, 5)?;
+    step_to(gdb, command, "first test")?;
+    step_to(gdb, command, "odd 1")?;
+    check_active(cx, gdb, "odd 1", ODD_LANES)?;
+    step_to(gdb, command, "odd 2")?;
+    check_active(cx, gdb, "odd 2", ODD_LANES)?;
+    if has_code(gdb, "odd brace")? {
+        step_to(gdb, command, "odd brace")?;
     }
+    step_to(gdb, command, "second test")?;
+    step_to(gdb, command, "odd call")?;
+    check_active(cx, gdb, "odd call", ODD_LANES)?;
+    if command == "step" {
+        step_to(gdb, command, "in outer")?;
+        check_active(cx, gdb, "in outer", ODD_LANES)?;
+        step_to(gdb, command, "in inner")?;
+        check_active(cx, gdb, "in inner", ODD_LANES)?;
+        let braces = ["inner's brace", "outer's brace"];
+        step_past(gdb, command, &braces, "third test")?;
+    } else {
+        step_to(gdb, command, "third test")?;
+    }
+    meet_again(cx, gdb, command, 5, 119)
+}
+
+fn follow_lane_6(cx: &Cx, command: &str) -> Result<()> {
+    let gdb = &mut start_on_lane(cx, 6)?;
+    step_to(gdb, command, "first test")?;
+    step_to(gdb, command, "even 1")?;
+    check_active(cx, gdb, "even 1", EVEN_LANES)?;
+    step_to(gdb, command, "even 2")?;
+    check_active(cx, gdb, "even 2", EVEN_LANES)?;
+    step_past(gdb, command, &["first test"], "second test")?;
+    step_to(gdb, command, "even 3")?;
+    check_active(cx, gdb, "even 3", EVEN_LANES)?;
+    step_past(gdb, command, &["second test"], "third test")?;
+    meet_again(cx, gdb, command, 6, 38)
+}
+
+/// Goes on from the third test, which all lanes fail.
+fn meet_again(cx: &Cx, gdb: &mut Debugger, command: &str, lane: u32, result: i32) -> Result<()> {
+    step_to(gdb, command, "everybody")?;
+    step_past(gdb, command, &["third test"], "end")?;
+    cx.check_eq("it stays selected", gdb.selected_lane()?.index, lane);
+    gdb.check_int("it has its own result", "value", result)?;
+    check_active(cx, gdb, "end", 0..32)?;
     gdb.continue_to_exit()
 }
 
-/// Without the support, a step goes wherever the wave goes. The setting is one of ROCgdb's
-/// maintenance commands, which nothing imitates.
+/// Without the support, a step goes wherever the wave goes, and AMD's compiler puts `else` first.
+/// The setting is one of ROCgdb's maintenance commands, which nothing imitates.
 fn follow_the_wave(cx: &Cx) -> Result<()> {
     cx.require(Need::AmdIsa)?;
+    let gdb = &mut start_on_lane(cx, 5)?;
+    gdb.quietly("maint set lane-divergence-support off")?;
+    step_to(gdb, "next", "first test")?;
+    step_to(gdb, "next", "even 1")?;
+    step_to(gdb, "next", "even 2")?;
+    step_past(gdb, "next", &["first test"], "odd 1")
+}
+
+fn start_on_lane(cx: &Cx, lane: u32) -> Result<Debugger> {
     let mut gdb = cx.debug()?;
     gdb.run_to(gpu_marker("start"))?;
-    gdb.select_lane(5)?;
-    gdb.quietly("maint set lane-divergence-support off")?;
-    let walk = Walk::to_the_end(&mut gdb, "next")?;
-    for line in ["odd 1", "even 1"] {
-        cx.check_that(format!("next stops at {line}"), &walk.stops, |stops| {
-            stops.contains(&line)
-        });
+    gdb.select_lane(lane)?;
+    Ok(gdb)
+}
+
+/// Sends `command` once, and checks that it ends on the line with this marker.
+#[track_caller]
+fn step_to(gdb: &mut Debugger, command: &str, place: &str) -> Result<()> {
+    let stop = gdb.resume(command)?;
+    gdb.check_at(format!("it comes to {place}"), &stop, place)
+}
+
+/// Like `step_to`, but it may stop once on each of the `detours` first. Some compilers go back to
+/// the test on the way out of an `else`, and some stop at the end of a function.
+#[track_caller]
+fn step_past(gdb: &mut Debugger, command: &str, detours: &[&str], place: &str) -> Result<()> {
+    let mut stop = gdb.resume(command)?;
+    for detour in detours {
+        if stop.line == Some(gdb.line_of(detour)?) {
+            stop = gdb.resume(command)?;
+        }
+    }
+    gdb.check_at(format!("it comes to {place}"), &stop, place)
+}
+
+/// clang gives a closing brace the jump that leaves its block, and other compilers do not.
+fn has_code(gdb: &mut Debugger, place: &str) -> Result<bool> {
+    let line = gdb.line_of(place)?;
+    let reply = gdb.command(&format!("info line lane-execution.cpp:{line}"))?;
+    Ok(reply.contains("starts at address"))
+}
+
+#[track_caller]
+fn check_active(
+    cx: &Cx,
+    gdb: &mut Debugger,
+    place: &str,
+    lanes: impl IntoIterator<Item = u32>,
+) -> Result<()> {
+    let name = format!("the lanes that run with it at {place}");
+    if cx.supports(Need::LockStep, &name) {
+        cx.check_eq(name, gdb.lane_numbers(Active)?, Vec::from_iter(lanes));
     }
     Ok(())
 }
@@ -108,11 +147,11 @@ fn follow_the_wave(cx: &Cx) -> Result<()> {
 fn in_a_call(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
     let stop = gdb.run_to(gpu_marker("in inner"))?;
-    cx.check_lanes("only the odd lanes make the call", &stop, lanes_like(1));
+    cx.check_lanes("only the odd lanes make the call", &stop, ODD_LANES);
     cx.check_eq(
         "the even lanes are inactive",
         gdb.lane_numbers(Inactive)?,
-        lanes_like(0),
+        EVEN_LANES,
     );
     cx.check("an inactive lane is flagged", gdb.select_lane(2)?.inactive);
     cx.check("an active lane is not", !gdb.select_lane(3)?.inactive);
@@ -131,17 +170,17 @@ fn in_a_call(cx: &Cx) -> Result<()> {
 }
 
 /// Compilers differ in which branch comes first, so `lane` may or may not have had its turn.
-fn from_inactive_lane(cx: &Cx, place: &str, lane: u32, its_branch: &str) -> Result<()> {
+fn from_inactive_lane(cx: &Cx, place: Location, lane: u32, its_branch: &str) -> Result<()> {
     cx.require(Need::LockStep)?;
     let mut gdb = cx.debug()?;
-    gdb.run_to(gpu_marker(place))?;
+    let hit = gdb.run_to(place)?;
     let focus = gdb.select_lane(lane)?;
     let frame = focus.frame.required("the lane's frame")?;
     cx.check("it is inactive", focus.inactive);
     cx.check_eq(
         "it shows the wave's line",
-        frame.line,
-        Some(gdb.line_of(place)?),
+        frame.line.required("a line")?,
+        hit.line.required("a line")?,
     );
     let has_had_its_turn = gdb.print_int("value")? != i128::from(lane);
     let next_line = if has_had_its_turn {
@@ -182,9 +221,4 @@ fn conditions(cx: &Cx) -> Result<()> {
         cx.check_lanes(name, &stop, (1..9).chain(10..32));
     }
     gdb.continue_to_exit()
-}
-
-/// The lanes that are odd if `lane` is odd, and even if it is even.
-fn lanes_like(lane: u32) -> Vec<u32> {
-    (lane % 2..32).step_by(2).collect()
 }

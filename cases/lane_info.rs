@@ -2,6 +2,8 @@
 //!
 //! `gdb.lanes(Used)` sends `info lanes`, and `All`, `Active` and `Inactive` add the option of that
 //! name. `check_on_lanes` sends `lane apply all print`, with the same options.
+//!
+//! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
 use gdbcases::LaneFilter::{Active, All, Inactive, Used};
 use gdbcases::{
@@ -11,12 +13,10 @@ use gdbcases::{
 
 pub const CASE: Case = Case::new("lane-info", run)
     .summary("info lanes, lane, lane apply and thread find, stopped and running")
-    .needs(&[Need::Lanes, Need::Unoptimized]);
+    .needs(&[Need::Lanes, Need::DeviceVariables]);
 
 const GROUP: [u32; 3] = [0, 0, 0];
 const ITEMS: u32 = 64 + 5;
-/// What `thread find` looks for in a lane's target id, as a regular expression.
-const LANE_WORDS: &str = "AMDGPU Lane";
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
@@ -106,31 +106,21 @@ fn table_options(gdb: &mut Debugger) -> Result<()> {
     )
 }
 
+#[rustfmt::skip]
 fn bad_input(gdb: &mut Debugger) -> Result<()> {
-    for (command, message) in [
-        ("info lanes -1", "Unrecognized option at: -1"),
-        ("info lanes 64", "No lanes match '64'."),
-        ("info lanes 2-1", "inverted range"),
-        ("lane -1", "Lane -1 does not exist on this thread."),
-        ("lane 64", "Lane 64 does not exist on this thread."),
-        ("lane apply -1 print 1", "negative value"),
-        ("lane apply", "Please specify a lane ID list"),
-        (
-            "lane apply 1",
-            "Please specify a command following the lane ID list",
-        ),
-        (
-            "lane apply all",
-            "Please specify a command at the end of 'lane apply all'",
-        ),
-        (
-            "lane apply 1 -c -s print 1",
-            "lane apply: -c and -s are mutually exclusive",
-        ),
-    ] {
-        gdb.check_reply(format!("refuses {command}"), command, message)?;
-    }
-    Ok(())
+    let mut refuses = |command: &str, message: &str| {
+        gdb.check_reply(format!("refuses {command}"), command, message)
+    };
+    refuses("info lanes -1",              "Unrecognized option at: -1")?;
+    refuses("info lanes 64",              "No lanes match '64'.")?;
+    refuses("info lanes 2-1",             "inverted range")?;
+    refuses("lane -1",                    "Lane -1 does not exist on this thread.")?;
+    refuses("lane 64",                    "Lane 64 does not exist on this thread.")?;
+    refuses("lane apply -1 print 1",      "negative value")?;
+    refuses("lane apply",                 "Please specify a lane ID list")?;
+    refuses("lane apply 1",               "Please specify a command following the lane ID list")?;
+    refuses("lane apply all",             "Please specify a command at the end of 'lane apply all'")?;
+    refuses("lane apply 1 -c -s print 1", "lane apply: -c and -s are mutually exclusive")
 }
 
 fn selecting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
@@ -160,15 +150,35 @@ fn selecting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
 fn applying(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let own_number = |lane: u32| lane;
-    for (filter, lanes) in [
-        (Used, vec![0, 1, 2, 3, 4]),
-        (All, Vec::from_iter(0..cx.wave_size())),
-        (Active, vec![0, 2, 4]),
-        (Inactive, vec![1, 3]),
-    ] {
-        let name = format!("lane apply visits {filter:?} lanes");
-        gdb.check_on_lanes(name, filter, "$_lane", lanes, own_number)?;
-    }
+    let every_lane = 0..cx.wave_size();
+    gdb.check_on_lanes(
+        "lane apply visits Used lanes",
+        Used,
+        "$_lane",
+        0..5,
+        own_number,
+    )?;
+    gdb.check_on_lanes(
+        "lane apply visits All lanes",
+        All,
+        "$_lane",
+        every_lane,
+        own_number,
+    )?;
+    gdb.check_on_lanes(
+        "lane apply visits Active lanes",
+        Active,
+        "$_lane",
+        [0, 2, 4],
+        own_number,
+    )?;
+    gdb.check_on_lanes(
+        "lane apply visits Inactive lanes",
+        Inactive,
+        "$_lane",
+        [1, 3],
+        own_number,
+    )?;
     gdb.check_int("lane apply restores the selection", "$_lane", 0)?;
 
     gdb.check_reply(
@@ -191,18 +201,23 @@ fn applying(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         "lane apply 3 -inactive print $_lane",
         r"\A\nLane 3 \(.* [\d:]+/3 .*\):\n\$\d+ = 3\n\z",
     )?;
-    let mut dialogue = gdb.transcript(&[
-        "lane apply 4 0 print tenfold",
-        "lane apply all -active -q print item",
-    ])?;
-    let goes_on = "lane apply 0 2 -c print nothing";
-    let errors = gdb.reply_to(goes_on)?;
+    gdb.snapshot(
+        "lane apply",
+        [
+            "lane apply 4 0 print tenfold",
+            "lane apply all -active -q print item",
+        ],
+    )?;
+
+    let errors = gdb.reply_to("lane apply 0 2 -c print nothing")?;
     let count = errors.matches("No symbol").count();
     cx.check_eq("lane apply -c goes on after an error", count, 2);
-    dialogue += &format!("(gdb) {goes_on}\n{errors}");
-    dialogue += &gdb.transcript(&["lane apply 0 2 -s print nothing"])?;
-    cx.snapshot("lane apply", &dialogue);
-    Ok(())
+    cx.snapshot("lane apply with errors", &errors);
+    gdb.check_reply(
+        "lane apply -s hides errors",
+        "lane apply 0 2 -s print nothing",
+        "",
+    )
 }
 
 fn counting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
@@ -224,7 +239,7 @@ fn counting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 fn finding(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let hits = gdb.command(&format!("thread find {LANE_WORDS}"))?;
+    let hits = gdb.command("thread find AMDGPU Lane")?;
     cx.check_eq(
         "thread find finds every used lane",
         hits.matches(", lane ").count(),
@@ -232,7 +247,7 @@ fn finding(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     );
     gdb.check(
         "thread find finds one work-item",
-        &format!(r"thread find {LANE_WORDS} .*\[0,0,0\]"),
+        r"thread find AMDGPU Lane .*\[0,0,0\]",
         r"\AThread \d+, lane 0 has target id '.* [\d:]+/0 \(0,0,0\)\[0,0,0\]'\n\z",
     )?;
     gdb.snapshot(

@@ -57,5 +57,6 @@ fn turn_reporting_on(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let is_honoured = !reply.contains("could not be changed");
     cx.require_that(is_honoured, "the GPU cannot report such a store")?;
     let on = r"exception reporting is on \(currently enabled\)";
-    gdb.check("reporting is on", SHOW, on).map(drop)
+    gdb.check("reporting is on", SHOW, on)?;
+    Ok(())
 }

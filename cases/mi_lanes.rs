@@ -1,4 +1,6 @@
 //! Lanes through GDB/MI, in a wave of 32 work-items whose even ones have taken a branch.
+//!
+//! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
 use gdbcases::{
     Case, Cx, MiDebugger, MiRecord, MiReply, MiValue, Need, Program, Result, gpu_marker,
@@ -70,30 +72,32 @@ fn list_every_lane(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
         every_lane,
     );
 
-    let rows = Vec::from_iter(reply["lanes"].items());
-    let even = Vec::from_iter(rows.iter().take(ITEMS).step_by(2));
-    cx.check_each("the even lanes are active", &even, |lane| {
-        &lane["state"] == "A"
-    });
-    cx.check_each("each has its own argument", &even, |lane| {
-        argument(lane) == &lane["id"]
-    });
-    let odd = Vec::from_iter(rows.iter().take(ITEMS).skip(1).step_by(2));
-    cx.check_each("the odd lanes are inactive", &odd, |lane| {
-        &lane["state"] == "I"
-    });
-    cx.check_each("they show no argument", &odd, |lane| {
-        argument(lane) == &MiValue::Missing
-    });
-
-    // Unlike `info lanes`, it lists the lanes that have no work-item too.
-    let is_unused = |lane: &&&MiValue| &lane["state"] == "U" && argument(lane) == &MiValue::Missing;
-    let unused = rows.iter().skip(ITEMS).filter(is_unused).count();
-    cx.check_eq(
-        "the other lanes are unused",
-        unused,
-        cx.wave_size() as usize - ITEMS,
-    );
+    for lane in 0..cx.wave_size() as usize {
+        let row = &reply["lanes"][lane];
+        if lane >= ITEMS {
+            // Unlike `info lanes`, it lists the lanes that have no work-item too.
+            cx.check_eq(format!("lane {lane} is unused"), &row["state"], "U");
+            cx.check_eq(
+                format!("lane {lane} shows no argument"),
+                argument(row),
+                &MiValue::Missing,
+            );
+        } else if lane % 2 == 1 {
+            cx.check_eq(format!("lane {lane} is inactive"), &row["state"], "I");
+            cx.check_eq(
+                format!("lane {lane} shows no argument"),
+                argument(row),
+                &MiValue::Missing,
+            );
+        } else {
+            cx.check_eq(format!("lane {lane} is active"), &row["state"], "A");
+            cx.check_eq(
+                format!("lane {lane} has its own argument"),
+                argument(row),
+                &row["id"],
+            );
+        }
+    }
     Ok(())
 }
 
@@ -126,7 +130,13 @@ fn list_some_lanes(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
         argument(&list["lanes"][2]),
         "4",
     );
-    cx.snapshot("lane list", &format!("(gdb) {command}\n{}", outline(&list)));
+    let first = outline(&list["lanes"][0]);
+    let second = outline(&list["lanes"][1]);
+    let third = outline(&list["lanes"][2]);
+    cx.snapshot(
+        "lane list",
+        &format!("(gdb) {command}\n{first}\n{second}\n{third}\n"),
+    );
 
     let fifth = gdb.query("-lane-info 4")?;
     cx.check_match(
@@ -144,7 +154,8 @@ fn make_a_variable_object(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     cx.check_eq("it has the variable's type", &object["type"], "int");
     cx.check_eq("it has no children", &object["numchild"], "0");
     cx.check_eq("it has the selected lane's value", &object["value"], "2");
-    gdb.query("-var-delete own").map(drop)
+    gdb.query("-var-delete own")?;
+    Ok(())
 }
 
 fn select_lanes(cx: &Cx, gdb: &mut MiDebugger, wave: &str) -> Result<()> {
@@ -291,14 +302,16 @@ fn notice(reply: MiReply, class: &str) -> MiValue {
     found.map_or(MiValue::Missing, |notice| notice.results)
 }
 
-/// A line for each lane. The whole record would also hold the architecture.
-fn outline(reply: &MiRecord) -> String {
-    let line = |lane: &MiValue| {
-        let [id, state, target] = ["id", "state", "target-id"].map(|field| text(&lane[field]));
-        let [level, func, line] =
-            ["level", "func", "line"].map(|field| text(&lane["frame"][field]));
-        let frame = format!("frame.level={level:?} frame.func={func:?} frame.line={line:?}");
-        format!("id={id:?} state={state:?} target-id={target:?} {frame}\n")
-    };
-    reply["lanes"].items().map(line).collect()
+/// A row of `-lane-info`, for a snapshot. The whole of it would also hold the architecture.
+fn outline(lane: &MiValue) -> String {
+    let frame = &lane["frame"];
+    format!(
+        "id={:?} state={:?} target-id={:?} frame.level={:?} frame.func={:?} frame.line={:?}",
+        text(&lane["id"]),
+        text(&lane["state"]),
+        text(&lane["target-id"]),
+        text(&frame["level"]),
+        text(&frame["func"]),
+        text(&frame["line"]),
+    )
 }

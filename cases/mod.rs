@@ -1,7 +1,6 @@
 //! Every case, a module each.
 
 mod common;
-mod lane_walk;
 mod multi_gpu;
 mod spinning;
 

@@ -1,7 +1,6 @@
 //! In non-stop mode, one process has a live kernel on every GPU.
 //!
-//! `sim`'s devices share one address space, so there a
-//! read from the wrong GPU would go unnoticed.
+//! `sim`'s devices share one address space, so there a read from the wrong GPU would go unnoticed.
 
 use std::collections::BTreeSet;
 
@@ -10,12 +9,13 @@ use gdbcases::{
     marker,
 };
 
+use super::common::threads_of;
 use super::multi_gpu::{EVERY_GPU, agents_of_devices, first_value};
 
 pub const CASE: Case = Case::new("multi-gpu-concurrent", run)
     .summary("A kernel on every GPU: all hit, one moves while the others stay, and interrupt -a stops all")
     .gpus(EVERY_GPU)
-    .needs(&[Need::NonStop, Need::Unoptimized]);
+    .needs(&[Need::NonStop]);
 
 const WAVES_ON_EACH: usize = 4;
 
@@ -82,7 +82,7 @@ fn stopped_wave_of_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<Vec<Thread
 }
 
 fn move_one(cx: &Cx, gdb: &mut Debugger, leaders: &[ThreadId]) -> Result<()> {
-    let mut before = pcs_of(gdb, leaders)?;
+    let before = pcs_of(gdb, leaders)?;
     gdb.select_thread(leaders[0])?;
     let stop = gdb.run_to(gpu_marker("the second write"))?;
     cx.check_eq(
@@ -90,9 +90,9 @@ fn move_one(cx: &Cx, gdb: &mut Debugger, leaders: &[ThreadId]) -> Result<()> {
         stop.thread,
         Some(leaders[0]),
     );
-    let mut after = pcs_of(gdb, leaders)?;
-    cx.check("its pc has moved", after.remove(0) != before.remove(0));
-    cx.check_eq("the other GPUs stay", after, before);
+    let after = pcs_of(gdb, leaders)?;
+    cx.check("its pc has moved", after[0] != before[0]);
+    cx.check_eq("the other GPUs stay", &after[1..], &before[1..]);
 
     gdb.select_thread(leaders[0])?;
     let ahead = gdb.transcript(&["frame"])?;
@@ -120,7 +120,7 @@ fn interrupt_all(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     cx.check_each("each stop is an interrupt", &stops, |stop| {
         stop.reason == StopReason::Stopped
     });
-    let stopped = BTreeSet::from_iter(stops.iter().filter_map(|stop| stop.thread));
+    let stopped = threads_of(&stops)?;
     cx.check_eq(
         "interrupt -a stops each running thread",
         stopped,

@@ -14,9 +14,7 @@ pub const CASE: Case = Case::new("multi-gpu-memcpy", run)
     .gpus(EVERY_GPU)
     .needs(&[
         Need::PeerAccess,
-        Need::DeviceWatchpoints,
-        Need::Unoptimized,
-    ]);
+        Need::DeviceWatchpoints]);
 
 /// From a wave, gdb finds a host global only with its file's name.
 const FILE: &str = "'multi-gpu-memcpy.cpp'";
@@ -167,12 +165,15 @@ impl<'a> Copies<'a> {
     /// Checks four words, as each of the two GPUs sees them.
     #[track_caller]
     fn check_row(&mut self, name: &str, pointer: &str, expected: [i128; 4]) -> Result<()> {
-        for (wave, place) in self.waves.into_iter().zip(["one GPU", "the other"]) {
-            self.gdb.select_thread(wave)?;
-            self.gdb
-                .check_ints(format!("{name}, from {place}"), &row_at(pointer), expected)?;
-        }
-        self.gdb.select_main_thread().map(drop)
+        let row = row_at(pointer);
+        self.gdb.select_thread(self.waves[0])?;
+        self.gdb
+            .check_ints(format!("{name}, from one GPU"), &row, expected)?;
+        self.gdb.select_thread(self.waves[1])?;
+        self.gdb
+            .check_ints(format!("{name}, from the other"), &row, expected)?;
+        self.gdb.select_main_thread()?;
+        Ok(())
     }
 }
 

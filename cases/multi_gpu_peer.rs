@@ -11,7 +11,7 @@ use super::multi_gpu::{EVERY_GPU, check_device, device_after, first_value, live_
 pub const CASE: Case = Case::new("multi-gpu-peer", run)
     .summary("A watchpoint on one GPU's memory sees a kernel on another write it")
     .gpus(EVERY_GPU)
-    .needs(&[Need::PeerAccess, Need::DeviceWatchpoints, Need::Unoptimized]);
+    .needs(&[Need::PeerAccess, Need::DeviceWatchpoints]);
 
 /// From a wave, gdb finds a host global only with its file's name.
 const WORD: &str = "*'multi-gpu-peer.cpp'::word";

@@ -9,7 +9,7 @@ use super::common::inferior_and_frame;
 
 pub const CASE: Case = Case::new("multi-inferior-fork", run)
     .summary("A forking program is run twice, and both children are followed to their ends")
-    .needs(&[Need::MultiInferior, Need::Unoptimized]);
+    .needs(&[Need::MultiInferior]);
 
 fn run(cx: &Cx) -> Result<()> {
     cx.variant("on the host", || {

@@ -1,11 +1,11 @@
 //! One debugger holds the waves of several processes at once.
 
 use gdbcases::{
-    Case, Cx, Debugger, Need, Program, Required, Result, Stop, Table, ThreadId, gpu_function,
+    Case, Cx, Debugger, Error, Need, Program, Required, Result, Table, ThreadId, gpu_function,
     marker,
 };
 
-use super::common::{EXITED, inferior_and_frame};
+use super::common::{EXITED, inferior_and_frame, threads_of};
 use super::multi_gpu::EVERY_GPU;
 
 pub const CASE: Case = Case::new("multi-inferior-gpu", on_every_gpu)
@@ -26,7 +26,9 @@ const FEWEST_CHILDREN: usize = 3;
 fn on_every_gpu(cx: &Cx) -> Result<()> {
     let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
     let waves = stop_children(cx, &mut gdb, cx.gpu_count().max(FEWEST_CHILDREN))?;
-    snapshot_waves(cx, &mut gdb, "each child", &waves[..FEWEST_CHILDREN])?;
+    snapshot_wave(cx, &mut gdb, "the first child", waves[0])?;
+    snapshot_wave(cx, &mut gdb, "the second child", waves[1])?;
+    snapshot_wave(cx, &mut gdb, "the third child", waves[2])?;
     release_last(cx, &mut gdb, &waves)
 }
 
@@ -59,7 +61,7 @@ fn end_one_by_one(cx: &Cx, children: usize) -> Result<()> {
         );
     }
     cx.check_eq("one wave is left", gdb.waves()?.ids(), [last]);
-    snapshot_waves(cx, &mut gdb, &format!("the last of {children}"), &[last])?;
+    snapshot_wave(cx, &mut gdb, &format!("the last of {children}"), last)?;
     release_last(cx, &mut gdb, &[last])
 }
 
@@ -76,14 +78,10 @@ fn stop_children(cx: &Cx, gdb: &mut Debugger, children: usize) -> Result<Vec<Thr
     let are_in_kernel = cx.check_each("each stop is in the kernel", &stops, |stop| {
         stop.function() == "sign"
     });
-    are_in_kernel
-        .then_some(())
-        .required("a wave of each child")?;
-    let mut waves = stops
-        .iter()
-        .map(Stop::named_thread)
-        .collect::<Result<Vec<_>>>()?;
-    waves.sort();
+    if !are_in_kernel {
+        return Err(Error::unexpected("a wave of each child", "another stop"));
+    }
+    let waves = Vec::from_iter(threads_of(&stops)?);
     let every_child = Vec::from_iter((FIRST_CHILD_INFERIOR..).take(children));
     cx.check_eq("each child stops once", inferiors_of(&waves), every_child);
     let mut listed = gdb.waves()?.ids();
@@ -104,12 +102,9 @@ fn stop_children(cx: &Cx, gdb: &mut Debugger, children: usize) -> Result<Vec<Thr
     Ok(waves)
 }
 
-fn snapshot_waves(cx: &Cx, gdb: &mut Debugger, name: &str, waves: &[ThreadId]) -> Result<()> {
-    let look_at = |&wave: &ThreadId| {
-        gdb.select_thread(wave)?;
-        inferior_and_frame(gdb, wave.inferior())
-    };
-    let dialogue: String = waves.iter().map(look_at).collect::<Result<_>>()?;
+fn snapshot_wave(cx: &Cx, gdb: &mut Debugger, name: &str, wave: ThreadId) -> Result<()> {
+    gdb.select_thread(wave)?;
+    let dialogue = inferior_and_frame(gdb, wave.inferior())?;
     cx.given(Need::DeviceVariables).snapshot(name, &dialogue);
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! One inferior runs while a second is stopped in a kernel and a third has never started. The
 //! debugger polls inferiors in order, and must hang in none of the six.
 //!
-//! The hang was in AMD's part of the debugger, so on `sim`
-//! this tries only stock gdb's handling of the inferiors.
+//! The hang was in AMD's part of the debugger, so on `sim` this tries only stock gdb's handling of
+//! the inferiors.
 
 use gdbcases::{
     Breakpoint, Case, Cx, Debugger, Executable, Need, Result, Stop, ThreadId, gpu_symbol,
@@ -17,10 +17,14 @@ pub const CASE: Case = Case::new("multi-inferior-with-inactive-inferior", run)
 
 fn run(cx: &Cx) -> Result<()> {
     let executable = cx.build(&bit_extract::program())?;
-    for (stopped, running) in [(1, 2), (1, 3), (2, 1), (2, 3), (3, 1), (3, 2)] {
-        cx.variant(format!("stopped={stopped}: running={running}"), || {
-            three_inferiors(cx, &executable, stopped, running)
-        });
+    for stopped in 1..=3 {
+        for running in 1..=3 {
+            if running != stopped {
+                cx.variant(format!("stopped={stopped}: running={running}"), || {
+                    three_inferiors(cx, &executable, stopped, running)
+                });
+            }
+        }
     }
     Ok(())
 }

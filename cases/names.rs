@@ -1,29 +1,33 @@
 //! A wave is named after its kernel, without namespaces or arguments.
 
-use std::collections::BTreeMap;
-
 use gdbcases::{Case, Cx, Need, Result, Thread, gpu_function};
 
 pub const CASE: Case = Case::new("names", run)
     .summary("Waves are named after their kernels")
     .needs(&[Need::NonStop]);
 
-/// In the program's order: the function of a kernel's frame, and its wave's name. A name of more
-/// than 16 characters ends in a hash, which ROCgdb keeps the same from run to run.
+struct Kernel {
+    /// As its frame has it.
+    function: &'static str,
+    /// A name of more than 16 characters ends in a hash, which ROCgdb keeps the same from run to run.
+    wave: &'static str,
+}
+
+/// In the program's order.
 #[rustfmt::skip]
-const KERNELS: [(&str, &str); 12] = [
-    ("plain",                            "plain"),
-    ("overloaded",                       "overloaded"),
-    ("overloaded",                       "overloaded"),
-    ("c_linkage",                        "c_linkage"),
-    ("outer::inner::in_namespace",       "in_namespace"),
-    ("(anonymous namespace)::anonymous", "anonymous"),
-    ("of_types<int, long>",              "of_types"),
-    ("of_value<7>",                      "of_value"),
-    ("of_pack<char, long>",              "of_pack"),
-    ("exactly_16_chars",                 "exactly_16_chars"),
-    ("a_very_long_name_one",             "a_very_long-de86"),
-    ("a_very_long_name_two",             "a_very_long-0491"),
+const KERNELS: [Kernel; 12] = [
+    Kernel { function: "plain",                            wave: "plain" },
+    Kernel { function: "overloaded",                       wave: "overloaded" },
+    Kernel { function: "overloaded",                       wave: "overloaded" },
+    Kernel { function: "c_linkage",                        wave: "c_linkage" },
+    Kernel { function: "outer::inner::in_namespace",       wave: "in_namespace" },
+    Kernel { function: "(anonymous namespace)::anonymous", wave: "anonymous" },
+    Kernel { function: "of_types<int, long>",              wave: "of_types" },
+    Kernel { function: "of_value<7>",                      wave: "of_value" },
+    Kernel { function: "of_pack<char, long>",              wave: "of_pack" },
+    Kernel { function: "exactly_16_chars",                 wave: "exactly_16_chars" },
+    Kernel { function: "a_very_long_name_one",             wave: "a_very_long-de86" },
+    Kernel { function: "a_very_long_name_two",             wave: "a_very_long-0491" },
 ];
 
 fn run(cx: &Cx) -> Result<()> {
@@ -35,7 +39,8 @@ fn run(cx: &Cx) -> Result<()> {
 fn one_at_a_time(cx: &Cx) -> Result<()> {
     cx.require(Need::WaveNames)?;
     let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
-    for (number, (function, name)) in KERNELS.into_iter().enumerate() {
+    for (number, kernel) in KERNELS.iter().enumerate() {
+        let function = kernel.function;
         cx.prefixed(format!("kernel {number}, {function}"), || {
             gdb.quietly(&format!("set args {number}"))?;
             gdb.run_to(gpu_function(function))?;
@@ -48,7 +53,7 @@ fn one_at_a_time(cx: &Cx) -> Result<()> {
             cx.check_eq(
                 "the wave has its name",
                 sorted(waves.iter().map(name_of)),
-                [name],
+                [kernel.wave],
             );
             gdb.continue_to_exit()
         })?;
@@ -61,12 +66,12 @@ fn all_at_once(cx: &Cx) -> Result<()> {
     let launch = cx.launch(&cx.executable()?).env("GPU_MAX_HW_QUEUES", "32");
     let mut gdb = launch.non_stop(true).debug()?;
     gdb.run_to("main")?;
-    let points = KERNELS
-        .iter()
-        .map(|(function, _)| gdb.break_at(gpu_function(function)));
-    let points = points.collect::<Result<Vec<_>>>()?;
-    if cx.supports(Need::LateCodeLoading, "each breakpoint is pending") {
-        cx.check_each("each breakpoint is pending", &points, |point| point.pending);
+    for (number, kernel) in KERNELS.iter().enumerate() {
+        let point = gdb.break_at(gpu_function(kernel.function))?;
+        cx.check_pending(
+            format!("the breakpoint on kernel {number} is pending"),
+            point,
+        );
     }
 
     gdb.in_background("continue")?;
@@ -75,20 +80,24 @@ fn all_at_once(cx: &Cx) -> Result<()> {
     cx.check_eq(
         "a wave stops in every kernel",
         sorted(waves.iter().map(Thread::function)),
-        sorted(KERNELS.iter().map(|(function, _)| *function)),
+        sorted(KERNELS.iter().map(|kernel| kernel.function)),
     );
     if !cx.supports(Need::WaveNames, "every wave has its kernel's name") {
         return Ok(());
     }
 
     cx.check_each("every wave has its kernel's name", &waves, |wave| {
-        KERNELS.contains(&(wave.function(), name_of(wave)))
+        KERNELS
+            .iter()
+            .any(|kernel| kernel.function == wave.function() && kernel.wave == name_of(wave))
     });
     cx.given(Need::DeviceVariables)
         .snapshot("every wave", &gdb.last_transcript());
-    let announced = BTreeMap::from_iter(stops.iter().map(|stop| (stop.thread, &stop.thread_name)));
-    let listed = BTreeMap::from_iter(waves.iter().map(|wave| (Some(wave.id), &wave.name)));
-    cx.check_eq("the banners gave the same names", announced, listed);
+    cx.check_each("the banners gave the same names", &waves, |wave| {
+        stops
+            .iter()
+            .any(|stop| stop.thread == Some(wave.id) && stop.thread_name == wave.name)
+    });
 
     let mut shortened = sorted(waves.iter().map(name_of).filter(|name| name.contains('-')));
     shortened.dedup();

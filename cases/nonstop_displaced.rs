@@ -7,7 +7,7 @@ use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, Thread, gpu_marker};
 
 pub const CASE: Case = Case::new("nonstop-displaced", run)
     .summary("One wave steps over a breakpoint while another of its dispatch runs")
-    .needs(&[Need::NonStop, Need::Unoptimized]);
+    .needs(&[Need::NonStop]);
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx
@@ -22,24 +22,25 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.select_thread(stop.named_thread()?)?;
     check_second_runs(cx, &mut gdb, "the other runs before the step")?;
 
-    let (stop, log) = next_with_log(cx, &mut gdb)?;
+    let stop = next_with_log(&mut gdb)?;
     gdb.check_at("next reaches the second line", &stop, "the second line")?;
     // If gdb cannot do that, it stops every thread in silence and takes the breakpoint out.
     cx.check_match(
         "the instruction was displaced",
-        &log,
+        &cx.read_file("displaced.log")?,
         r"^\s*\[displaced\] .*prepared successfully",
     );
     check_second_runs(cx, &mut gdb, "the other runs after the step")?;
     gdb.given(Need::DeviceVariables)
         .check_int("the line took effect", "yes", 1)?;
     gdb.given(Need::WaveNames)
+        .and(Need::Unoptimized)
         .snapshot("after the step", ["info threads"])?;
     gdb.continue_to_exit()
 }
 
-/// Also returns what gdb says of displaced stepping, which a file keeps out of the stop's report.
-fn next_with_log(cx: &Cx, gdb: &mut Debugger) -> Result<(Stop, String)> {
+/// What gdb says of displaced stepping goes to a file, which keeps it out of the stop's report.
+fn next_with_log(gdb: &mut Debugger) -> Result<Stop> {
     gdb.quietly("set logging file displaced.log")?;
     gdb.quietly("set logging debugredirect on")?;
     gdb.command_expecting("set logging enabled on", "^Redirecting debug output")?;
@@ -47,7 +48,7 @@ fn next_with_log(cx: &Cx, gdb: &mut Debugger) -> Result<(Stop, String)> {
     let stop = gdb.resume("next")?;
     gdb.quietly("set debug displaced off")?;
     gdb.command_expecting("set logging enabled off", "^Done logging")?;
-    Ok((stop, cx.read_file("displaced.log")?))
+    Ok(stop)
 }
 
 #[track_caller]

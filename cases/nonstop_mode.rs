@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use gdbcases::{
-    Breakpoint, Case, Cx, Debugger, Need, Result, Stop, StopReason, Table, Thread, ThreadId,
+    Breakpoint, Case, Cx, Debugger, Need, Result, StopReason, Table, Thread, ThreadId,
     gpu_function, gpu_marker,
 };
 
-use super::common::{self, WAVES, check_session};
+use super::common::{self, WAVES, check_session, threads_of};
 
 pub const CASE: Case = Case::new("nonstop-mode", run)
     .summary("One stop for each wave, continue -a, and back to all-stop")
     .programs(common::many_waves)
-    .needs(&[Need::NonStop, Need::Unoptimized]);
+    .needs(&[Need::NonStop]);
 
 fn run(cx: &Cx) -> Result<()> {
     // Device code then loads as the program starts. `program-execution` has it load at the launch.
@@ -46,6 +46,7 @@ fn one_wave_ahead(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<()> 
     let stop = gdb.run_to(gpu_marker("last line"))?;
     cx.check_eq("continue moves one wave", stop.named_thread()?, chosen);
     gdb.given(Need::WaveNames)
+        .and(Need::Unoptimized)
         .snapshot("one wave ahead", ["info threads"])?;
     gdb.continue_to_exit()
 }
@@ -131,10 +132,7 @@ fn run_to_all_stops(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<BT
             stop.switched_to.is_none()
         });
     }
-    let waves: BTreeSet<ThreadId> = stops
-        .iter()
-        .map(Stop::named_thread)
-        .collect::<Result<_>>()?;
+    let waves = threads_of(&stops)?;
     cx.check_eq("each wave reports once", waves.len(), WAVES);
     Ok(waves)
 }

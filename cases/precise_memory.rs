@@ -1,24 +1,26 @@
 //! With `amdgpu precise-memory` on, a fault stops the wave at the access. With it off, the report
 //! of a fault or a watchpoint warns that the wave may have gone on.
 //!
-//! Each warning has as its control the same stop with the setting on.
+//! Each warning has as its control the same stop with the setting on. That of the exact fault is a
+//! good load before it.
 
 use gdbcases::{Case, Cx, Debugger, Need, Program, Result, gpu_function};
 
 pub const EXACT_FAULT: Case = Case::new("precise-memory", exact_fault)
     .summary("The precise-memory setting is shown, and makes a fault stop at its instruction")
-    .needs(&[Need::GpuCode, Need::AmdIsa]);
+    .needs(&[Need::AmdIsa]);
 
 pub const FAULT_WARNING: Case = Case::new("precise-memory-warning-sigsegv", fault_warning)
     .summary("Without precise memory, a fault warns that its place may be wrong")
     .programs(count_up)
-    .needs(&[Need::GpuCode, Need::AmdRuntime]);
+    .needs(&[Need::AmdRuntime]);
 
 pub const WATCH_WARNING: Case = Case::new("precise-memory-warning-watchpoint", watch_warning)
     .summary("Without precise memory, a watchpoint warns that its place may be wrong")
     .programs(count_up)
-    .needs(&[Need::GpuCode, Need::AmdRuntime, Need::DeviceWatchpoints]);
+    .needs(&[Need::AmdRuntime, Need::DeviceWatchpoints]);
 
+const ANY_WARNING: &str = "Warning: precise memory";
 const SHOW: &str = "show amdgpu precise-memory";
 const SHOW_IN_MI: &str = r#"interpreter-exec mi "-gdb-show amdgpu precise-memory""#;
 
@@ -66,7 +68,7 @@ fn check_setting(gdb: &mut Debugger, wish: &str, state: &str, effective: &str) -
         SHOW_IN_MI,
         &format!(r#"^\^done,value="{wish}""#),
     )?;
-    let sentence = sentence.replace('(', r"\(").replace(')', r"\)");
+    let sentence = regex::escape(&sentence);
     let details = format!(r#",verbose="{sentence}\\n",effective-value="{effective}""#);
     gdb.given(Need::RocgdbWording)
         .check("its effect in MI", SHOW_IN_MI, &details)
@@ -75,15 +77,17 @@ fn check_setting(gdb: &mut Debugger, wish: &str, state: &str, effective: &str) -
 fn fault_warning(cx: &Cx) -> Result<()> {
     cx.variant("setting off", || {
         let reply = continue_to_the_fault(cx, "off")?;
-        let warning = "^Warning: precise memory violation signal reporting is not enabled";
-        cx.check_match("it warns", &reply, warning);
-        cx.snapshot_once_recorded("the warning", warning_in(&reply));
+        check_warning(
+            cx,
+            &reply,
+            "^Warning: precise memory violation signal reporting is not enabled",
+        );
         Ok(())
     });
     cx.variant("setting on", || {
         cx.require(Need::PreciseMemory)?;
         let reply = continue_to_the_fault(cx, "on")?;
-        cx.check_eq("it does not warn", warning_in(&reply), "");
+        cx.check_no_match("it does not warn", &reply, ANY_WARNING);
         Ok(())
     });
     Ok(())
@@ -117,25 +121,27 @@ fn watch_warning(cx: &Cx) -> Result<()> {
     let reply = gdb.command("continue")?;
     cx.check_match("a store is seen", &reply, hit);
     cx.check("a wave is selected", gdb.is_on_wave()?);
-    let warning = "^Warning: precise memory signal reporting is not enabled";
-    cx.check_match("it warns", &reply, warning);
-    cx.snapshot_once_recorded("the warning", warning_in(&reply));
+    check_warning(
+        cx,
+        &reply,
+        "^Warning: precise memory signal reporting is not enabled",
+    );
 
     if cx.supports(Need::PreciseMemory, "with the setting on") {
         gdb.quietly("set amdgpu precise-memory on")?;
         let reply = gdb.command("continue")?;
         cx.check_match("with the setting on, a store is seen", &reply, hit);
-        cx.check_eq("and there is no warning", warning_in(&reply), "");
+        cx.check_no_match("and there is no warning", &reply, ANY_WARNING);
     }
     gdb.delete_breakpoints()?;
     gdb.continue_to_exit()
 }
 
-/// The warning about precise memory in a reply, or nothing.
-fn warning_in(reply: &str) -> &str {
-    let warning = &reply[reply.find("Warning: precise memory").unwrap_or(reply.len())..];
-    warning
-        .split_inclusive(r#"precise-memory"."#)
-        .next()
-        .unwrap_or("")
+/// The snapshot takes the warning alone, since the rest of the reply names a place that varies.
+#[track_caller]
+fn check_warning(cx: &Cx, reply: &str, opening: &str) {
+    let whole = format!(r#"(?s){opening}.*?precise-memory"\."#);
+    if let Some(groups) = cx.check_match("it warns", reply, &whole) {
+        cx.snapshot_once_recorded("the warning", &groups[0]);
+    }
 }

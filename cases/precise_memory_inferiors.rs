@@ -25,16 +25,17 @@ pub const MULTI_INFERIORS: Case = Case::new("precise-memory-multi-inferiors", mu
     .gpus(Gpus::None);
 
 fn exec(cx: &Cx) -> Result<()> {
-    for (mode, inferior) in [("same", 1), ("new", 2)] {
-        cx.variant(format!("follow-exec-mode={mode}"), || {
-            let mut gdb = turn_on_in_main(cx)?;
-            gdb.quietly(&format!("set follow-exec-mode {mode}"))?;
-            gdb.run_to("after_exec")?;
-            gdb.check_int("the new program's inferior", "$_inferior", inferior)?;
-            check_in_process(&mut gdb, "it is on after exec", "on")
-        });
-    }
+    cx.variant("follow-exec-mode=same", || follow_exec(cx, "same", 1));
+    cx.variant("follow-exec-mode=new", || follow_exec(cx, "new", 2));
     Ok(())
+}
+
+fn follow_exec(cx: &Cx, mode: &str, inferior: u32) -> Result<()> {
+    let mut gdb = turn_on_in_main(cx)?;
+    gdb.quietly(&format!("set follow-exec-mode {mode}"))?;
+    gdb.run_to("after_exec")?;
+    gdb.check_int("the new program's inferior", "$_inferior", inferior)?;
+    check_in_process(&mut gdb, "it is on after exec", "on")
 }
 
 fn fork(cx: &Cx) -> Result<()> {
@@ -60,15 +61,19 @@ fn turn_on_in_main(cx: &Cx) -> Result<Debugger> {
 /// Whether it is also enabled depends on the machine's GPUs.
 fn check_in_process(gdb: &mut Debugger, name: &str, value: &str) -> Result<()> {
     let pattern = format!(r"^{REPORTING} is {value} \(currently (en|dis)abled\)\.$");
-    gdb.check(name, SHOW, &pattern).map(drop)
+    gdb.check(name, SHOW, &pattern)?;
+    Ok(())
 }
 
 fn multi_inferiors(cx: &Cx) -> Result<()> {
     cx.variant("add-inferior", || added_inferior(cx));
-    for chosen in [None, Some("on"), Some("off")] {
-        let name = format!("clone-inferior with {}", chosen.unwrap_or("the default"));
-        cx.variant(name, || cloned_inferior(cx, chosen));
-    }
+    cx.variant("clone-inferior with the default", || {
+        cloned_inferior(cx, None)
+    });
+    cx.variant("clone-inferior with on", || cloned_inferior(cx, Some("on")));
+    cx.variant("clone-inferior with off", || {
+        cloned_inferior(cx, Some("off"))
+    });
     Ok(())
 }
 

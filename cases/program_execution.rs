@@ -1,4 +1,7 @@
 //! `run`, `start` and `quit` while the program is stopped in device code.
+//!
+//! ROCgdb's test restarts a program that launches a kernel while the scheduler is locked. Here the
+//! restart and the launch are two variants, so that each Ctrl-C follows a line from the program.
 
 use std::time::Duration;
 
@@ -8,11 +11,11 @@ use super::common::WAVES;
 
 pub const CASE: Case = Case::new("program-execution", run)
     .summary("run, start and quit from device code, in three modes")
-    .programs(|| vec![Program::new("many-waves.cpp"), endless(), second_launch()])
+    .programs(|| vec![Program::new("many-waves.cpp"), idle_host(), second_launch()])
     .independent_variants(4);
 
-fn endless() -> Program {
-    Program::new("spin.cpp")
+fn idle_host() -> Program {
+    Program::new("idle-host.cpp")
 }
 
 fn second_launch() -> Program {
@@ -33,18 +36,7 @@ fn run(cx: &Cx) -> Result<()> {
         reach_kernel(cx, &mut gdb, "continue", "continue", hits)?;
         quit(cx, gdb)
     });
-    cx.variant("scheduler-locking=on", || {
-        cx.require(Need::WaveThreads)?;
-        let mut gdb = cx.launch(&cx.build(&endless())?).debug()?;
-        let stop = gdb.run_to(gpu_function("spin"))?;
-        cx.check_stop("the first run reaches the kernel", &stop, "spin");
-        cx.check_lanes("the first run stops its one lane", &stop, [0]);
-        gdb.quietly("set scheduler-locking on")?;
-        interrupt_locked(cx, &mut gdb, "run")?;
-        start(cx, &mut gdb)?;
-        interrupt_locked(cx, &mut gdb, "continue")?;
-        quit(cx, gdb)
-    });
+    cx.variant("scheduler-locking=on", || restart_locked(cx));
     cx.variant("a launch with the scheduler locked", || {
         new_wave_is_held(cx)
     });
@@ -58,10 +50,10 @@ fn reach_kernel(cx: &Cx, gdb: &mut Debugger, name: &str, command: &str, hits: us
     cx.check_each(format!("{name} reaches the kernel"), &stops, |stop| {
         stop.function() == "compute"
     });
-    let whole = format!("{name} stops whole waves");
-    if cx.supports(Need::Lanes, &whole) {
-        cx.check_each(whole, &stops, |stop| stop.lanes.len() == 32);
-    }
+    cx.given(Need::Lanes)
+        .check_each(format!("{name} stops whole waves"), &stops, |stop| {
+            stop.lanes.len() == 32
+        });
     Ok(())
 }
 
@@ -90,20 +82,31 @@ fn start(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     Ok(())
 }
 
-/// The program has no breakpoint and never ends, so only Ctrl-C can stop it, however far it gets.
-fn interrupt_locked(cx: &Cx, gdb: &mut Debugger, command: &str) -> Result<()> {
-    let name = format!("Ctrl-C ends {command}");
-    if cx.supports(Need::AmdRuntime, &name) {
-        gdb.in_foreground(command)?;
-        let stop = match gdb.stop_within(Duration::from_secs(1))? {
-            Some(too_early) => too_early,
-            None => {
-                gdb.press_ctrl_c()?;
-                gdb.wait_for_stop()?
-            }
-        };
-        cx.check_signal(name, &stop, "SIGINT");
-    }
+fn restart_locked(cx: &Cx) -> Result<()> {
+    cx.require(Need::WaveThreads)?;
+    let mut gdb = cx.launch(&cx.build(&idle_host())?).debug()?;
+    let stop = gdb.run_to(gpu_function("sign"))?;
+    cx.check_stop("the first run reaches the kernel", &stop, "sign");
+    cx.check_lanes("the first run stops its one lane", &stop, [0]);
+
+    gdb.quietly("set scheduler-locking on")?;
+    // No wave may start now, so a launch could hang anywhere in the runtime, with no sign of it.
+    gdb.quietly("set args idle")?;
+    interrupt_the_host(cx, &mut gdb, "run")?;
+    start(cx, &mut gdb)?;
+    interrupt_the_host(cx, &mut gdb, "continue")?;
+    quit(cx, gdb)
+}
+
+fn interrupt_the_host(cx: &Cx, gdb: &mut Debugger, command: &str) -> Result<()> {
+    gdb.in_foreground(command)?;
+    gdb.wait_for_program_line("the host is idle")?;
+    gdb.press_ctrl_c()?;
+    cx.check_signal(
+        format!("Ctrl-C ends {command}"),
+        &gdb.wait_for_stop()?,
+        "SIGINT",
+    );
     Ok(())
 }
 

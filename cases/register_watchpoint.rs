@@ -7,7 +7,7 @@ use gdbcases::{Case, Cx, Need, Result, gpu_marker};
 
 pub const CASE: Case = Case::new("register-watchpoint", run)
     .summary("A watchpoint on a register fires for its own wave, and for no other")
-    .needs(&[Need::GpuCode, Need::AmdIsa]);
+    .needs(&[Need::AmdIsa]);
 
 fn run(cx: &Cx) -> Result<()> {
     cx.variant("its own wave", || it_fires(cx));

@@ -13,57 +13,67 @@ use super::common::{self, check_session};
 pub const CASE: Case = Case::new("scheduler-locking", run)
     .summary("next and step in one wave while the others are held")
     .programs(common::many_waves)
-    .needs(&[Need::WaveThreads, Need::Unoptimized]);
+    .needs(&[Need::WaveThreads]);
 
 fn run(cx: &Cx) -> Result<()> {
     // Device code loads at the launch in the first, and as the program starts in the second.
-    for (mode, deferred_loading) in [("on", "1"), ("step", "0")] {
-        cx.variant(format!("scheduler-locking={mode}"), || {
-            cx.require(Need::DeviceBacktraces)?;
-            let launch = cx.launch(&cx.executable()?);
-            let launch = launch.env("HIP_ENABLE_DEFERRED_LOADING", deferred_loading);
-            let mut gdb = launch.debug()?;
-            // It stays set: a wave that moved would report it.
-            let point = gdb.break_at(gpu_function("compute"))?;
-            gdb.resume("run")?;
-            gdb.quietly(&format!("set scheduler-locking {mode}"))?;
-            check_session(cx, &mut gdb, 1)?;
-            step_first_wave(cx, &mut gdb)?;
-            cx.prefixed("another wave", || step_another(cx, &mut gdb, mode, point))?;
-            unlock(cx, &mut gdb, point)
-        });
-    }
+    cx.variant("scheduler-locking=on", || step_two_waves(cx, "on", "1"));
+    cx.variant("scheduler-locking=step", || step_two_waves(cx, "step", "0"));
     cx.variant("one line", || one_line(cx));
     cx.variant("the host alone", || host_alone(cx));
     Ok(())
 }
 
+fn step_two_waves(cx: &Cx, mode: &str, deferred_loading: &str) -> Result<()> {
+    cx.require(Need::DeviceBacktraces)?;
+    // An optimiser leaves nothing of the functions that are stepped into.
+    cx.require(Need::Unoptimized)?;
+    let launch = cx.launch(&cx.executable()?);
+    let mut gdb = launch
+        .env("HIP_ENABLE_DEFERRED_LOADING", deferred_loading)
+        .debug()?;
+    // It stays set: a wave that moved would report it.
+    let point = gdb.break_at(gpu_function("compute"))?;
+    gdb.resume("run")?;
+    gdb.quietly(&format!("set scheduler-locking {mode}"))?;
+    check_session(cx, &mut gdb, 1)?;
+    step_first_wave(cx, &mut gdb)?;
+    cx.prefixed("another wave", || step_another(cx, &mut gdb, mode, point))?;
+    unlock(cx, &mut gdb, point)
+}
+
 fn step_first_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let wave = gdb.focus()?.thread;
     let held = other_waves(gdb)?;
-    for (command, place) in [
-        ("next", "second line"),
-        ("next 2", "the call"),
-        ("step", "in the helper"),
-    ] {
-        let stop = gdb.resume(command)?;
-        cx.check_eq(
-            format!("{command} ends as a step"),
-            &stop.reason,
-            &StopReason::Stepped,
-        );
-        gdb.check_at(format!("{command} reaches its line"), &stop, place)?;
-        gdb.check(
-            format!("info line agrees after {command}"),
-            "info line",
-            &format!("^Line {} of ", gdb.line_of(place)?),
-        )?;
-    }
+    step_to(cx, gdb, "next", "second line")?;
+    step_to(cx, gdb, "next 2", "the call")?;
+    step_to(cx, gdb, "step", "in the helper")?;
     check_only_it_moved(cx, gdb, wave, held)
 }
 
+#[track_caller]
+fn step_to(cx: &Cx, gdb: &mut Debugger, command: &str, place: &str) -> Result<()> {
+    let stop = gdb.resume(command)?;
+    cx.check_eq(
+        format!("{command} ends as a step"),
+        &stop.reason,
+        &StopReason::Stepped,
+    );
+    gdb.check_at(format!("{command} reaches its line"), &stop, place)?;
+    let line = format!("^Line {} of ", gdb.line_of(place)?);
+    gdb.check(
+        format!("info line agrees after {command}"),
+        "info line",
+        &line,
+    )?;
+    Ok(())
+}
+
 fn step_another(cx: &Cx, gdb: &mut Debugger, mode: &str, point: Breakpoint) -> Result<()> {
-    let (wave, _) = other_waves(gdb)?.pop_last().required("another wave")?;
+    let wave = other_waves(gdb)?
+        .into_keys()
+        .last()
+        .required("another wave")?;
     gdb.select_thread(wave)?;
     let held = other_waves(gdb)?;
     // It stands at the breakpoint, or is on its way there.
@@ -114,7 +124,10 @@ fn one_line(cx: &Cx) -> Result<()> {
     let wave = gdb.focus()?.thread;
     let held = other_waves(&mut gdb)?;
     let stop = gdb.resume("next")?;
-    gdb.check_at("next reaches its line", &stop, "third line")?;
+    cx.check_eq("next ends as a step", &stop.reason, &StopReason::Stepped);
+    // An optimiser mixes the instructions of neighbouring lines.
+    gdb.given(Need::Unoptimized)
+        .check_at("next reaches its line", &stop, "third line")?;
     check_only_it_moved(cx, &mut gdb, wave, held)?;
     gdb.quietly("set scheduler-locking off")?;
     gdb.continue_to_exit()

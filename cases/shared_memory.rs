@@ -77,7 +77,8 @@ fn read_marks(gdb: &mut Debugger) -> Result<()> {
 }
 
 fn change_marks(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let (middle, last) = (0xffff_ffff_u32, 0xabcd_0123_u32);
+    let middle = 0xffff_ffff_u32;
+    let last = 0xabcd_0123_u32;
     gdb.check_int(
         "write word $middle",
         "/x words[$middle] = 0xffffffff",

@@ -1,7 +1,4 @@
 //! What the `info` and `show` commands say while a wave is selected.
-//!
-//! It leaves out one check of ROCgdb's test: whether amd-dbgapi found the machine's list of device
-//! names, which can only pass or be an expected failure there.
 
 use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Table, gpu_function};
 
@@ -57,6 +54,17 @@ fn agents(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         "it has the GPU's architecture",
         agent.architecture,
         cx.facts().architecture,
+    );
+    // amd-dbgapi takes the name from the machine's `pci.ids`, and makes one up where it cannot.
+    cx.check_no_match(
+        "the device's name is known",
+        &agent.name,
+        r"^$|^Device \w{4}:\w{4}$",
+    );
+    cx.check_no_match(
+        "the list of names draws no warning",
+        &table,
+        "amd-dbgapi: warning:",
     );
     cx.given(Need::RocgdbWording).check_match(
         "the columns of info agents",

@@ -1,7 +1,6 @@
 //! If this fails, the machine or the compiler is at fault rather than the debugger.
 //!
-//! With no debugger there is
-//! no dialogue, and so no snapshot.
+//! With no debugger there is no dialogue, and so no snapshot.
 
 use gdbcases::{Case, Cx, Exit, Result};
 

@@ -7,7 +7,7 @@ use gdbcases::{Case, Cx, Need, Program, Result, gpu_symbol};
 pub const CASE: Case = Case::new("snapshot-objfile-on-load", run)
     .summary("A code object stays readable after the program ruins the memory that it came from")
     .programs(|| vec![Program::new("snapshot-objfile-on-load.cpp"), module()])
-    .needs(&[Need::GpuCode, Need::Unoptimized]);
+    .needs(&[Need::GpuCode]);
 
 fn module() -> Program {
     Program::new("module-kernel.cpp").code_object()
@@ -29,9 +29,12 @@ fn survive(cx: &Cx, damage: &str) -> Result<()> {
 
     cx.check_stop("the function is known", &stop, "sign_in_module");
     if cx.supports(Need::DeviceBacktraces, "the backtrace is whole") {
-        let functions = gdb.function_names()?;
-        let frames = ["sign_in_module", "module_kernel"];
-        cx.check_eq("the backtrace is whole", functions, frames);
+        gdb.check_backtrace(
+            "the backtrace is whole",
+            &["sign_in_module", "module_kernel"],
+        )?;
+    }
+    if cx.supports(Need::DeviceVariables, "an argument is read") {
         cx.snapshot_once_recorded("backtrace", &gdb.last_transcript());
         gdb.check_int("an argument is read", "value", 41)?;
     }
@@ -40,7 +43,8 @@ fn survive(cx: &Cx, damage: &str) -> Result<()> {
     let name = "the code object is read again";
     if cx.supports(Need::AmdRuntime, name) {
         gdb.quietly("nosharedlibrary")?;
-        gdb.check(name, "info sharedlibrary", "memory://").map(drop)
+        gdb.check(name, "info sharedlibrary", "memory://")?;
+        Ok(())
     } else {
         gdb.continue_to_exit()
     }

@@ -57,7 +57,8 @@ fn one_byte_written(cx: &Cx) -> Result<()> {
 fn visit_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.run_to("main")?;
     gdb.break_at(gpu_marker("a device begins"))?;
-    let (mut agents, mut owners) = (BTreeSet::new(), BTreeSet::new());
+    let mut agents = BTreeSet::new();
+    let mut owners = BTreeSet::new();
     for visit in 1..=cx.gpu_count() {
         let stop = gdb.resume("continue")?;
         cx.check_stop(

@@ -1,5 +1,7 @@
 //! Reads and writes of every small size at every offset. A lane's private memory is stored in
 //! rows of four bytes, so these cross its seams.
+//!
+//! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
 
@@ -7,9 +9,21 @@ pub const CASE: Case = Case::new("unaligned-memory-access", run)
     .summary("1 to 8 bytes at every offset, in local, global and shared memory")
     .needs(&[Need::DeviceVariables]);
 
-const BYTES: u8 = 10;
-/// The kernel fills each variable with bytes that count up from this.
-const FIRST: u8 = 0x10;
+/// What the kernel fills each variable with.
+const FILLED: [u8; 10] = [0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19];
+/// A write takes the first so many of these.
+const LETTERS: &[u8] = b"abcdefgh";
+/// Those writes as gdb takes them, from 1 byte to 8.
+const ARRAYS: [&str; 8] = [
+    "{'a'}",
+    "{'a', 'b'}",
+    "{'a', 'b', 'c'}",
+    "{'a', 'b', 'c', 'd'}",
+    "{'a', 'b', 'c', 'd', 'e'}",
+    "{'a', 'b', 'c', 'd', 'e', 'f'}",
+    "{'a', 'b', 'c', 'd', 'e', 'f', 'g'}",
+    "{'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'}",
+];
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.debug()?;
@@ -24,62 +38,62 @@ fn run(cx: &Cx) -> Result<()> {
         ],
     )?;
 
-    // The salt makes each variable end up different.
-    let mut try_variable = |variable: &str, salt| {
+    for variable in ["in_local", "in_global", "in_shared"] {
         cx.prefixed(variable, || {
             read_everywhere(&mut gdb, variable)?;
-            write_everywhere(&mut gdb, variable, salt)
-        })
-    };
-    let local = try_variable("in_local", 0)?;
-    let global = try_variable("in_global", 3)?;
-    let shared = try_variable("in_shared", 5)?;
+            write_everywhere(&mut gdb, variable)
+        })?;
+    }
 
+    gdb.quietly("set var in_local.at[1]@8 = {'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'}")?;
+    gdb.quietly("set var in_global.at[2]@7 = {'a', 'b', 'c', 'd', 'e', 'f', 'g'}")?;
+    gdb.quietly("set var in_shared.at[3]@6 = {'a', 'b', 'c', 'd', 'e', 'f'}")?;
     gdb.continue_to_exit()?;
-    let report = [local, global, shared]
-        .map(as_the_program_prints)
-        .join("\n");
-    gdb.check_output("the kernel finds what was written", &report)
+    gdb.check_output(
+        "the kernel finds the write to in_local",
+        "^10 61 62 63 64 65 66 67 68 19$",
+    )?;
+    gdb.check_output(
+        "the kernel finds the write to in_global",
+        "^10 11 61 62 63 64 65 66 67 19$",
+    )?;
+    gdb.check_output(
+        "the kernel finds the write to in_shared",
+        "^10 11 12 61 62 63 64 65 66 19$",
+    )
 }
 
 fn read_everywhere(gdb: &mut Debugger, variable: &str) -> Result<()> {
     for size in 1..=8 {
-        for offset in 0..=BYTES - size {
-            let name = format!("a read of {size} at {offset}");
-            let piece = format!("/x {variable}.at[{offset}]@{size}");
-            gdb.check_ints(name, &piece, FIRST + offset..FIRST + offset + size)?;
+        for offset in 0..=FILLED.len() - size {
+            gdb.check_ints(
+                format!("a read of {size} at {offset}"),
+                &format!("/x {variable}.at[{offset}]@{size}"),
+                FILLED[offset..offset + size].to_vec(),
+            )?;
         }
     }
     Ok(())
 }
 
-/// Returns what the variable should hold afterwards.
-fn write_everywhere(gdb: &mut Debugger, variable: &str, salt: u8) -> Result<Vec<u8>> {
-    let mut bytes = Vec::from_iter(FIRST..FIRST + BYTES);
+/// Each write is undone before the next.
+fn write_everywhere(gdb: &mut Debugger, variable: &str) -> Result<()> {
+    gdb.quietly(&format!("set $filled = {variable}"))?;
     for size in 1..=8 {
-        for offset in 0..=BYTES - size {
-            let first = size * 24 + offset * 3 + salt;
-            let fresh = Vec::from_iter(first..first + size);
-            gdb.print(&format!(
-                "/x {variable}.at[{offset}]@{size} = {}",
-                as_an_array(&fresh)
+        let letters = ARRAYS[size - 1];
+        for offset in 0..=FILLED.len() - size {
+            gdb.quietly(&format!(
+                "set var {variable}.at[{offset}]@{size} = {letters}"
             ))?;
-
-            bytes[offset.into()..][..size.into()].copy_from_slice(&fresh);
-            let name = format!("a write of {size} at {offset} changes nothing else");
-            gdb.check_ints(name, &format!("/x {variable}.at"), bytes.clone())?;
+            let before = &FILLED[..offset];
+            let after = &FILLED[offset + size..];
+            gdb.check_ints(
+                format!("a write of {size} at {offset} changes nothing else"),
+                &format!("/x {variable}.at"),
+                [before, &LETTERS[..size], after].concat(),
+            )?;
+            gdb.quietly(&format!("set var {variable} = $filled"))?;
         }
     }
-    Ok(bytes)
-}
-
-/// Such as `{(unsigned char) 24, (unsigned char) 25}`.
-fn as_an_array(bytes: &[u8]) -> String {
-    let elements = Vec::from_iter(bytes.iter().map(|byte| format!("(unsigned char) {byte}")));
-    format!("{{{}}}", elements.join(", "))
-}
-
-/// Such as `18 19 1a`.
-fn as_the_program_prints(bytes: Vec<u8>) -> String {
-    Vec::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))).join(" ")
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! `until` in one wave among several.
 
-use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, gpu_marker};
+use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, StopReason, gpu_marker};
 
 use super::common::{self, WAVES};
 
@@ -9,7 +9,7 @@ pub const CASE: Case = Case::new("until-tests", run)
         "until with the scheduler locked, after a conditional breakpoint, and in non-stop mode",
     )
     .programs(common::many_waves)
-    .needs(&[Need::WaveThreads, Need::Unoptimized]);
+    .needs(&[Need::WaveThreads]);
 
 fn run(cx: &Cx) -> Result<()> {
     cx.variant("locked", || locked(cx));
@@ -25,12 +25,20 @@ fn locked(cx: &Cx) -> Result<()> {
     gdb.resume("run")?;
     gdb.quietly("set scheduler-locking on")?;
     let one_line = gdb.resume("until")?;
-    gdb.check_at(
-        "with no location it goes one line",
-        &one_line,
-        "second line",
-    )?;
-    cx.snapshot("with no location", &one_line.text);
+    cx.check_eq(
+        "with no location it ends as a step",
+        &one_line.reason,
+        &StopReason::Stepped,
+    );
+    // An optimiser mixes the instructions of neighbouring lines.
+    if cx.supports(Need::Unoptimized, "with no location it goes one line") {
+        gdb.check_at(
+            "with no location it goes one line",
+            &one_line,
+            "second line",
+        )?;
+        cx.snapshot("with no location", &one_line.text);
+    }
     let last_line = until_last_line(cx, &mut gdb)?;
     cx.given(Need::DeviceVariables)
         .snapshot("with a location", &last_line.text);

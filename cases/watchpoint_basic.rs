@@ -1,17 +1,14 @@
 //! Watchpoints on memory that the host or a kernel writes.
+//!
+//! The kernel is launched twice. In turn it takes `*left` through 1, 3, 6, 7, 9 and 12, and `*right`
+//! through a hundred times those.
 
 use gdbcases::{Breakpoint, Case, Cx, Debugger, Need, Result, Stop, gpu_function, marker};
 
 pub const CASE: Case = Case::new("watchpoint-basic", run)
     .summary("Watchpoints set on the host and in a kernel: several, disabled, deleted")
-    .needs(&[Need::DeviceWatchpoints, Need::Unoptimized])
+    .needs(&[Need::DeviceWatchpoints])
     .independent_variants(9);
-
-/// The program launches its kernel twice, for three rounds each.
-const ROUNDS: usize = 6;
-// What the two places hold at the start, and after each round.
-const LEFT: [i128; ROUNDS + 1] = [0, 1, 3, 6, 7, 9, 12];
-const RIGHT: [i128; ROUNDS + 1] = [0, 100, 300, 600, 700, 900, 1200];
 
 fn run(cx: &Cx) -> Result<()> {
     for start in ["before the runtime", "before the kernel"] {
@@ -41,9 +38,11 @@ fn set_before_kernel(cx: &Cx) -> Result<()> {
     if !first_write_is_seen(cx, &mut gdb, left)? {
         return Ok(());
     }
-    for round in 2..=ROUNDS {
-        check_round(cx, &mut gdb, left, LEFT, round)?;
-    }
+    continue_to_change(cx, &mut gdb, left, 1, 3)?;
+    continue_to_change(cx, &mut gdb, left, 3, 6)?;
+    continue_to_change(cx, &mut gdb, left, 6, 7)?;
+    continue_to_change(cx, &mut gdb, left, 7, 9)?;
+    continue_to_change(cx, &mut gdb, left, 9, 12)?;
     gdb.continue_to_exit()
 }
 
@@ -53,13 +52,20 @@ fn set_in_kernel(cx: &Cx) -> Result<()> {
     // From a wave, gdb finds a host global only with its file's name.
     let place = "*'watchpoint-basic.cpp'::right";
     let right = gdb.watch(&format!("-location {place}"))?;
-    let rounds = (1..=ROUNDS).map(|round| check_round(cx, &mut gdb, right, RIGHT, round));
-    let stops = rounds.collect::<Result<Vec<Stop>>>()?;
+    let stops = [
+        continue_to_change(cx, &mut gdb, right, 0, 100)?,
+        continue_to_change(cx, &mut gdb, right, 100, 300)?,
+        continue_to_change(cx, &mut gdb, right, 300, 600)?,
+        // The second dispatch.
+        continue_to_change(cx, &mut gdb, right, 600, 700)?,
+        continue_to_change(cx, &mut gdb, right, 700, 900)?,
+        continue_to_change(cx, &mut gdb, right, 900, 1200)?,
+    ];
     let afterwards = gdb.dialogue(|gdb| {
         gdb.transcript(&["info watchpoints"])?;
-        gdb.check_int("the last value is read", place, RIGHT[ROUNDS])
+        gdb.check_int("the last value is read", place, 1200)
     })?;
-    let reports = String::from_iter(stops.iter().map(Stop::without_place));
+    let reports = stops.map(|stop| stop.without_place()).concat();
     cx.snapshot("through two dispatches", &(reports + &afterwards));
     gdb.continue_to_exit()
 }
@@ -82,11 +88,17 @@ fn two_at_once(cx: &Cx) -> Result<()> {
     if !first_write_is_seen(cx, &mut gdb, left)? {
         return Ok(());
     }
-    check_round(cx, &mut gdb, right, RIGHT, 1)?;
-    for round in 2..=ROUNDS {
-        check_round(cx, &mut gdb, left, LEFT, round)?;
-        check_round(cx, &mut gdb, right, RIGHT, round)?;
-    }
+    continue_to_change(cx, &mut gdb, right, 0, 100)?;
+    continue_to_change(cx, &mut gdb, left, 1, 3)?;
+    continue_to_change(cx, &mut gdb, right, 100, 300)?;
+    continue_to_change(cx, &mut gdb, left, 3, 6)?;
+    continue_to_change(cx, &mut gdb, right, 300, 600)?;
+    continue_to_change(cx, &mut gdb, left, 6, 7)?;
+    continue_to_change(cx, &mut gdb, right, 600, 700)?;
+    continue_to_change(cx, &mut gdb, left, 7, 9)?;
+    continue_to_change(cx, &mut gdb, right, 700, 900)?;
+    continue_to_change(cx, &mut gdb, left, 9, 12)?;
+    continue_to_change(cx, &mut gdb, right, 900, 1200)?;
     gdb.continue_to_exit()
 }
 
@@ -98,16 +110,16 @@ fn disabled(cx: &Cx) -> Result<()> {
         return Ok(());
     }
     gdb.quietly(&format!("disable {left}"))?;
-    for round in 1..=2 {
-        check_round(cx, &mut gdb, right, RIGHT, round)?;
-    }
+    continue_to_change(cx, &mut gdb, right, 0, 100)?;
+    continue_to_change(cx, &mut gdb, right, 100, 300)?;
     gdb.quietly(&format!("enable {left}"))?;
     gdb.quietly(&format!("disable {right}"))?;
-    for round in 3..=ROUNDS {
-        check_round(cx, &mut gdb, left, LEFT, round)?;
-    }
+    continue_to_change(cx, &mut gdb, left, 3, 6)?;
+    continue_to_change(cx, &mut gdb, left, 6, 7)?;
+    continue_to_change(cx, &mut gdb, left, 7, 9)?;
+    continue_to_change(cx, &mut gdb, left, 9, 12)?;
     gdb.quietly(&format!("enable {right}"))?;
-    check_round(cx, &mut gdb, right, RIGHT, ROUNDS)?;
+    continue_to_change(cx, &mut gdb, right, 900, 1200)?;
     gdb.continue_to_exit()
 }
 
@@ -141,19 +153,19 @@ fn debug_from(cx: &Cx, start: &str) -> Result<Debugger> {
 /// Where it is not, the program has run to its end, and so has the story.
 fn first_write_is_seen(cx: &Cx, gdb: &mut Debugger, left: Breakpoint) -> Result<bool> {
     let stop = gdb.resume("continue")?;
-    Ok(cx.check_change(&stop, left, LEFT[0], LEFT[1]))
+    Ok(cx.check_change(&stop, left, 0, 1))
 }
 
-/// Continues to the write that this round makes to the watched place.
+/// `continue`, up to a report that the watched value has gone from `old` to `new`.
 #[track_caller]
-fn check_round(
+fn continue_to_change(
     cx: &Cx,
     gdb: &mut Debugger,
     point: Breakpoint,
-    values: [i128; ROUNDS + 1],
-    round: usize,
+    old: i128,
+    new: i128,
 ) -> Result<Stop> {
     let stop = gdb.resume("continue")?;
-    cx.check_change(&stop, point, values[round - 1], values[round]);
+    cx.check_change(&stop, point, old, new);
     Ok(stop)
 }

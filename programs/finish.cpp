@@ -69,12 +69,12 @@ __device__ WithStatic with_static(int lane)
 // nvcc takes neither device variables as static members, nor a flexible array.
 #if !defined(__NVCC__)
 struct OnlyVariable { __device__ static int variable; };
-// The empty member is last, since compilers differ in how many registers they give it.
 struct WithVariables { int pair[2]; __device__ static int own; float real; OnlyVariable inner; };
+struct AfterEmpty { int pair[2]; Empty nothing; float real; };
 struct Flexible { int length; char text[]; };
 
-__device__ int OnlyVariable::variable = 1;
-__device__ int WithVariables::own = 2;
+__device__ int OnlyVariable::variable = 1, WithVariables::own = 2;
+__device__ AfterEmpty after_empty(int lane);
 
 __device__ OnlyVariable only_variable(int)
 {
@@ -144,7 +144,7 @@ template <int count> __device__ Unions<count> unions(int lane)
 {
   Unions<count> all;
   for (Either &item : all.items)
-    item.number = 0x61616161 + lane;
+    item.number = 0x7a797861 + lane;
   return all;
 }
 
@@ -170,6 +170,7 @@ __global__ void call_all()
 #if !defined(__NVCC__)
   keep(only_variable(lane));
   keep(with_variables(lane));
+  keep(after_empty(lane));
 #endif
   keep(split_bits(lane));
   keep(global_pointer(lane));
@@ -196,6 +197,13 @@ __global__ void call_all()
   keep(a_flexible(lane));
 #endif
 }
+
+#if !defined(__NVCC__)
+__device__ AfterEmpty after_empty(int lane)
+{
+  return {{8, lane}, {}, 2.5f};
+}
+#endif
 
 int main()
 {

@@ -3,13 +3,14 @@
 
 __device__ __attribute__((noinline)) int forty_one()
 {
-  return 41;
+  volatile int answer = 41; // Or an optimiser would drop the call.
+  return answer;
 }
 
-__global__ void make_one_call(int *result)
+__global__ void make_one_call(volatile int *result)
 {
   int returned = (*result = 1, forty_one()); // the call
-  *result += returned;                       // the next line
+  *result = *result + returned;              // the next line
 }
 
 int main()

@@ -6,12 +6,12 @@ constexpr int ITEMS = 32;
 __device__ int inner(int value)
 {
   return value + 100; // in inner
-}
+} // inner's brace
 
 __device__ int outer(int value)
 {
   return inner(value); // in outer
-}
+} // outer's brace
 
 __device__ int branch(int item)
 {
@@ -19,16 +19,16 @@ __device__ int branch(int item)
   if (item % 2) {   // first test
     value += 1;     // odd 1
     value *= 2;     // odd 2
-  } else {
-    value += 3; // even 1
-    value *= 4; // even 2
+  } else {          // odd brace
+    value += 3;     // even 1
+    value *= 4;     // even 2
   }
   if (item % 2)           // second test
     value = outer(value); // odd call
   else
     value -= 5;     // even 3
   if (item > ITEMS) // third test
-    value = 0;      // nobody
+    value = 0;
   else
     value += 7; // everybody
   return value; // end

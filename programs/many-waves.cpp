@@ -9,12 +9,12 @@ __device__ int triple(int value)
   return tripled;
 }
 
-__global__ void compute(int *results)
+__global__ void compute(int *results) // With volatile, each line keeps some code when optimised.
 {
-  int item = blockIdx.x * ITEMS + threadIdx.x; // first line
+  volatile int item = blockIdx.x * ITEMS + threadIdx.x; // first line
   int doubled = item * 2;                      // second line
-  int raised = doubled + __popc(1);            // third line
-  int result = triple(raised);                 // the call
+  volatile int raised = doubled + __popc(1);   // third line
+  volatile int result = triple(raised);        // the call
   results[item] = result;                      // last line
 }
 

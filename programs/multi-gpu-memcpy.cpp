@@ -36,7 +36,8 @@ static hipPitchedPtr make_cube(int first, int step)
   return cube;
 }
 
-static void copy_cube(hipPitchedPtr to, int to_device, hipPitchedPtr from, int from_device)
+static __attribute__((noinline)) void copy_cube(hipPitchedPtr to, int to_device, hipPitchedPtr from,
+                                                int from_device)
 {
 #if HIP_VERSION >= 70100000
   hipMemcpy3DPeerParms copy = {};

@@ -74,7 +74,7 @@ struct LiveWave {
   }
 
   // Lets it end, and waits for all that was queued behind it.
-  void release()
+  __attribute__((noinline)) void release()
   {
     flags->may_end = 1;
     CHECK(hipStreamSynchronize(stream));

@@ -8,9 +8,10 @@ __global__ void child_kernel(int *has_run)
   *has_run = 1; // in the kernel
 }
 
-static int run_child()
+static __attribute__((noinline)) int run_child()
 {
-  start_watchdog(); // before the runtime
+  start_watchdog();
+  puts("the child has begun"); // before the runtime
   int *has_run = coherent<int>();
   child_kernel<<<1, 1>>>(has_run);
   finish_kernels();

@@ -7,7 +7,7 @@ struct Flags {
 
 __device__ __attribute__((noinline)) void let_it_end(Flags *flags)
 {
-  int yes = 1;          // the first line
+  volatile int yes = 1; // the first line
   flags->may_end = yes; // the second line
 }
 

@@ -16,7 +16,8 @@ __global__ void count(volatile int *one, volatile int *other)
 
 int main()
 {
-  start_watchdog(); // before the runtime
+  start_watchdog();
+  puts("the host has begun"); // before the runtime
   CHECK(hipMalloc(&left, sizeof *left));
   CHECK(hipMalloc(&right, sizeof *right));
   CHECK(hipMemset(left, 0, sizeof *left));
@@ -24,7 +25,7 @@ int main()
   CHECK(hipDeviceSynchronize());
   count<<<1, 1>>>(left, right); // before the kernel
   finish_kernels();
-  int copy = on_host;
+  volatile int copy = on_host;
   on_host = copy + 12;
   count<<<1, 1>>>(left, right);
   finish_kernels();

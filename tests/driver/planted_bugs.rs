@@ -26,6 +26,7 @@ macro_rules! bugs {
 }
 
 bugs! {
+    agent_has_no_name: "show-info", "the device's name is known";
     agent_locations_swapped: "multi-gpu-peer", "the writer is on its device";
     backtrace_loses_a_frame: "deep-stack", "every frame is there";
     banner_names_every_lane: "simple", "its one lane hits the breakpoint";
@@ -49,7 +50,7 @@ bugs! {
     running_wave_shown_stopped: "interrupt-twice", "the wave runs";
     shared_write_dropped: "shared-memory", "non-stop=off: the program exits normally";
     shared_write_to_other_group: "shared-memory", "non-stop=off: the program exits normally";
-    step_follows_first_lane: "lane-execution", "next on lane 5: the lane runs its own branches alone";
+    step_follows_first_lane: "lane-execution", "next on lane 5: it comes to odd 1";
     thread_idx_of_lane_0: "hip-builtin-variables", "threadIdx is what the program read";
     unused_lane_shown_inactive: "lane-info", "the inactive lanes";
     watchpoint_bound_to_its_wave: "watch-gpu-global-from-host", "3 becomes 14";

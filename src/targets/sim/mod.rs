@@ -67,7 +67,7 @@ impl BuildSteps for Sim {
     }
 
     fn cannot_build_for(&self, need: Need) -> Option<&'static str> {
-        (need == Need::GpuCode).then_some(NO_GPU_CODE)
+        matches!(need, Need::GpuCode | Need::AmdIsa | Need::AmdRuntime).then_some(NO_GPU_CODE)
     }
 
     fn build(&self, compiler: &Compiler, request: &BuildRequest, job: &mut BuildJob) -> Result<()> {
