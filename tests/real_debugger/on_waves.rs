@@ -7,8 +7,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::support::{
-    CHECKOUT, ROCGDB_TESTS, assert_contains, assert_lacks, expect_exit, read, results, with, write,
-    write_script,
+    CHECKOUT, PlantedBug, ROCGDB_TESTS, assert_contains, assert_lacks, expect_exit, read, results,
+    with, write, write_script,
 };
 
 /// These cases are about the host alone.
@@ -19,14 +19,19 @@ const NEED_NO_WAVE: &[&str] = &[
     "precise-memory-multi-inferiors",
 ];
 
-/// The driver inside one virtual machine with two GPUs, with its reports in `dir/out`.
-fn on_virtual_gpus(dir: &Path, arguments: &str) -> Command {
+/// The driver inside one virtual machine with two GPUs.
+fn driver_in_machine() -> Command {
     let mut command = with(
         Command::new("mirage"),
         "run --profile mi300x --gpus-per-node 2 --",
     );
     command.arg(ROCGDB_TESTS);
-    on_rocm(command, dir, arguments)
+    command
+}
+
+/// Runs the checkout's suite there, with its reports in `dir/out`.
+fn on_virtual_gpus(dir: &Path, arguments: &str) -> Command {
+    on_rocm(driver_in_machine(), dir, arguments)
 }
 
 fn on_rocm(mut command: Command, dir: &Path, arguments: &str) -> Command {
@@ -120,4 +125,46 @@ fn an_instruction_that_the_emulator_lacks_is_no_result_of_the_debuggers() {
     let sum = read(dir.path().join("out/gdb.sum"));
     assert_contains(&sum, "\nUNRESOLVED: ");
     assert_lacks(&sum, "\nFAIL: ");
+}
+
+/// The cases that `sim` cannot run can fail too: a script breaks the debugger, and a check notices.
+mod planted_bugs {
+    use super::*;
+
+    fn is_caught(bug: &str, case: &str, check: &str) {
+        let script = format!("{CHECKOUT}/tests/real_debugger/{bug}.py");
+        let driver_in = |dir: &Path| {
+            let mut command = with(driver_in_machine(), "--target rocm");
+            command.current_dir(dir).env_remove("HCC_AMDGPU_TARGET");
+            command
+        };
+        PlantedBug::new(&crate::debugger(), Path::new(&script), case)
+            .assert_fails(driver_in, check);
+    }
+
+    macro_rules! bugs {
+        ($($test:ident: $bug:literal, $check:literal;)*) => {
+            $(#[test]
+            fn $test() {
+                is_caught($bug, &stringify!($test).replace('_', "-"), $check);
+            })*
+        };
+    }
+
+    // Each test is named after its case.
+    bugs! {
+        addr_bp_gpu_no_deb_info: "address_breakpoints_are_dead", "the breakpoint is hit";
+        alu_exceptions: "exceptions_are_not_reported", "overflow: a step gives SIGFPE";
+        code_object_load_while_breakpoint_hit: "conditions_are_never_tried", "the condition was tried meanwhile";
+        continue_over_kernel_exit: "dead_waves_come_back", "no dead wave comes back";
+        displaced_stepping: "steps_are_never_displaced", "displaced: move: the step obeys the setting";
+        illegal_insn_sigill: "exceptions_are_not_reported", "it gives SIGILL";
+        info_sharedlibrary: "code_objects_are_not_listed", "from a wave: the program's code object";
+        precise_memory: "memory_is_never_precise", "the pc is exact";
+        precise_memory_warning_sigsegv: "memory_is_always_precise", "setting off: it warns";
+        precise_memory_warning_watchpoint: "memory_is_always_precise", "it warns";
+        register_watchpoint: "software_watchpoints_are_late", "it stops right after the change";
+        resume_exception: "exceptions_are_dropped", "the wave does not come to its trap";
+        step_over_kernel_exit: "exited_wave_is_deselected", "it stays selected, under its name";
+    }
 }
