@@ -8,58 +8,106 @@ use crate::sides::{Bench, CHECKOUT, ROCGDB_TESTS};
 
 /// Within the tree of `.ci/amd-stack`.
 const TESTSUITE: &str = "/opt/gdb/source/gdb/testsuite";
+/// Where each side works.
+const MAKE: &str = "gpu-make";
+const OURS: &str = "gpu-ours";
 
-fn on_virtual_gpu(bench: &Bench, folder: &str) -> Command {
-    std::fs::create_dir_all(bench.path(folder)).unwrap();
-    let mut command = Command::new(format!("{CHECKOUT}/.ci/amd-stack"));
-    command.args(["run", "mirage", "run", "--profile", "mi300x", "--"]);
-    command.current_dir(bench.path(folder));
-    command
+/// What both sides are given.
+struct Sides<'a> {
+    bench: &'a Bench,
+    jobs: usize,
+    gpus: usize,
 }
 
-/// Each figure is of one run, since a pass over the files takes minutes. `make check` has no cache.
+impl Sides<'_> {
+    fn on_virtual_gpu(&self, folder: &str) -> Command {
+        std::fs::create_dir_all(self.bench.path(folder)).unwrap();
+        let mut command = Command::new(format!("{CHECKOUT}/.ci/amd-stack"));
+        command.args(["run", "mirage", "run", "--profile", "mi300x"]);
+        command.args(["--gpus-per-node", &self.gpus.to_string(), "--"]);
+        command.current_dir(self.bench.path(folder));
+        command
+    }
+
+    fn time_make_check(&self) -> f64 {
+        self.bench.remove(MAKE);
+        let mut configure = self.on_virtual_gpu(MAKE);
+        configure.args(["sh", &format!("{TESTSUITE}/configure")]);
+        self.bench.run([configure]);
+
+        let mut make = self.on_virtual_gpu(MAKE);
+        make.args(["make", "check", &format!("TESTS={}", files().join(" "))]);
+        make.arg(format!("RUNTESTFLAGS=GDB=/opt/gdb/bin/gdb {}", hipcc()));
+        if self.jobs > 1 {
+            make.args(["FORCE_PARALLEL=1", &format!("-j{}", self.jobs)]);
+        }
+        self.bench.run([make]).seconds
+    }
+
+    /// `form` is the value of `--use`.
+    fn time_ours(&self, form: &str) -> f64 {
+        let mut ours = self.on_virtual_gpu(OURS);
+        ours.args([ROCGDB_TESTS, "--target", "rocm", "--suite", CHECKOUT]);
+        ours.args(["--cache-dir", "cache", "--lock-dir", "locks"]);
+        ours.args(["--out", form, &format!("-j{}", self.jobs)]);
+        ours.args(["--testsuite-dir", TESTSUITE, "--runtestflags", &hipcc()]);
+        ours.args(["--use", form, "--toolchain", "gnu", "--tests"]);
+        ours.args(files());
+        self.bench.run([ours]).seconds
+    }
+
+    fn require_same_results(&self) {
+        let make = self.bench.path(MAKE);
+        let ours = self.bench.path(OURS).join("original");
+        for old_and_new in [[&make, &ours], [&ours, &make]] {
+            let mut comparison = Command::new(ROCGDB_TESTS);
+            comparison.arg("compare").args(old_and_new);
+            self.bench.run([comparison]);
+        }
+    }
+}
+
+fn hipcc() -> String {
+    format!("HIPCC_FOR_TARGET={CHECKOUT}/.ci/hipcc")
+}
+
+/// Each by its name, since a pattern would also select the cases that this testsuite lacks.
+fn files() -> &'static [String] {
+    static FILES: std::sync::LazyLock<Vec<String>> = std::sync::LazyLock::new(|| {
+        let pattern = sized("gdb.rocm/*.exp", "gdb.rocm/simple.exp");
+        let mut list = Command::new(format!("{CHECKOUT}/.ci/amd-stack"));
+        list.args([
+            "run",
+            "sh",
+            "-c",
+            &format!("cd {TESTSUITE} && ls {pattern}"),
+        ]);
+        let listed = String::from_utf8(list.output().unwrap().stdout).unwrap();
+        listed.lines().map(String::from).collect()
+    });
+    &FILES
+}
+
+/// Each figure is of one run, since a pass over the files takes a minute. `make check` has no cache.
 pub fn beside_make_check(bench: &Bench) {
     if !rustix::process::geteuid().is_root() {
         return println!("  SKIPPED: it needs root, and the tree of .ci/amd-stack");
     }
-    let tests = sized("gdb.rocm/*.exp", "gdb.rocm/simple.exp");
-    let hipcc = format!("HIPCC_FOR_TARGET={CHECKOUT}/.ci/hipcc");
-    let mut configure = on_virtual_gpu(bench, "gpu-make");
-    configure.args(["sh", &format!("{TESTSUITE}/configure")]);
-    bench.run([configure]);
-
-    for jobs in [1, 2] {
-        let mut make = on_virtual_gpu(bench, "gpu-make");
-        make.args(["make", "check", &format!("TESTS={tests}")]);
-        make.arg(format!("RUNTESTFLAGS=GDB=/opt/gdb/bin/gdb {hipcc}"));
-        if jobs > 1 {
-            make.args(["FORCE_PARALLEL=1", &format!("-j{jobs}")]);
-        }
-        let make = bench.run([make]).seconds;
-
-        bench.remove("gpu-ours");
-        for cache in ["cold", "warm"] {
-            let mut ours = on_virtual_gpu(bench, "gpu-ours");
-            ours.args([ROCGDB_TESTS, "--target", "rocm", &format!("-j{jobs}")]);
-            ours.args([
-                "--cache-dir",
-                "cache",
-                "--lock-dir",
-                "locks",
-                "--out",
-                "out",
-            ]);
-            ours.args(["--testsuite-dir", TESTSUITE, "--runtestflags", &hipcc]);
-            ours.args(["--use", "original", "--toolchain", "gnu", "--tests", tests]);
-            let ours = bench.run([ours]).seconds;
-            let sides = ["gpu-make", "gpu-ours/out"].map(|side| bench.path(side));
-            for [old, new] in [[&sides[0], &sides[1]], [&sides[1], &sides[0]]] {
-                let mut comparison = Command::new(ROCGDB_TESTS);
-                comparison.arg("compare").args([old, new]);
-                bench.run([comparison]);
-            }
-            println!("  -j{jobs}, {cache} cache");
+    for (jobs, gpus) in [(1, 1), (2, 1), (2, 2)] {
+        let sides = Sides { bench, jobs, gpus };
+        let make = sides.time_make_check();
+        let report = |what: &str, ours: f64| {
+            println!("  -j{jobs} on {gpus} GPU, {what}");
             compare(ours, &[("make check", make)]);
+        };
+        bench.remove(OURS);
+        for cache in ["cold cache", "warm cache"] {
+            report(cache, sides.time_ours("original"));
+            sides.require_same_results();
+        }
+        if jobs == 1 {
+            sides.time_ours("port");
+            report("warm cache, as ports", sides.time_ours("port"));
         }
     }
 }
