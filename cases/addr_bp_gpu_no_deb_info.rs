@@ -10,8 +10,7 @@ pub const CASE: Case = Case::new("addr-bp-gpu-no-deb-info", run)
 
 fn run(cx: &Cx) -> Result<()> {
     // With this, the kernels have their addresses before `main`.
-    let launch = cx.launch(&cx.executable()?);
-    let mut gdb = launch.env("HIP_ENABLE_DEFERRED_LOADING", "0").debug()?;
+    let mut gdb = cx.launch_own()?.deferred_loading(false).debug()?;
     gdb.run_to("main")?;
 
     let by_name = gdb.break_at(gpu_symbol("bare_kernel"))?;
@@ -26,7 +25,7 @@ fn run(cx: &Cx) -> Result<()> {
     let stop = gdb.resume("continue")?;
     let hit = StopReason::Breakpoint(by_address.number);
     cx.check_eq("the breakpoint is hit", stop.reason, hit);
-    cx.check("a wave is selected", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave is selected")?;
     gdb.check_int("the pc is the address", "$pc", address)?;
     gdb.wait_for_program_line("the forerunner has ended")?;
     cx.snapshot_once_recorded("the frame", &gdb.transcript(&["frame"])?);

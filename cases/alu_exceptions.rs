@@ -7,8 +7,8 @@
 use std::time::Duration;
 
 use gdbcases::{
-    Case, Cx, Debugger, Launch, Need, Program, Result, Stop, StopReason, Thread, gpu_function,
-    gpu_marker,
+    Case, Cx, Debugger, Launch, Need, Program, Result, Rows, Stop, StopReason, Thread,
+    gpu_function, gpu_marker,
 };
 
 pub const CASE: Case = Case::new("alu-exceptions", each_exception)
@@ -54,11 +54,7 @@ const FLOAT_DIV0: Exception = Exception {
 
 fn launch(cx: &Cx, exception: Exception) -> Result<Launch> {
     let [a, b] = exception.numbers;
-    let launch = cx
-        .launch(&cx.executable()?)
-        .arg(exception.operation)
-        .arg(a)
-        .arg(b);
+    let launch = cx.launch_own()?.arg(exception.operation).arg(a).arg(b);
     Ok(launch.env("HIP_SKIP_ABORT_ON_GPU_ERROR", "0"))
 }
 
@@ -156,10 +152,9 @@ fn hold_all_at_the_exception(cx: &Cx) -> Result<Debugger> {
     let stop = gdb.resume("continue")?;
     cx.check_signal("the division gives SIGFPE", &stop, "SIGFPE");
 
-    let mut running = gdb.threads()?;
-    running.retain(Thread::is_running);
+    let running = gdb.threads()?.such_that(Thread::is_running);
     gdb.command("interrupt -a")?;
     gdb.wait_for_stops(running.len())?;
-    cx.check("the wave is still selected", gdb.is_on_wave()?);
+    gdb.check_on_wave("the wave is still selected")?;
     Ok(gdb)
 }

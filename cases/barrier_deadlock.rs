@@ -1,10 +1,13 @@
 //! Finds the rank that skipped a barrier, without being told, and lets the others through.
 //!
+//! For each process, `look_at` sends `attach PID` and `info threads`, and then `thread ID` and
+//! `backtrace` for each wave.
+//!
 //! ROCgdb has no test of this name.
 
-use std::collections::BTreeMap;
+use gdbcases::{Case, Cx, Debugger, Exit, Need, Process, Program, Result, Rows};
 
-use gdbcases::{Case, Cx, Debugger, Exit, Hang, Need, Process, Program, Rank, Required, Result};
+use super::ranks::{Look, RANKS, look_at};
 
 pub const CASE: Case = Case::new("barrier-deadlock", run)
     .summary("Attaches to deadlocked ranks, names the missing one, and releases them")
@@ -12,7 +15,6 @@ pub const CASE: Case = Case::new("barrier-deadlock", run)
     .needs(&[Need::Attach])
     .independent_variants(3);
 
-const RANKS: u32 = 3;
 const ITEMS: u32 = 128;
 
 fn forking() -> Program {
@@ -69,7 +71,7 @@ fn run(cx: &Cx) -> Result<()> {
 
 fn diagnose(cx: &Cx, look: &Look, skipper: u32) {
     let waves_in_rank = (ITEMS / cx.wave_size()) as usize;
-    let listed = Vec::from_iter(look.hang.ranks.iter().map(|rank| rank.waves.len()));
+    let listed = look.hang.ranks.column(|rank| rank.waves.len());
     cx.check_eq(
         "each rank has its waves",
         listed,
@@ -131,74 +133,4 @@ fn release(cx: &Cx, mut job: Process, mut gdb: Debugger, skipper: u32) -> Result
         &format!("rank {skipper} is done, and was the skipper"),
     );
     Ok(())
-}
-
-/// One look at each process of a job.
-struct Look {
-    hang: Hang,
-    /// As the processes themselves say.
-    rank_of_pid: BTreeMap<u32, u32>,
-    /// Still attached to the last process.
-    gdb: Debugger,
-}
-
-/// Attaches to each process in turn. `Rank::sample` sends `info threads`, and then `thread ID` and
-/// `backtrace` for each wave. `Hang` compares the backtraces, as `rocgdb-tests hang` does.
-fn look_at(cx: &Cx, job: &mut Process) -> Result<Look> {
-    let mut rank_of_pid = BTreeMap::new();
-    for _ in 0..RANKS {
-        // A rank prints this once its kernel has said that it waits.
-        let line = job.wait_for_line(" waits in process ")?;
-        let rank = number_after("rank ", &line)?;
-        rank_of_pid.insert(number_after("process ", &line)?, rank);
-    }
-    let mut samples = Vec::new();
-    let mut attached: Option<Debugger> = None;
-    for &pid in rank_of_pid.keys() {
-        if let Some(mut previous) = attached.take() {
-            previous.detach()?;
-        }
-        let mut gdb = cx.launch_bare().debug()?;
-        gdb.attach(pid)?;
-        samples.push(Rank::sample(&mut gdb, pid)?);
-        attached = Some(gdb);
-    }
-    Ok(Look {
-        hang: Hang::new(samples),
-        rank_of_pid,
-        gdb: attached.required("a process")?,
-    })
-}
-
-fn number_after(label: &str, line: &str) -> Result<u32> {
-    let (_, rest) = line.rsplit_once(label).unwrap_or_default();
-    let word = rest.split_whitespace().next().unwrap_or_default();
-    let expected = format!("a number after {label:?} in {line:?}");
-    word.parse().ok().required(&expected)
-}
-
-impl Look {
-    /// How many waves have `function` in their backtrace.
-    fn waves_in(&self, function: &str) -> usize {
-        let groups = self.hang.groups.iter();
-        groups
-            .filter(|group| group.frames.iter().any(|frame| frame.function == function))
-            .map(|group| group.members.len())
-            .sum()
-    }
-
-    fn missing_ranks(&self) -> Vec<u32> {
-        let missing = self.hang.missing().into_iter();
-        missing
-            .map(|process| self.rank_of_pid[&process.pid])
-            .collect()
-    }
-
-    /// The rank of each process, as the analysis read it from the launcher's variables.
-    fn launcher_ranks(&self) -> BTreeMap<u32, u32> {
-        let processes = self.hang.ranks.iter();
-        processes
-            .filter_map(|process| Some((process.pid, process.number?)))
-            .collect()
-    }
 }

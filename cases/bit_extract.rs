@@ -2,7 +2,7 @@
 //!
 //! Its kernel has 512 words to do, where that of ROCgdb's test has a million.
 
-use gdbcases::{Case, Cx, Need, Program, Result, Table, gpu_function, gpu_marker};
+use gdbcases::{Case, Cx, Need, Program, Result, Rows, Table, gpu_function, gpu_marker};
 
 use super::common::check_agent_is_starred;
 
@@ -41,8 +41,8 @@ fn waves_in_turn(cx: &Cx) -> Result<()> {
     }
     let threads = gdb.threads()?;
     cx.check_eq("the last to stop is starred", threads.starred(), [selected]);
-    let has_host = threads.iter().any(|thread| !thread.is_wave());
-    cx.check("the host is listed too", has_host);
+    let hosts = threads.such_that(|thread| !thread.is_wave());
+    cx.check("the host is listed too", !hosts.is_empty());
     gdb.delete_breakpoints()?;
     gdb.continue_to_exit()
 }
@@ -53,13 +53,9 @@ fn by_its_bare_name(cx: &Cx) -> Result<()> {
     let point = gdb.break_at(KERNEL)?;
     cx.check_pending("the breakpoint is pending", point);
 
-    let mut stop = gdb.resume("run")?;
-    // A bare name also matches a function of that name in a namespace of a host library.
-    while stop.function().contains(&format!("::{KERNEL}")) {
-        stop = gdb.resume("continue")?;
-    }
+    let stop = gdb.resume("run")?;
     cx.check_hit("it is hit in the kernel", &stop, point, KERNEL);
-    cx.check("a wave hit it", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave hit it")?;
     gdb.delete_breakpoints()?;
     gdb.continue_to_exit()
 }

@@ -18,7 +18,7 @@ fn run(cx: &Cx) -> Result<()> {
     let stop = gdb.resume("continue")?;
     let hit = StopReason::Breakpoint(point.number);
     cx.check_eq("the breakpoint is hit", &stop.reason, &hit);
-    cx.check("a wave is selected", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave is selected")?;
     cx.check_match(
         "the stop has an address and a symbol",
         &stop.text,

@@ -16,7 +16,7 @@ fn module() -> Program {
 
 fn run(cx: &Cx) -> Result<()> {
     let module = cx.build(&module())?;
-    let mut gdb = cx.launch(&cx.executable()?).arg(module.path()).debug()?;
+    let mut gdb = cx.launch_own()?.arg(module.path()).debug()?;
     gdb.run_to("main")?;
     gdb.quietly("set $tries = 0")?;
     gdb.break_if(gpu_symbol("report_call"), "++$tries == 0")?;

@@ -1,8 +1,8 @@
 //! What several cases share.
 
-use std::collections::BTreeSet;
-
-use gdbcases::{Cx, Debugger, Exit, Need, Program, Result, Stop, StopReason, Table, ThreadId};
+use gdbcases::{
+    Cx, Debugger, Dim3, Exit, Need, Program, Result, Stop, StopReason, Table, ThreadId,
+};
 
 /// The waves of [`many_waves`]; each is a work-group of 32.
 pub const WAVES: usize = 16;
@@ -31,8 +31,26 @@ pub fn built_in_variables(cx: &Cx) -> Need {
 }
 
 /// The threads that reported these stops, in the order of their numbers.
-pub fn threads_of(stops: &[Stop]) -> Result<BTreeSet<ThreadId>> {
-    stops.iter().map(Stop::named_thread).collect()
+pub fn threads_of(stops: &[Stop]) -> Result<Vec<ThreadId>> {
+    let mut threads = Vec::new();
+    for stop in stops {
+        threads.push(stop.named_thread()?);
+    }
+    Ok(distinct(threads))
+}
+
+/// The items in order, each once, as Tcl's `lsort -unique` gives them.
+pub fn distinct<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort();
+    items.dedup();
+    items
+}
+
+/// Checks that these are the work-groups (0,0,0), (1,0,0) and so on, in any order.
+#[track_caller]
+pub fn check_each_group_once(cx: &Cx, name: &str, groups: Vec<Dim3>, count: usize) {
+    let every_group = (0..count as u32).map(|x| [x, 0, 0]);
+    cx.check_unordered(name, groups, every_group);
 }
 
 /// After `nosharedlibrary`, the selected wave is in no known function.

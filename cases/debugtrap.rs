@@ -12,7 +12,7 @@ fn run(cx: &Cx) -> Result<()> {
     cx.variant("outside the debugger", || {
         // It is the runtime's trap handler that passes over it.
         cx.require(Need::AmdRuntime)?;
-        let exit = cx.launch(&cx.executable()?).spawn()?.wait()?;
+        let exit = cx.launch_own()?.spawn()?.wait()?;
         cx.check_eq("the program runs freely", exit, Exit::Code(0));
         Ok(())
     });
@@ -21,7 +21,7 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.run_to("main")?;
     let stop = gdb.resume("continue")?;
     cx.check_signal("the trap is reported", &stop, "SIGTRAP");
-    cx.check("a wave is selected", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave is selected")?;
 
     let name = "the pc is just past the trap";
     if cx.has(Need::AmdIsa) {

@@ -2,7 +2,7 @@
 //!
 //! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
-use gdbcases::{Case, Cx, Need, Result, gpu_marker};
+use gdbcases::{Case, Cx, Need, Result, Rows, gpu_marker};
 
 pub const CASE: Case = Case::new("deep-stack", run)
     .summary("A backtrace of thirteen device frames")
@@ -27,16 +27,14 @@ fn run(cx: &Cx) -> Result<()> {
 
     let frames = gdb.backtrace()?;
     cx.snapshot("backtrace", &gdb.last_transcript());
-    // cuda-gdb gives the type of a template's argument.
-    let functions = frames
-        .iter()
-        .map(|frame| frame.function.replace("(int)", ""));
-    cx.check_eq("every frame is there", Vec::from_iter(functions), FUNCTIONS);
-    let descents = frames
-        .iter()
-        .filter(|frame| frame.function.starts_with("descend"));
-    let totals = descents.flat_map(|frame| frame.argument("total"));
-    cx.check_eq("each has its own argument", Vec::from_iter(totals), TOTALS);
+    cx.check_eq(
+        "every frame is there",
+        frames.column(|frame| &frame.function),
+        FUNCTIONS,
+    );
+    let descents = frames.such_that(|frame| frame.function.starts_with("descend"));
+    let totals = descents.column(|frame| frame.argument("total"));
+    cx.check_eq("each has its own argument", totals, TOTALS.map(Some));
 
     gdb.select_frame(9)?;
     gdb.check_int("an outer frame can be read", "total", 19)?;

@@ -44,7 +44,7 @@ fn all_stop(cx: &Cx) -> Result<()> {
 
 fn non_stop(cx: &Cx) -> Result<()> {
     cx.require(Need::NonStop)?;
-    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    let mut gdb = cx.debug_non_stop()?;
     gdb.run_to(gpu_marker("the first wave is late"))?;
     gdb.break_at(gpu_marker("past the barrier"))?;
     let stop = gdb.stop_within(Duration::from_millis(300))?;

@@ -1,10 +1,8 @@
 //! Every way to set, limit and remove a breakpoint in device code.
 
-use std::collections::BTreeSet;
-
 use gdbcases::{Breakpoint, Case, Cx, Debugger, Need, Result, gpu_function, gpu_marker};
 
-use super::common::{self, WAVES};
+use super::common::{self, WAVES, check_each_group_once};
 
 pub const CASE: Case = Case::new("devicecode-breakpoint", run)
     .summary("Breakpoints by function and line: temporary, conditional, disabled, cleared, deleted")
@@ -17,8 +15,7 @@ fn run(cx: &Cx) -> Result<()> {
     cx.variant("by line", || by_line(cx, cx.debug()?));
     cx.variant("by line, loaded at the start", || {
         cx.require(Need::AmdRuntime)?;
-        let launch = cx.launch(&cx.executable()?);
-        let mut gdb = launch.env("HIP_ENABLE_DEFERRED_LOADING", "0").debug()?;
+        let mut gdb = cx.launch_own()?.deferred_loading(false).debug()?;
         gdb.run_to("main")?;
         let point = gdb.break_at(gpu_marker("third line"))?;
         cx.check("it is placed at once", !point.pending);
@@ -46,13 +43,12 @@ fn by_function(cx: &Cx) -> Result<()> {
 
     let name = "each wave hits it once";
     if cx.supports(Need::WaveThreads, name) {
-        let mut groups = BTreeSet::from([gdb.selected_group()?]);
+        let mut groups = vec![gdb.selected_group()?];
         for _ in 1..WAVES {
             gdb.resume("continue")?;
-            groups.insert(gdb.selected_group()?);
+            groups.push(gdb.selected_group()?);
         }
-        let every_group = (0..WAVES as u32).map(|x| [x, 0, 0]);
-        cx.check_eq(name, groups, BTreeSet::from_iter(every_group));
+        check_each_group_once(cx, name, groups, WAVES);
         gdb.continue_to_exit()?;
     }
     Ok(())

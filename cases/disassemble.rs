@@ -4,7 +4,9 @@
 //! The controls are a listing with no option, which the patterns of the options must refuse, and
 //! another place, which must give another instruction.
 
-use gdbcases::{Case, Cx, Debugger, Need, Result, gpu_marker};
+use gdbcases::{Case, Cx, Debugger, Need, Result, Rows, gpu_marker};
+
+use super::listing::{Instruction, instructions};
 
 pub const CASE: Case = Case::new("disassemble", run)
     .summary("disassemble with /r, /m and /s, x/i, and disassemble-next-line in a kernel")
@@ -45,15 +47,15 @@ fn run(cx: &Cx) -> Result<()> {
 
 fn check_another_place(cx: &Cx, gdb: &mut Debugger, plain: &[Instruction]) -> Result<()> {
     let pc = gdb.print_int("$pc")?;
-    let listed = plain.iter().skip(1).find(|row| row.address == pc);
-    cx.check("the pc is at a later instruction", listed.is_some());
+    let listed = plain
+        .such_that(|row| row.address == pc)
+        .only("an instruction at the pc")?;
+    cx.check("the pc is at a later instruction", pc > plain[0].address);
 
-    let shown = instructions(&gdb.reply_to("x/i $pc")?);
-    let marked = listed.map(|row| Instruction {
-        is_at_pc: true,
-        ..row.clone()
-    });
-    cx.check_eq("x/i shows that one", shown, Vec::from_iter(marked));
+    let shown = instructions(&gdb.command("x/i $pc")?).only("one instruction")?;
+    cx.check_eq("x/i shows that address", shown.address, pc);
+    cx.check("x/i marks it as the pc", shown.is_at_pc);
+    cx.check_eq("x/i shows that one", shown.text, listed.text);
     Ok(())
 }
 
@@ -86,10 +88,12 @@ fn step_with_and_without(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
     gdb.quietly("set disassemble-next-line on")?;
     let with = gdb.resume("next")?;
-    let mut marked = instructions(&with.text);
-    marked.retain(|row| row.is_at_pc);
-    let addresses = Vec::from_iter(marked.iter().map(|row| row.address));
-    cx.check_eq("next marks the pc", addresses, [gdb.print_int("$pc")?]);
+    let marked = instructions(&with.text).such_that(|row| row.is_at_pc);
+    cx.check_eq(
+        "next marks the pc",
+        marked.column(|row| row.address),
+        [gdb.print_int("$pc")?],
+    );
 
     if cx.supports(Need::Unoptimized, "the lines") {
         gdb.check_at("the first step ends on its line", &without, "second")?;
@@ -99,24 +103,4 @@ fn step_with_and_without(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         cx.snapshot_once_recorded("next", &format!("{}{}", without.text, with.text));
     }
     Ok(())
-}
-
-#[derive(Clone, Debug, PartialEq)]
-struct Instruction {
-    address: i128,
-    is_at_pc: bool,
-    text: String,
-}
-
-/// The rows such as `=> 0x7f00 <+8>:<TAB>BYTES<TAB>s_nop 0`, without their bytes.
-fn instructions(listing: &str) -> Vec<Instruction> {
-    let read = |row: &str| {
-        let (address, _) = row.get(3..)?.strip_prefix("0x")?.split_once(' ')?;
-        Some(Instruction {
-            address: i128::from_str_radix(address, 16).ok()?,
-            is_at_pc: row.starts_with("=>"),
-            text: row.trim_end().rsplit_once('\t')?.1.into(),
-        })
-    };
-    listing.lines().filter_map(read).collect()
 }

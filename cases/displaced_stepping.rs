@@ -19,26 +19,19 @@ fn run(cx: &Cx) -> Result<()> {
 }
 
 fn step_through(cx: &Cx, displaced: &str) -> Result<()> {
-    let mut gdb = cx.launch(&cx.executable()?).with_own_logging().debug()?;
+    let mut gdb = cx.launch_own()?.with_own_logging().debug()?;
     gdb.quietly(&format!("set displaced-stepping {displaced}"))?;
 
     cx.prefixed("move", || {
         stop_on(&mut gdb, "at_move", "s_mov_b32 s20, 42")?;
         gdb.quietly("set $s20 = 0")?;
-        let log = gdb.command("with debug displaced on -- stepi")?;
-        let was_displaced = log.contains("prepared successfully");
-        cx.check_eq(
-            "the step obeys the setting",
-            was_displaced,
-            displaced == "on",
-        );
-        gdb.check_int("it comes to the next instruction", "$pc == &after_move", 1)?;
+        step_to(cx, &mut gdb, displaced, "after_move")?;
         gdb.check_int("it has moved the number", "$s20", 42)
     })?;
 
     cx.prefixed("getpc", || {
         stop_on(&mut gdb, "at_getpc", r"s_get_?pc_[bi]64 s\[20:21\]")?;
-        step_to(&mut gdb, "after_getpc")?;
+        step_to(cx, &mut gdb, displaced, "after_getpc")?;
         check_saved_pc(&mut gdb, "after_getpc")
     })?;
 
@@ -48,19 +41,19 @@ fn step_through(cx: &Cx, displaced: &str) -> Result<()> {
             "at_swappc",
             r"s_swap_?pc_[bi]64 s\[20:21\], s\[22:23\]",
         )?;
-        step_to(&mut gdb, "swapped")?;
+        step_to(cx, &mut gdb, displaced, "swapped")?;
         check_saved_pc(&mut gdb, "after_swappc")
     })?;
 
     cx.prefixed("call", || {
         stop_on(&mut gdb, "at_call", r"s_call_[bi]64 s\[20:21\], 1")?;
-        step_to(&mut gdb, "callee")?;
+        step_to(cx, &mut gdb, displaced, "callee")?;
         check_saved_pc(&mut gdb, "after_call")
     })?;
 
     cx.prefixed("setpc", || {
         stop_on(&mut gdb, "at_setpc", r"s_set_?pc_[bi]64 s\[22:23\]")?;
-        step_to(&mut gdb, "landing")
+        step_to(cx, &mut gdb, displaced, "landing")
     })?;
 
     cx.mask(r"<\w+\+\d+>", "<place>")?;
@@ -77,8 +70,14 @@ fn stop_on(gdb: &mut Debugger, label: &str, instruction: &str) -> Result<()> {
     Ok(())
 }
 
-fn step_to(gdb: &mut Debugger, label: &str) -> Result<()> {
-    gdb.resume("stepi")?;
+fn step_to(cx: &Cx, gdb: &mut Debugger, displaced: &str, label: &str) -> Result<()> {
+    let log = gdb.command("with debug displaced on -- stepi")?;
+    let was_displaced = log.contains("prepared successfully");
+    cx.check_eq(
+        "the step obeys the setting",
+        was_displaced,
+        displaced == "on",
+    );
     gdb.check_int("where the step ends", &format!("$pc == &{label}"), 1)
 }
 

@@ -32,7 +32,7 @@ fn follow(cx: &Cx, mode: &str, inferior: u32) -> Result<()> {
 
     let stop = gdb.resume("continue")?;
     cx.check_hit("the new program stops", &stop, point, KERNEL);
-    cx.check("a wave is selected", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave is selected")?;
     gdb.check_int("its inferior", "$_inferior", inferior)?;
     if cx.supports(Need::DeviceVariables, "snapshot: after the exec") {
         gdb.check_backtrace("the kernel is the only frame", &[KERNEL])?;

@@ -4,8 +4,7 @@
 //!
 //! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
-use gdbcases::{Case, Cx, Debugger, Error, Need, Result, Stop, gpu_function};
-use regex::Regex;
+use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, gpu_function};
 
 pub const CASE: Case = Case::new("finish", run)
     .summary("finish prints returned values of many types")
@@ -28,38 +27,26 @@ fn run(cx: &Cx) -> Result<()> {
     gdb.continue_to_exit()
 }
 
+#[rustfmt::skip]
 fn scalars(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let mut returns = |function: &str, value: &str| {
-        let stop = finish_on_lane_3(cx, gdb, function)?;
-        cx.check_eq(function, stop.returned_text(), Some(value));
-        cx.snapshot(function, &stop.text);
-        Ok(())
-    };
-    returns("an_int", "-21")?;
-    returns("a_long", "1099511627779")?;
-    returns("a_double", "3.25")?;
-    returns("a_bool", "true")
+    returns_scalar(cx, gdb, "an_int",   "-21")?;
+    returns_scalar(cx, gdb, "a_long",   "1099511627779")?;
+    returns_scalar(cx, gdb, "a_double", "3.25")?;
+    returns_scalar(cx, gdb, "a_bool",   "true")
 }
 
-/// Here a condition selects the lane.
 #[rustfmt::skip]
 fn structures(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let mut returns = |function: &str, value: &str| {
-        gdb.run_to_if(gpu_function(function), "$_lane == 3")?;
-        let stop = finish(cx, gdb, function)?;
-        cx.check_eq(function, stop.returned_text(), Some(value));
-        Ok(())
-    };
-    returns("an_empty",       "{<No data fields>}")?;
-    returns("only_static",    "{static constant = 56}")?;
-    returns("a_mixed",        "{real = 1.5, pair = {4, 3}}")?;
-    returns("packed_bits",    "{x = 3, y = 33, z = 600}")?;
-    returns("unpacked_bits",  "{pair = {1, 3}, x = 9, y = 33, letter = 113 'q'}")?;
-    returns("with_static",    "{pair = {8, 3}, static constant = 42, real = 2.5}")?;
-    returns("only_variable",  "{static variable = 57}")?;
-    returns("with_variables", "{pair = {8, 3}, static own = 59, real = 2.5, inner = {static variable = 58}}")?;
-    returns("after_empty",    "{pair = {8, 3}, nothing = {<No data fields>}, real = 2.5}")?;
-    returns("split_bits",     "{pair = {1, 3}, a = 97 'a', b = 98 'b', c = 99 'c', d = 100 'd'}")
+    returns_structure(cx, gdb, "an_empty",       "{<No data fields>}")?;
+    returns_structure(cx, gdb, "only_static",    "{static constant = 56}")?;
+    returns_structure(cx, gdb, "a_mixed",        "{real = 1.5, pair = {4, 3}}")?;
+    returns_structure(cx, gdb, "packed_bits",    "{x = 3, y = 33, z = 600}")?;
+    returns_structure(cx, gdb, "unpacked_bits",  "{pair = {1, 3}, x = 9, y = 33, letter = 113 'q'}")?;
+    returns_structure(cx, gdb, "with_static",    "{pair = {8, 3}, static constant = 42, real = 2.5}")?;
+    returns_structure(cx, gdb, "only_variable",  "{static variable = 57}")?;
+    returns_structure(cx, gdb, "with_variables", "{pair = {8, 3}, static own = 59, real = 2.5, inner = {static variable = 58}}")?;
+    returns_structure(cx, gdb, "after_empty",    "{pair = {8, 3}, nothing = {<No data fields>}, real = 2.5}")?;
+    returns_structure(cx, gdb, "split_bits",     "{pair = {1, 3}, a = 97 'a', b = 98 'b', c = 99 'c', d = 100 'd'}")
 }
 
 #[rustfmt::skip]
@@ -104,33 +91,46 @@ fn arrays(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 /// These are returned through memory, whose address is gone by then.
+#[rustfmt::skip]
 fn values_that_are_lost(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let mut is_lost = |what: &str, function: &str, kind: &str| {
-        let stop = finish_on_lane_3(cx, gdb, function)?;
-        let report = format!(r"has type: {kind}\. Cannot determine contents");
-        cx.check_match(
-            format!("a value {what} cannot be found"),
-            &stop.text,
-            &report,
-        );
-        Ok(())
-    };
-    is_lost("of 64 registers", "letters<64>", "Letters<64>")?;
-    is_lost(
-        "that is returned through memory",
-        "letters<128>",
-        "Letters<128>",
-    )?;
-    is_lost("with a flexible array", "a_flexible", "Flexible")
+    is_lost(cx, gdb, "a value of 64 registers",                 "letters<64>",  "Letters<64>")?;
+    is_lost(cx, gdb, "a value that is returned through memory", "letters<128>", "Letters<128>")?;
+    is_lost(cx, gdb, "a value with a flexible array",           "a_flexible",   "Flexible")
+}
+
+#[track_caller]
+fn is_lost(cx: &Cx, gdb: &mut Debugger, what: &str, function: &str, kind: &str) -> Result<()> {
+    let stop = finish_on_lane_3(cx, gdb, function)?;
+    let report = format!(r"has type: {kind}\. Cannot determine contents");
+    cx.check_match(format!("{what} cannot be found"), &stop.text, &report);
+    Ok(())
+}
+
+/// Checks what `function` returns on lane 3, and compares the whole report with a snapshot.
+#[track_caller]
+fn returns_scalar(cx: &Cx, gdb: &mut Debugger, function: &str, value: &str) -> Result<()> {
+    let stop = finish_on_lane_3(cx, gdb, function)?;
+    cx.check_eq(function, stop.returned_text(), Some(value));
+    cx.snapshot(function, &stop.text);
+    Ok(())
+}
+
+/// `tbreak FUNCTION if $_lane == 3`, `continue` and `finish`. Here the condition selects the lane.
+#[track_caller]
+fn returns_structure(cx: &Cx, gdb: &mut Debugger, function: &str, value: &str) -> Result<()> {
+    gdb.run_to_if(gpu_function(function), "$_lane == 3")?;
+    let stop = finish(cx, gdb, function)?;
+    cx.check_eq(function, stop.returned_text(), Some(value));
+    Ok(())
 }
 
 /// Checks what `function` returns on lane 3. In `value`, `ADDRESS` stands for any address.
 #[track_caller]
 fn returns(cx: &Cx, gdb: &mut Debugger, function: &str, value: &str) -> Result<()> {
     let stop = finish_on_lane_3(cx, gdb, function)?;
-    let address = Regex::new(r"(\w+#)?0x[0-9a-f]+").map_err(Error::other)?;
+    let pattern = regex::escape(value).replace("ADDRESS", r"(\w+#)?0x[0-9a-f]+");
     let printed = stop.returned_text().unwrap_or("no value");
-    cx.check_eq(function, address.replace(printed, "ADDRESS"), value);
+    cx.check_match(function, printed, &format!(r"\A{pattern}\z"));
     Ok(())
 }
 

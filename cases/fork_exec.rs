@@ -4,131 +4,103 @@ use gdbcases::{Case, Cx, Debugger, Location, Need, Program, Result, gpu_function
 
 use super::common::inferior_and_frame;
 
-pub const GPU_TO_NON_GPU: Case = Case::new("fork-exec-gpu-to-non-gpu", |cx| run(cx, Side::Parent))
+pub const GPU_TO_NON_GPU: Case = Case::new("fork-exec-gpu-to-non-gpu", |cx| run(cx, "parent"))
     .summary("A GPU program forks and runs a plain one")
-    .programs(|| programs(Side::Parent))
+    .programs(|| programs("parent"))
     .needs(&[Need::MultiInferior]);
 
-pub const NON_GPU_TO_GPU: Case = Case::new("fork-exec-non-gpu-to-gpu", |cx| run(cx, Side::Child))
+pub const NON_GPU_TO_GPU: Case = Case::new("fork-exec-non-gpu-to-gpu", |cx| run(cx, "child"))
     .summary("A plain program forks and runs a GPU one")
-    .programs(|| programs(Side::Child))
+    .programs(|| programs("child"))
     .needs(&[Need::MultiInferior]);
 
-#[derive(Clone, Copy, PartialEq)]
-enum Side {
-    Parent,
-    Child,
-}
-
-fn run(cx: &Cx, gpu_side: Side) -> Result<()> {
-    let child = cx.build(&child_program(gpu_side))?;
-    for fork in ["fork", "vfork"] {
-        let parent = cx.build(&parent_program(gpu_side, fork))?;
-        for followed in [Side::Parent, Side::Child] {
-            for detach in ["on", "off"] {
-                // A vfork's parent cannot run while its child is held.
-                if fork == "vfork" && followed == Side::Parent && detach == "off" {
-                    continue;
-                }
-                let mode = followed.name();
-                let name = format!("{fork}: follow-fork-mode={mode}: detach-on-fork={detach}");
-                cx.variant(name, || {
-                    let mut gdb = cx.launch(&parent).arg(child.path()).debug()?;
-                    gdb.quietly(&format!("set follow-fork-mode {mode}"))?;
-                    gdb.quietly(&format!("set detach-on-fork {detach}"))?;
-                    follow(cx, &mut gdb, followed, gpu_side)?;
-                    if detach == "off" {
-                        finish_the_other(cx, &mut gdb, followed.other())?;
-                    }
-                    Ok(())
-                });
+/// `gpu_side` is the one that uses the GPU.
+fn run(cx: &Cx, gpu_side: &str) -> Result<()> {
+    let variant = |fork: &str, mode: &str, detach: &str| {
+        let name = format!("{fork}: follow-fork-mode={mode}: detach-on-fork={detach}");
+        cx.variant(name, || {
+            let child = cx.build(&program("child", gpu_side))?;
+            let parent = cx.build(&parent_program(gpu_side, fork))?;
+            let mut gdb = cx.launch(&parent).arg(child.path()).debug()?;
+            gdb.quietly(&format!("set follow-fork-mode {mode}"))?;
+            gdb.quietly(&format!("set detach-on-fork {detach}"))?;
+            follow(cx, &mut gdb, mode, gpu_side)?;
+            if detach == "off" {
+                finish_the_other(cx, &mut gdb, mode)?;
             }
-        }
-    }
+            Ok(())
+        });
+    };
+    variant("fork", "parent", "on");
+    variant("fork", "parent", "off");
+    variant("fork", "child", "on");
+    variant("fork", "child", "off");
+    // A vfork's parent cannot run while its child is held, so it has no "off".
+    variant("vfork", "parent", "on");
+    variant("vfork", "child", "on");
+    variant("vfork", "child", "off");
     Ok(())
 }
 
-fn follow(cx: &Cx, gdb: &mut Debugger, followed: Side, gpu_side: Side) -> Result<()> {
+fn follow(cx: &Cx, gdb: &mut Debugger, followed: &str, gpu_side: &str) -> Result<()> {
     // The parent owns the terminal, and may end first.
     gdb.command("handle SIGHUP nostop noprint")?;
     let uses_gpu = followed == gpu_side;
     let place = if uses_gpu {
-        gpu_function(&format!("{}_kernel", followed.name()))
+        gpu_function(&format!("{followed}_kernel"))
     } else {
-        Location::from(format!("{}_work", followed.name()))
+        Location::from(format!("{followed}_work"))
     };
-    if followed == Side::Parent {
+    if followed == "parent" {
         // Its first call comes before the fork.
         gdb.run_to(place.clone())?;
     }
     gdb.run_to(place)?;
-    let inferior = gdb.focus()?.thread.inferior();
-    cx.check_eq("the followed process stops", inferior, followed.inferior());
+    let inferior = if followed == "parent" { 1 } else { 2 };
+    cx.check_eq(
+        "the followed process stops",
+        gdb.focus()?.thread.inferior(),
+        inferior,
+    );
     if uses_gpu {
-        cx.check("a wave stops", gdb.is_on_wave()?);
+        gdb.check_on_wave("a wave stops")?;
     } else {
-        cx.check("a host thread stops", !gdb.is_on_wave()?);
+        gdb.check_on_host("a host thread stops")?;
     }
-    let name = format!("in the {}", followed.name());
-    if cx.supports(Need::Unoptimized, format!("snapshot: {name}")) {
-        cx.snapshot(&name, &inferior_and_frame(gdb, followed.inferior())?);
+    if cx.supports(Need::Unoptimized, "its frame") {
+        let dialogue = inferior_and_frame(gdb, inferior)?;
+        cx.snapshot(&format!("in the {followed}"), &dialogue);
     }
     let end = gdb.resume("continue")?;
-    cx.check_exit_of("it exits normally", &end, followed.inferior());
+    cx.check_exit_of("it exits normally", &end, inferior);
     Ok(())
 }
 
-fn finish_the_other(cx: &Cx, gdb: &mut Debugger, other: Side) -> Result<()> {
-    gdb.select_inferior(other.inferior())?;
+fn finish_the_other(cx: &Cx, gdb: &mut Debugger, followed: &str) -> Result<()> {
+    let other = if followed == "parent" { 2 } else { 1 };
+    gdb.select_inferior(other)?;
     let end = gdb.resume("continue")?;
-    cx.check_exit_of("the other exits normally", &end, other.inferior());
+    cx.check_exit_of("the other exits normally", &end, other);
     Ok(())
 }
 
-fn programs(gpu_side: Side) -> Vec<Program> {
+fn programs(gpu_side: &str) -> Vec<Program> {
     vec![
         parent_program(gpu_side, "fork"),
         parent_program(gpu_side, "vfork"),
-        child_program(gpu_side),
+        program("child", gpu_side),
     ]
 }
 
-fn parent_program(gpu_side: Side, fork: &str) -> Program {
-    program_of(Side::Parent, gpu_side).define("FORK", fork)
+fn parent_program(gpu_side: &str, fork: &str) -> Program {
+    program("parent", gpu_side).define("FORK", fork)
 }
 
-fn child_program(gpu_side: Side) -> Program {
-    program_of(Side::Child, gpu_side)
-}
-
-fn program_of(side: Side, gpu_side: Side) -> Program {
+fn program(side: &str, gpu_side: &str) -> Program {
     let program = Program::new("fork-exec.cpp");
     if side == gpu_side {
         program.define("USES_GPU", 1)
     } else {
         program.host_only()
-    }
-}
-
-impl Side {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Parent => "parent",
-            Self::Child => "child",
-        }
-    }
-
-    fn inferior(self) -> u32 {
-        match self {
-            Self::Parent => 1,
-            Self::Child => 2,
-        }
-    }
-
-    fn other(self) -> Self {
-        match self {
-            Self::Parent => Self::Child,
-            Self::Child => Self::Parent,
-        }
     }
 }

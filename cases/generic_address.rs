@@ -30,11 +30,12 @@ fn run(cx: &Cx) -> Result<()> {
     cx.snapshot_once_recorded("changed", &changed);
 
     gdb.continue_to_exit()?;
-    let output = gdb.program_output()?;
-    let reports = Vec::from_iter(output.lines().filter(|line| line.contains("was changed")));
-    let only_report = "lane 11 was changed: 4242, 0xb4b3b2b1";
-    cx.check_eq("the program sees one lane change", reports, [only_report]);
-    Ok(())
+    let changes = gdb.program_output()?.matches("was changed").count();
+    cx.check_eq("the program sees one lane change", changes, 1);
+    gdb.check_output(
+        "it is that lane",
+        r"^lane 11 was changed: 4242, 0xb4b3b2b1\s*$",
+    )
 }
 
 fn a_number(cx: &Cx, gdb: &mut Debugger) -> Result<()> {

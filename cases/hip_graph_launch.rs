@@ -30,7 +30,7 @@ const TWO: Node = Node {
 
 fn run(cx: &Cx) -> Result<()> {
     cx.variant("reversed", || {
-        let mut gdb = cx.launch(&cx.executable()?).arg("reversed").debug()?;
+        let mut gdb = cx.launch_own()?.arg("reversed").debug()?;
         follow_launches(cx, &mut gdb, TWO, ONE)?;
         gdb.continue_to_exit()?;
         gdb.check_output("all six have run", "^the digits are 212121$")

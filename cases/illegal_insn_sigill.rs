@@ -8,8 +8,10 @@ pub const CASE: Case = Case::new("illegal-insn-sigill", run)
     .needs(&[Need::AmdIsa]);
 
 fn run(cx: &Cx) -> Result<()> {
-    let launch = cx.launch(&cx.executable()?);
-    let mut gdb = launch.env("HIP_SKIP_ABORT_ON_GPU_ERROR", "0").debug()?;
+    let mut gdb = cx
+        .launch_own()?
+        .env("HIP_SKIP_ABORT_ON_GPU_ERROR", "0")
+        .debug()?;
     gdb.run_to(gpu_marker("legal"))?;
     gdb.check("a legal instruction is shown", "x/i $pc", r"\ss_nop 1$")?;
     let stop = gdb.resume("next")?;
@@ -24,7 +26,7 @@ fn run(cx: &Cx) -> Result<()> {
     // Where the pc then stands is up to the GPU.
     let stop = gdb.resume("next")?;
     cx.check_signal("it gives SIGILL", &stop, "SIGILL");
-    cx.check("a wave is selected", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave is selected")?;
     cx.mask(r"<\w+\+\d+>", "<place>")?;
     cx.snapshot_once_recorded("the signal", &(instruction + &stop.without_place()));
 

@@ -3,32 +3,12 @@
 //! The table has no snapshot, since its columns differ between releases.
 
 use gdbcases::{
-    Case, Cx, Debugger, Dim3, Dispatch, Error, Need, Required, Result, Table, gpu_function,
+    Case, Cx, Debugger, Dim3, Dispatch, Need, Required, Result, Rows, Table, gpu_function,
 };
-use regex::Regex;
 
 pub const CASE: Case = Case::new("info-dispatches", run)
     .summary("info dispatches, info queues and dispatch find, with two live kernels")
     .needs(&[Need::DeviceTables]);
-
-/// The columns of a dispatch that the program decides.
-#[derive(Debug, PartialEq)]
-struct Shape<'a> {
-    kernel: &'a str,
-    grid: Dim3,
-    workgroup: Dim3,
-}
-
-const CUBE: Shape = Shape {
-    kernel: "cube_kernel",
-    grid: [4, 3, 2],
-    workgroup: [4, 3, 2],
-};
-const FLAT: Shape = Shape {
-    kernel: "flat_kernel",
-    grid: [7, 1, 1],
-    workgroup: [7, 1, 1],
-};
 
 fn run(cx: &Cx) -> Result<()> {
     cx.variant("one kernel", || one_kernel(cx));
@@ -41,15 +21,18 @@ fn one_kernel(cx: &Cx) -> Result<()> {
     gdb.run_to("main")?;
     cx.check_eq("there is none before a launch", gdb.dispatches()?, []);
     gdb.run_to(gpu_function("cube_kernel"))?;
-    let mut starred = gdb.dispatches()?;
-    starred.retain(|dispatch| dispatch.current);
-    cx.check_eq("the stopped kernel is starred", shapes(&starred), [CUBE]);
-    Ok(())
+    let starred = gdb.dispatches()?.such_that(|dispatch| dispatch.current);
+    cx.check_eq(
+        "the stopped kernel is starred",
+        starred.column(Dispatch::kernel_name),
+        ["cube_kernel"],
+    );
+    check_sizes(cx, &starred, "cube_kernel", [4, 3, 2])
 }
 
 fn two_kernels(cx: &Cx) -> Result<()> {
     cx.require(Need::NonStop)?;
-    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    let mut gdb = cx.debug_non_stop()?;
     gdb.run_to("main")?;
     gdb.check_reply(
         "the table says when it is empty",
@@ -59,21 +42,23 @@ fn two_kernels(cx: &Cx) -> Result<()> {
     gdb.break_at(gpu_function("flat_kernel"))?;
     gdb.break_at(gpu_function("cube_kernel"))?;
     gdb.in_background("continue -a")?;
-    for stop in gdb.wait_for_stops(2)? {
-        if stop.function() == "flat_kernel" {
-            gdb.select_thread(stop.named_thread()?)?;
-        }
-    }
+    let stops = gdb.wait_for_stops(2)?;
+    let flat = stops
+        .such_that(|stop| stop.function() == "flat_kernel")
+        .only("a stop in flat_kernel")?;
+    gdb.select_thread(flat.named_thread()?)?;
     let wave = gdb.selected_wave()?;
     let own_dispatch = wave.dispatch.required("the wave's dispatch")?;
     let own_queue = wave.queue.required("the wave's queue")?;
 
     let dispatches = gdb.dispatches()?;
-    cx.check_eq(
-        "both are listed, with their sizes",
-        shapes(&dispatches),
-        [CUBE, FLAT],
+    cx.check_unordered(
+        "both are listed",
+        dispatches.column(Dispatch::kernel_name),
+        ["cube_kernel", "flat_kernel"],
     );
+    check_sizes(cx, &dispatches, "cube_kernel", [4, 3, 2])?;
+    check_sizes(cx, &dispatches, "flat_kernel", [7, 1, 1])?;
     cx.check_eq(
         "the selected wave's is starred",
         dispatches.starred(),
@@ -83,16 +68,11 @@ fn two_kernels(cx: &Cx) -> Result<()> {
         cx,
         &dispatches,
         "Address Spaces",
-        r"^Shared\(\d+\), Private\(\d+\)$",
-    )?;
-    check_column(cx, &dispatches, "Kernel Descriptor", "^0x[0-9a-f]+$")?;
-    check_column(cx, &dispatches, "Kernel Args", "^0x[0-9a-f]+$")?;
-    check_column(
-        cx,
-        &dispatches,
-        "Completion Signal",
-        r"^(0x[0-9a-f]+|\(nil\))$",
-    )?;
+        r"Shared\(\d+\), Private\(\d+\)",
+    );
+    check_column(cx, &dispatches, "Kernel Descriptor", "0x[0-9a-f]+");
+    check_column(cx, &dispatches, "Kernel Args", "0x[0-9a-f]+");
+    check_column(cx, &dispatches, "Completion Signal", r"0x[0-9a-f]+|\(nil\)");
     cx.check_eq(
         "the selected wave's queue is starred",
         gdb.queues()?.starred(),
@@ -102,16 +82,26 @@ fn two_kernels(cx: &Cx) -> Result<()> {
     gdb.continue_to_exit()
 }
 
+/// Each kernel is one work-group, so its grid has the same size.
+#[track_caller]
+fn check_sizes(cx: &Cx, dispatches: &[Dispatch], kernel: &str, size: Dim3) -> Result<()> {
+    let row = dispatches
+        .such_that(|row| row.kernel_name() == kernel)
+        .only(kernel)?;
+    cx.check_eq(format!("the grid of {kernel}"), row.grid, size);
+    cx.check_eq(format!("the work-group of {kernel}"), row.workgroup, size);
+    Ok(())
+}
+
 /// Checks that each row of `info dispatches -full` matches `pattern` in this column.
 #[track_caller]
-fn check_column(cx: &Cx, dispatches: &[Dispatch], column: &str, pattern: &str) -> Result<()> {
-    let form = Regex::new(pattern).map_err(Error::other)?;
-    cx.check_each(format!("-full fills {column}"), dispatches, |row| {
-        row.cells
-            .get(column)
-            .is_some_and(|cell| form.is_match(cell))
-    });
-    Ok(())
+fn check_column(cx: &Cx, dispatches: &[Dispatch], title: &str, pattern: &str) {
+    let cells = dispatches.column(|row| row.cell(title)).join("\n") + "\n";
+    cx.check_match(
+        format!("-full fills {title}"),
+        &cells,
+        &format!(r"\A(({pattern})\n)+\z"),
+    );
 }
 
 fn narrowing(gdb: &mut Debugger, flat: u32) -> Result<()> {
@@ -148,16 +138,4 @@ fn narrowing(gdb: &mut Debugger, flat: u32) -> Result<()> {
             "dispatch find round_",
         ],
     )
-}
-
-/// Sorted, since either kernel may start first.
-fn shapes(dispatches: &[Dispatch]) -> Vec<Shape<'_>> {
-    let mut shapes = Vec::from_iter(dispatches.iter().map(|row| Shape {
-        // Without its parameters.
-        kernel: row.kernel.split('(').next().unwrap_or_default(),
-        grid: row.grid,
-        workgroup: row.workgroup,
-    }));
-    shapes.sort_by_key(|shape| shape.kernel);
-    shapes
 }

@@ -1,6 +1,7 @@
 //! `stepi` goes into a call in device code, and `nexti` goes over it.
 //!
-//! On `sim` the instructions are the CPU's.
+//! It leaves out `nexti` in optimised builds, where only ROCgdb could check it. On `sim` the
+//! instructions are the CPU's.
 
 use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, gpu_marker};
 
@@ -25,7 +26,7 @@ fn into_the_call(cx: &Cx) -> Result<()> {
     // gdb shows the pc only in the middle of a line.
     let shown_pc = stop.frame.and_then(|frame| frame.address);
     cx.check_eq("it stops where a line begins", shown_pc, None);
-    if cx.supports(Need::DeviceBacktraces, "the kernel is its caller") {
+    if cx.supports(Need::DeviceBacktraces, "the backtrace") {
         gdb.check_backtrace("the kernel is its caller", &[CALLEE, KERNEL])?;
         gdb.given(Need::Unoptimized)
             .snapshot("after stepi", ["backtrace"])?;
@@ -42,7 +43,7 @@ fn over_the_call(cx: &Cx) -> Result<()> {
     gdb.check_at("it reaches the next line", &stop, "the next line")?;
     gdb.check_int("the function has run", "returned", 41)?;
     let dialogue = gdb.dialogue(|gdb| {
-        gdb.check_backtrace("the kernel is the only frame", &["make_one_call"])?;
+        gdb.check_backtrace("the kernel is the only frame", &[KERNEL])?;
         gdb.transcript(&["print returned"])
     })?;
     cx.snapshot("after nexti", &dialogue);

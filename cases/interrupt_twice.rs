@@ -11,7 +11,7 @@ pub const CASE: Case = Case::new("interrupt-twice", run)
     .needs(&[Need::NonStop, Need::RepeatedStopRequests]);
 
 fn run(cx: &Cx) -> Result<()> {
-    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    let mut gdb = cx.debug_non_stop()?;
     gdb.run_to(gpu_marker("spinning"))?;
     gdb.block("define interrupt-twice", &["interrupt", "interrupt"])?;
     gdb.in_background("continue")?;

@@ -4,9 +4,9 @@
 //! The step before the last, after which the wave is still alive, is the control. So are the hits
 //! of the waves that have not ended yet.
 
-use std::collections::BTreeSet;
-
 use gdbcases::{Case, Cx, Debugger, Need, Program, Result, StopReason, gpu_function, gpu_symbol};
+
+use super::common::check_each_group_once;
 
 pub const STEP: Case = Case::new("step-over-kernel-exit", step)
     .summary("stepi over a wave's last instruction says that it exited, and keeps it selected")
@@ -23,58 +23,33 @@ pub const CONTINUE: Case = Case::new("continue-over-kernel-exit", continue_all)
 const WAVES: usize = 10;
 
 /// How a wave leaves its last instruction.
-#[derive(Clone, Copy, PartialEq)]
-enum StepOver {
-    NoBreakpoint,
-    InPlace,
-    Displaced,
-}
-
-const STEP_OVERS: [StepOver; 3] = [
-    StepOver::NoBreakpoint,
-    StepOver::InPlace,
-    StepOver::Displaced,
-];
-
-impl StepOver {
-    fn name(self) -> &'static str {
-        match self {
-            Self::NoBreakpoint => "no breakpoint",
-            Self::InPlace => "in place",
-            Self::Displaced => "displaced",
-        }
-    }
-}
+const STEP_OVERS: [&str; 3] = ["no breakpoint", "in place", "displaced"];
 
 fn kernel_exit() -> Vec<Program> {
     vec![Program::new("kernel-exit.cpp")]
 }
 
-fn start(cx: &Cx, waves: usize, step_over: StepOver) -> Result<Debugger> {
-    let mut gdb = cx
-        .launch(&cx.executable()?)
-        .arg(waves.to_string())
-        .debug()?;
-    match step_over {
-        StepOver::NoBreakpoint => {}
-        StepOver::InPlace => gdb.quietly("set displaced-stepping off")?,
-        StepOver::Displaced => gdb.quietly("set displaced-stepping on")?,
+fn start(cx: &Cx, waves: usize, step_over: &str) -> Result<Debugger> {
+    let mut gdb = cx.launch_own()?.arg(waves.to_string()).debug()?;
+    if step_over == "in place" {
+        gdb.quietly("set displaced-stepping off")?;
+    } else if step_over == "displaced" {
+        gdb.quietly("set displaced-stepping on")?;
     }
     Ok(gdb)
 }
 
 fn step(cx: &Cx) -> Result<()> {
     for step_over in STEP_OVERS {
-        let how = step_over.name();
         for locking in ["off", "on"] {
-            let name = format!("{how}, scheduler-locking={locking}");
+            let name = format!("{step_over}, scheduler-locking={locking}");
             cx.variant(name, || step_to_the_end(cx, step_over, locking));
         }
     }
     Ok(())
 }
 
-fn step_to_the_end(cx: &Cx, step_over: StepOver, locking: &str) -> Result<()> {
+fn step_to_the_end(cx: &Cx, step_over: &str, locking: &str) -> Result<()> {
     let mut gdb = start(cx, 1, step_over)?;
     gdb.run_to(gpu_symbol("before_the_end"))?;
     gdb.quietly(&format!("set scheduler-locking {locking}"))?;
@@ -85,7 +60,7 @@ fn step_to_the_end(cx: &Cx, step_over: StepOver, locking: &str) -> Result<()> {
         StopReason::Stepped,
     );
     gdb.check("it is on its last instruction", "x/i $pc", r"\ss_endpgm$")?;
-    if step_over != StepOver::NoBreakpoint {
+    if step_over != "no breakpoint" {
         gdb.break_at(gpu_symbol("the_end"))?;
     }
 
@@ -110,8 +85,7 @@ fn step_to_the_end(cx: &Cx, step_over: StepOver, locking: &str) -> Result<()> {
 
 fn continue_all(cx: &Cx) -> Result<()> {
     for step_over in STEP_OVERS {
-        let how = step_over.name();
-        cx.variant(format!("{how}, to the next kernel"), || {
+        cx.variant(format!("{step_over}, to the next kernel"), || {
             let mut gdb = bring_all_to_the_end(cx, step_over)?;
             // A stop on the device makes the debugger list the waves anew.
             gdb.break_at(gpu_function("follow_up"))?;
@@ -125,7 +99,7 @@ fn continue_all(cx: &Cx) -> Result<()> {
             cx.snapshot_once_recorded("the next kernel", &gdb.transcript(&["frame"])?);
             Ok(())
         });
-        cx.variant(format!("{how}, to the exit"), || {
+        cx.variant(format!("{step_over}, to the exit"), || {
             let mut gdb = bring_all_to_the_end(cx, step_over)?;
             let reply = continue_past_the_end(cx, &mut gdb)?;
             cx.check_match(
@@ -139,20 +113,20 @@ fn continue_all(cx: &Cx) -> Result<()> {
     Ok(())
 }
 
-fn bring_all_to_the_end(cx: &Cx, step_over: StepOver) -> Result<Debugger> {
+fn bring_all_to_the_end(cx: &Cx, step_over: &str) -> Result<Debugger> {
     let mut gdb = start(cx, WAVES, step_over)?;
-    if step_over == StepOver::NoBreakpoint {
+    if step_over == "no breakpoint" {
         gdb.run_to(gpu_symbol("the_end"))?;
     } else {
         gdb.run_to("main")?;
         let point = gdb.break_at(gpu_symbol("the_end"))?;
-        let mut groups = BTreeSet::new();
+        let mut groups = Vec::new();
         for hit in 1..=WAVES {
             let stop = gdb.resume("continue")?;
             cx.check_hit(format!("hit {hit}"), &stop, point, "end_at_once");
-            groups.insert(gdb.selected_group()?);
+            groups.push(gdb.selected_group()?);
         }
-        cx.check_eq("each wave hit it once", groups.len(), WAVES);
+        check_each_group_once(cx, "each wave hit it once", groups, WAVES);
     }
     gdb.check(
         "the wave is on its last instruction",

@@ -3,7 +3,7 @@
 //! `gdb.lane_numbers(Active)` sends `info lanes -active`.
 
 use gdbcases::LaneFilter::{Active, Inactive};
-use gdbcases::{Case, Cx, Debugger, Frame, Location, Need, Required, Result, gpu_marker};
+use gdbcases::{Case, Cx, Debugger, Frame, Need, Required, Result, Rows, gpu_marker};
 
 pub const CASE: Case = Case::new("lane-execution", run)
     .summary("step and next across divergence, inactive lanes, and conditions on lanes")
@@ -25,10 +25,10 @@ fn run(cx: &Cx) -> Result<()> {
     cx.variant("without divergence support", || follow_the_wave(cx));
     cx.variant("in a call", || in_a_call(cx));
     cx.variant("inactive at odd 1", || {
-        from_inactive_lane(cx, gpu_marker("odd 1"), 6, "even 1")
+        from_inactive_lane(cx, "odd 1", 6, "even 1")
     });
     cx.variant("inactive at even 1", || {
-        from_inactive_lane(cx, gpu_marker("even 1"), 5, "odd 1")
+        from_inactive_lane(cx, "even 1", 5, "odd 1")
     });
     cx.variant("conditions", || conditions(cx));
     Ok(())
@@ -43,6 +43,11 @@ fn follow_lane_5(cx: &Cx, command: &str) -> Result<()> {
     check_active(cx, gdb, "odd 2", ODD_LANES)?;
     if has_code(gdb, "odd brace")? {
         step_to(gdb, command, "odd brace")?;
+    } else {
+        cx.untested(
+            "it comes to odd brace",
+            "the compiler gave the brace no code",
+        );
     }
     step_to(gdb, command, "second test")?;
     step_to(gdb, command, "odd call")?;
@@ -139,7 +144,7 @@ fn check_active(
 ) -> Result<()> {
     let name = format!("the lanes that run with it at {place}");
     if cx.supports(Need::LockStep, &name) {
-        cx.check_eq(name, gdb.lane_numbers(Active)?, Vec::from_iter(lanes));
+        cx.check_list(name, gdb.lane_numbers(Active)?, lanes);
     }
     Ok(())
 }
@@ -158,7 +163,7 @@ fn in_a_call(cx: &Cx) -> Result<()> {
 
     let frames = gdb.backtrace()?;
     cx.snapshot("backtrace", &gdb.last_transcript());
-    let mut calls = Vec::from_iter(frames.iter().map(Frame::call));
+    let mut calls = frames.column(Frame::call);
     let outermost = calls.pop().unwrap_or_default();
     cx.check_eq(
         "the backtrace is the lane's",
@@ -170,17 +175,17 @@ fn in_a_call(cx: &Cx) -> Result<()> {
 }
 
 /// Compilers differ in which branch comes first, so `lane` may or may not have had its turn.
-fn from_inactive_lane(cx: &Cx, place: Location, lane: u32, its_branch: &str) -> Result<()> {
+fn from_inactive_lane(cx: &Cx, place: &str, lane: u32, its_branch: &str) -> Result<()> {
     cx.require(Need::LockStep)?;
     let mut gdb = cx.debug()?;
-    let hit = gdb.run_to(place)?;
+    gdb.run_to(gpu_marker(place))?;
     let focus = gdb.select_lane(lane)?;
     let frame = focus.frame.required("the lane's frame")?;
     cx.check("it is inactive", focus.inactive);
     cx.check_eq(
         "it shows the wave's line",
-        frame.line.required("a line")?,
-        hit.line.required("a line")?,
+        frame.line,
+        Some(gdb.line_of(place)?),
     );
     let has_had_its_turn = gdb.print_int("value")? != i128::from(lane);
     let next_line = if has_had_its_turn {

@@ -7,8 +7,8 @@
 
 use gdbcases::LaneFilter::{Active, All, Inactive, Used};
 use gdbcases::{
-    Case, Cx, Debugger, Frame, LaneState, LaneTable, Need, Required, Result, Table, Thread,
-    gpu_marker,
+    Case, Cx, Debugger, Lane, LaneFilter, LaneState, LaneTable, Need, Required, Result, Rows,
+    Table, gpu_marker,
 };
 
 pub const CASE: Case = Case::new("lane-info", run)
@@ -44,6 +44,7 @@ fn partial_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     cx.check_eq("the active lanes", gdb.lanes(Active)?.ids(), [0, 2, 4]);
     cx.check_eq("the inactive lanes", gdb.lanes(Inactive)?.ids(), [1, 3]);
 
+    // `lane apply all -active print item`, and the same for `tenfold`.
     let name = "each active lane has its own argument";
     gdb.check_on_lanes(name, Active, "item", [0, 2, 4], |lane| 64 + lane)?;
     let name = "each active lane has its own local";
@@ -62,7 +63,9 @@ fn unused_lanes(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     cx.check_eq("-all adds every unused lane", lanes.states(), states);
     cx.snapshot_by_wave_size("partial wave, all lanes", &gdb.last_transcript());
 
-    let calls = Vec::from_iter(lanes.iter().flat_map(|lane| &lane.frame).map(Frame::call));
+    let calls = lanes
+        .such_that(|lane| lane.state == LaneState::Active)
+        .column(Lane::call);
     cx.check_eq(
         "each active lane's frame",
         calls,
@@ -149,36 +152,11 @@ fn selecting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 fn applying(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let own_number = |lane: u32| lane;
-    let every_lane = 0..cx.wave_size();
-    gdb.check_on_lanes(
-        "lane apply visits Used lanes",
-        Used,
-        "$_lane",
-        0..5,
-        own_number,
-    )?;
-    gdb.check_on_lanes(
-        "lane apply visits All lanes",
-        All,
-        "$_lane",
-        every_lane,
-        own_number,
-    )?;
-    gdb.check_on_lanes(
-        "lane apply visits Active lanes",
-        Active,
-        "$_lane",
-        [0, 2, 4],
-        own_number,
-    )?;
-    gdb.check_on_lanes(
-        "lane apply visits Inactive lanes",
-        Inactive,
-        "$_lane",
-        [1, 3],
-        own_number,
-    )?;
+    // `lane apply all print $_lane`, and the same with `-all`, `-active` and `-inactive`.
+    check_visits(gdb, "lane apply visits Used lanes", Used, [0, 1, 2, 3, 4])?;
+    check_visits(gdb, "lane apply visits All lanes", All, 0..cx.wave_size())?;
+    check_visits(gdb, "lane apply visits Active lanes", Active, [0, 2, 4])?;
+    check_visits(gdb, "lane apply visits Inactive lanes", Inactive, [1, 3])?;
     gdb.check_int("lane apply restores the selection", "$_lane", 0)?;
 
     gdb.check_reply(
@@ -209,15 +187,30 @@ fn applying(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         ],
     )?;
 
-    let errors = gdb.reply_to("lane apply 0 2 -c print nothing")?;
+    let command = "lane apply 0 2 -c print nothing";
+    let errors = gdb.reply_to(command)?;
     let count = errors.matches("No symbol").count();
     cx.check_eq("lane apply -c goes on after an error", count, 2);
-    cx.snapshot("lane apply with errors", &errors);
+    cx.snapshot(
+        "lane apply with errors",
+        &format!("(gdb) {command}\n{errors}"),
+    );
     gdb.check_reply(
         "lane apply -s hides errors",
         "lane apply 0 2 -s print nothing",
         "",
     )
+}
+
+/// Checks that just these lanes are visited, and that each prints its own number.
+#[track_caller]
+fn check_visits(
+    gdb: &mut Debugger,
+    name: &str,
+    filter: LaneFilter,
+    lanes: impl IntoIterator<Item = u32>,
+) -> Result<()> {
+    gdb.check_on_lanes(name, filter, "$_lane", lanes, |lane| lane)
 }
 
 fn counting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
@@ -259,28 +252,29 @@ fn finding(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 /// The other waves may be anywhere, so their lanes' states are not predicted.
 fn every_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let waves = gdb.waves()?;
-    let indexes = Vec::from_iter(waves.iter().flat_map(Thread::index));
     cx.check_each("each wave is in the work-group", &waves, |wave| {
         wave.group() == Some(GROUP)
     });
-    cx.check_eq(
-        "the work-group has all its waves",
-        indexes,
-        Vec::from_iter(0..=last_wave(cx)),
-    );
+    let mut indexes = Vec::new();
     for wave in waves {
         let index = wave.index().required("a wave's index")?;
         gdb.select_thread(wave.id)?;
         cx.prefixed(format!("wave {index}"), || one_wave(cx, gdb, index))?;
+        indexes.push(index);
     }
+    cx.check_list(
+        "the work-group has all its waves",
+        indexes,
+        0..=last_wave(cx),
+    );
     Ok(())
 }
 
 fn one_wave(cx: &Cx, gdb: &mut Debugger, index: u32) -> Result<()> {
     let items = items_of_wave(cx, index);
     let lanes = gdb.lanes(Used)?;
-    let numbers = Vec::from_iter(0..items.end - items.start);
-    cx.check_eq("there is a lane for each work-item", lanes.ids(), numbers);
+    let numbers = 0..items.end - items.start;
+    cx.check_list("there is a lane for each work-item", lanes.ids(), numbers);
     cx.check_each("each target id names its lane", &lanes, |lane| {
         lane.id.index == lane.index
     });
@@ -322,27 +316,21 @@ fn running(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
 fn full_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let size = cx.wave_size();
-    let even = Vec::from_iter((0..size).step_by(2));
-    let odd = Vec::from_iter((1..size).step_by(2));
+    let even = || (0..size).step_by(2);
+    let odd = || (1..size).step_by(2);
     let stop = gdb.run_to_if(gpu_marker("asleep"), &format!("item < {size}"))?;
-    cx.check_lanes("the even lanes hit the breakpoint", &stop, even.clone());
+    cx.check_lanes("the even lanes hit the breakpoint", &stop, even());
 
     let lanes = gdb.lanes(Used)?;
-    cx.check_eq("every lane is listed", lanes.ids(), Vec::from_iter(0..size));
-    cx.check_eq(
-        "the even lanes are active",
-        &lanes.in_state(LaneState::Active),
-        &even,
-    );
-    cx.check_eq(
-        "the odd lanes are inactive",
-        lanes.in_state(LaneState::Inactive),
-        odd,
-    );
+    cx.check_list("every lane is listed", lanes.ids(), 0..size);
+    let active = lanes.in_state(LaneState::Active);
+    cx.check_list("the even lanes are active", active, even());
+    let inactive = lanes.in_state(LaneState::Inactive);
+    cx.check_list("the odd lanes are inactive", inactive, odd());
     cx.snapshot_by_wave_size("full wave", &gdb.last_transcript());
 
     let name = "each active lane has its own local";
-    gdb.check_on_lanes(name, Active, "tenfold", even, |lane| 10 * lane)
+    gdb.check_on_lanes(name, Active, "tenfold", even(), |lane| 10 * lane)
 }
 
 /// The index of the partial wave.

@@ -24,7 +24,7 @@ fn run(cx: &Cx) -> Result<()> {
     }
     let stop = gdb.resume("continue")?;
     cx.check_signal("the store faults", &stop, "SIGBUS");
-    cx.check("a wave is selected", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave is selected")?;
     cx.check_stop("it is in the kernel", &stop, "overreach");
     if cx.supports(Need::DeviceGlobals, "the store in range") {
         gdb.check_int("the store in range was kept", "bytes_kept", 1)?;

@@ -23,7 +23,7 @@ fn run(cx: &Cx) -> Result<()> {
     let stop = gdb.resume("run")?;
     cx.check_hit("its first hit is in the kernel", &stop, 1_u32, "add");
     gdb.check_at("it is on its own line", &stop, "in the kernel")?;
-    cx.check("a wave hit it", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave hit it")?;
     gdb.given(Need::DeviceVariables)
         .snapshot("the stop", ["frame"])?;
     gdb.continue_to_exit()

@@ -14,19 +14,20 @@ fn run(cx: &Cx) -> Result<()> {
 
     // The table's numbers and types change with amd-dbgapi, so it is no snapshot.
     let table = gdb.command("maintenance print registers")?;
-    let titles = ["Name", "Nr", "Rel", "Offset", "Size", "Type"];
-    let is_header = |row: &&str| row.split_whitespace().eq(titles);
+    let header = r"^ *Name +Nr +Rel +Offset +Size +Type *$";
+    cx.check_match("the table has a header", &table, header);
     cx.check_eq(
         "the table has one header",
-        table.lines().filter(is_header).count(),
+        table.matches(" Offset ").count(),
         1,
     );
 
     // Registers have no names until a wave is selected. A vector one has 4 bytes for 64 lanes.
-    let is_vector = |row: &&str| row.split_whitespace().nth(4) == Some("256");
-    let vectors = table.lines().filter(is_vector).count();
-    cx.check_that("the vector registers are listed", vectors, |&count| {
-        count >= 256
-    });
+    let vector = r"^ *\S+ +\d+ +\d+ +\d+ +256 .*\n";
+    cx.check_match(
+        "the vector registers are listed",
+        &table,
+        &format!("({vector}){{256}}"),
+    );
     Ok(())
 }

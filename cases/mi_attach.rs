@@ -1,6 +1,6 @@
 //! Attaching through GDB/MI to a program whose kernel is running.
 
-use gdbcases::{Case, Cx, MiDebugger, Need, Required, Result};
+use gdbcases::{Case, Cx, MiDebugger, Need, Required, Result, Rows};
 
 use super::common;
 use super::spinning::{FLAGS_WHILE_SPINNING, IS_SPINNING};
@@ -11,7 +11,7 @@ pub const CASE: Case = Case::new("mi-attach", run)
     .needs(&[Need::Attach]);
 
 fn run(cx: &Cx) -> Result<()> {
-    let mut program = cx.launch(&cx.executable()?).spawn()?;
+    let mut program = cx.launch_own()?.spawn()?;
     program.wait_for_line(IS_SPINNING)?;
     let pid = program.pid().to_string();
 
@@ -44,8 +44,8 @@ fn run(cx: &Cx) -> Result<()> {
 
 fn check_wave(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     let reply = gdb.query("-thread-info")?;
-    let mut waves = Vec::from_iter(reply["threads"].items());
-    waves.retain(|thread| &thread["frame"]["func"] == "spin");
+    let threads = reply["threads"].rows();
+    let waves = threads.such_that(|thread| &thread["frame"]["func"] == "spin");
     cx.check_eq("the wave is a thread", waves.len(), 1);
     cx.check_each("it is stopped", &waves, |wave| &wave["state"] == "stopped");
     let table = gdb.command(r#"-interpreter-exec console "info threads""#)?;

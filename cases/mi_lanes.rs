@@ -2,9 +2,7 @@
 //!
 //! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
-use gdbcases::{
-    Case, Cx, MiDebugger, MiRecord, MiReply, MiValue, Need, Program, Result, gpu_marker,
-};
+use gdbcases::{Case, Cx, MiDebugger, MiValue, Need, Program, Result, Rows, gpu_marker};
 
 pub const CASE: Case = Case::new("mi-lanes", run)
     .summary("-lane-info, and lanes in MI's commands and records")
@@ -14,7 +12,7 @@ pub const CASE: Case = Case::new("mi-lanes", run)
 const ITEMS: usize = 32;
 
 fn run(cx: &Cx) -> Result<()> {
-    let mut gdb = cx.launch(&cx.executable()?).debug_mi()?;
+    let mut gdb = cx.launch_own()?.debug_mi()?;
     cx.prefixed("with no process", || {
         check_refused(cx, &mut gdb, "-lane-info", "No thread selected.")?;
         check_refused(cx, &mut gdb, "-lane-info 0", "No thread selected.")
@@ -56,7 +54,7 @@ fn run(cx: &Cx) -> Result<()> {
         cx.check_eq("a hit names its lanes", &hit["hit-lanes"], even_lanes);
         cx.check_eq("a hit names the selected lane", &hit["lane-id"], "0");
         cx.check_eq("a step names its lane", &step["lane-id"], "2");
-        let wave = text(&hit["thread-id"]);
+        let wave = &hit["thread-id"].to_string();
         select_lanes(cx, &mut gdb, wave)?;
         follow_a_variable_object(cx, &mut gdb, wave)?;
     }
@@ -65,51 +63,50 @@ fn run(cx: &Cx) -> Result<()> {
 
 fn list_every_lane(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     let reply = gdb.query("-lane-info")?;
-    let every_lane = Vec::from_iter((0..cx.wave_size()).map(|lane| lane.to_string()));
-    cx.check_eq(
+    let ids = (0..cx.wave_size()).map(|lane| lane.to_string());
+    cx.check_list(
         "-lane-info lists every lane",
-        column(&reply, "id"),
-        every_lane,
+        reply["lanes"].column("id"),
+        ids,
     );
 
-    for lane in 0..cx.wave_size() as usize {
-        let row = &reply["lanes"][lane];
-        if lane >= ITEMS {
-            // Unlike `info lanes`, it lists the lanes that have no work-item too.
-            cx.check_eq(format!("lane {lane} is unused"), &row["state"], "U");
-            cx.check_eq(
-                format!("lane {lane} shows no argument"),
-                argument(row),
-                &MiValue::Missing,
-            );
-        } else if lane % 2 == 1 {
-            cx.check_eq(format!("lane {lane} is inactive"), &row["state"], "I");
-            cx.check_eq(
-                format!("lane {lane} shows no argument"),
-                argument(row),
-                &MiValue::Missing,
-            );
-        } else {
-            cx.check_eq(format!("lane {lane} is active"), &row["state"], "A");
-            cx.check_eq(
-                format!("lane {lane} has its own argument"),
-                argument(row),
-                &row["id"],
-            );
-        }
-    }
+    // Unlike `info lanes`, it lists the lanes that have no work-item too.
+    let states = "AI".repeat(ITEMS / 2) + &"U".repeat(cx.wave_size() as usize - ITEMS);
+    cx.check_eq(
+        "each lane has its state",
+        reply["lanes"].column("state").concat(),
+        states,
+    );
+
+    let lanes = reply["lanes"].rows();
+    let active = lanes.such_that(|lane| &lane["state"] == "A");
+    cx.check_each("an active lane has its own argument", &active, |lane| {
+        argument(lane) == &lane["id"]
+    });
+    let others = lanes.such_that(|lane| &lane["state"] != "A");
+    cx.check_each("no other lane shows an argument", &others, |lane| {
+        argument(lane) == &MiValue::Missing
+    });
     Ok(())
 }
 
 fn list_some_lanes(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     let one = gdb.query("-lane-info 1")?;
-    cx.check_eq("-lane-info takes a lane", column(&one, "id"), ["1"]);
-    cx.check_eq("that lane has its state", column(&one, "state"), ["I"]);
+    cx.check_eq("-lane-info takes a lane", one["lanes"].column("id"), ["1"]);
+    cx.check_eq(
+        "that lane has its state",
+        one["lanes"].column("state"),
+        ["I"],
+    );
     let range = gdb.query("-lane-info 0-1")?;
-    cx.check_eq("-lane-info takes a range", column(&range, "id"), ["0", "1"]);
+    cx.check_eq(
+        "-lane-info takes a range",
+        range["lanes"].column("id"),
+        ["0", "1"],
+    );
     cx.check_eq(
         "the range has its states",
-        column(&range, "state"),
+        range["lanes"].column("state"),
         ["A", "I"],
     );
 
@@ -117,12 +114,12 @@ fn list_some_lanes(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     let list = gdb.query(command)?;
     cx.check_eq(
         "-lane-info takes a list",
-        column(&list, "id"),
+        list["lanes"].column("id"),
         ["0", "1", "4"],
     );
     cx.check_eq(
         "the list has its states",
-        column(&list, "state"),
+        list["lanes"].column("state"),
         ["A", "I", "A"],
     );
     cx.check_eq(
@@ -141,7 +138,7 @@ fn list_some_lanes(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     let fifth = gdb.query("-lane-info 4")?;
     cx.check_match(
         "a row has its target id",
-        text(&fifth["lanes"][0]["target-id"]),
+        &fifth["lanes"][0]["target-id"].to_string(),
         r"^AMDGPU Lane .*/4 \(0,0,0\)\[4,0,0\]$",
     );
     check_refused(cx, gdb, "-lane-info -1", "negative value")?;
@@ -174,7 +171,7 @@ fn select_lanes(cx: &Cx, gdb: &mut MiDebugger, wave: &str) -> Result<()> {
     let usage = "^-thread-select: USAGE: ";
     cx.check_match(
         "-thread-select -l needs a thread",
-        text(&refusal["msg"]),
+        &refusal["msg"].to_string(),
         usage,
     );
     let selected = gdb.query(&format!("-thread-select -l 6 {wave}"))?;
@@ -189,13 +186,15 @@ fn select_lanes(cx: &Cx, gdb: &mut MiDebugger, wave: &str) -> Result<()> {
         "6",
     );
 
-    let host = notice(gdb.command("thread 1")?, "=thread-selected");
+    let host = gdb.command("thread 1")?.notice("=thread-selected");
     cx.check_eq("selecting a host thread is announced", &host["id"], "1");
     cx.check_eq("it has no lane", &host["lane-id"], &MiValue::Missing);
-    let back = notice(gdb.command(&format!("thread {wave}"))?, "=thread-selected");
+    let back = gdb
+        .command(&format!("thread {wave}"))?
+        .notice("=thread-selected");
     cx.check_eq("selecting the wave is announced", &back["id"], wave);
     cx.check_eq("it has kept its lane", &back["lane-id"], "6");
-    let lane = notice(gdb.command("lane 8")?, "=thread-selected");
+    let lane = gdb.command("lane 8")?.notice("=thread-selected");
     cx.check_eq("selecting a lane is announced", &lane["lane-id"], "8");
     cx.check_eq("it is in the same wave", &lane["id"], wave);
     Ok(())
@@ -225,13 +224,13 @@ fn follow_a_variable_object(cx: &Cx, gdb: &mut MiDebugger, wave: &str) -> Result
 
 fn write_to_lane_8(cx: &Cx, gdb: &mut MiDebugger, wave: &str, written: &str) -> Result<()> {
     let write = format!("-data-evaluate-expression --thread {wave} --lane 8 item={written}");
-    let changed = notice(gdb.command(&write)?, "=memory-changed");
+    let changed = gdb.command(&write)?.notice("=memory-changed");
     cx.check_eq("a write names its wave", &changed["thread-id"], wave);
     cx.check_eq("a write names its lane", &changed["lane-id"], "8");
     let private = "^private_lane#0x[0-9a-f]+$";
     cx.check_match(
         "a write names its private address",
-        text(&changed["addr"]),
+        &changed["addr"].to_string(),
         private,
     );
     cx.check_eq("a write names its length", &changed["len"], "0x4");
@@ -276,42 +275,15 @@ fn check_refused(cx: &Cx, gdb: &mut MiDebugger, command: &str, message: &str) ->
     Ok(())
 }
 
-/// A field that a record lacks reads `-`.
-fn text(field: &MiValue) -> &str {
-    field.text().unwrap_or("-")
-}
-
-/// One field of each row of `-lane-info`.
-fn column<'a>(reply: &'a MiRecord, field: &str) -> Vec<&'a str> {
-    reply["lanes"]
-        .items()
-        .map(|lane| text(&lane[field]))
-        .collect()
-}
-
 fn argument(lane: &MiValue) -> &MiValue {
     &lane["frame"]["args"][0]["value"]
-}
-
-/// The fields of the asynchronous record of this class that came with a reply.
-fn notice(reply: MiReply, class: &str) -> MiValue {
-    let found = reply
-        .notices
-        .into_iter()
-        .find(|notice| notice.class == class);
-    found.map_or(MiValue::Missing, |notice| notice.results)
 }
 
 /// A row of `-lane-info`, for a snapshot. The whole of it would also hold the architecture.
 fn outline(lane: &MiValue) -> String {
     let frame = &lane["frame"];
     format!(
-        "id={:?} state={:?} target-id={:?} frame.level={:?} frame.func={:?} frame.line={:?}",
-        text(&lane["id"]),
-        text(&lane["state"]),
-        text(&lane["target-id"]),
-        text(&frame["level"]),
-        text(&frame["func"]),
-        text(&frame["line"]),
+        r#"id="{}" state="{}" target-id="{}" frame.level="{}" frame.func="{}" frame.line="{}""#,
+        lane["id"], lane["state"], lane["target-id"], frame["level"], frame["func"], frame["line"],
     )
 }

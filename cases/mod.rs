@@ -1,7 +1,9 @@
 //! Every case, a module each.
 
 mod common;
+mod listing;
 mod multi_gpu;
+mod ranks;
 mod spinning;
 
 gdbcases::cases! {

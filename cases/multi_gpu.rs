@@ -1,6 +1,6 @@
 //! What the cases on `multi-gpu.h` share.
 
-use gdbcases::{Cx, Debugger, Error, Gpus, Need, Required, Result, Table, ThreadId};
+use gdbcases::{Cx, Debugger, Error, Gpus, Need, Required, Result, Rows, Table, ThreadId};
 
 /// As many as the programs can use.
 pub const EVERY_GPU: Gpus = Gpus::UpTo(64);
@@ -24,13 +24,11 @@ pub fn agents_of_devices(cx: &Cx, gdb: &mut Debugger) -> Result<Option<Vec<u32>>
         let location = gdb
             .print(&format!("'multi-gpu.h'::pci_locations[{device}]"))?
             .string()?;
-        let mut there = agents.clone();
-        there.retain(|agent| agent.debuggable && is_at(&agent.location, &location));
-        match there[..] {
-            [ref agent] => ids.push(agent.id),
-            [] => return Err(Error::unexpected(format!("an agent at {location}"), "none")),
-            _ => return Ok(None),
+        let there = agents.such_that(|agent| agent.debuggable && is_at(&agent.location, &location));
+        if there.len() > 1 {
+            return Ok(None);
         }
+        ids.push(there.only(&format!("an agent at {location}"))?.id);
     }
     Ok(Some(ids))
 }
@@ -54,9 +52,10 @@ pub fn check_device(cx: &Cx, gdb: &mut Debugger, who: &str, device: usize) -> Re
         gdb.agents()?.starred(),
         [agent],
     );
-    match agents_of_devices(cx, gdb)? {
-        Some(agents) => drop(cx.check_eq(name, agent, agents[device])),
-        None => cx.untested(&name, "several devices share a place on the PCI bus"),
+    if let Some(agents) = agents_of_devices(cx, gdb)? {
+        cx.check_eq(name, agent, agents[device]);
+    } else {
+        cx.untested(&name, "several devices share a place on the PCI bus");
     }
     Ok(())
 }
@@ -78,7 +77,8 @@ pub fn select_live_wave(gdb: &mut Debugger, role: &str) -> Result<ThreadId> {
 
 /// The waves of the program's `LiveWave`s, for a debugger that cannot read their roles.
 pub fn live_waves(gdb: &mut Debugger) -> Result<Vec<ThreadId>> {
-    let mut waves = gdb.waves()?;
-    waves.retain(|wave| wave.function() == "stay_alive");
-    Ok(waves.ids())
+    Ok(gdb
+        .waves()?
+        .such_that(|wave| wave.function() == "stay_alive")
+        .ids())
 }

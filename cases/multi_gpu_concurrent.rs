@@ -2,14 +2,12 @@
 //!
 //! `sim`'s devices share one address space, so there a read from the wrong GPU would go unnoticed.
 
-use std::collections::BTreeSet;
-
 use gdbcases::{
-    Case, Cx, Debugger, Need, Required, Result, StopReason, Table, Thread, ThreadId, gpu_marker,
-    marker,
+    Case, Cx, Debugger, Need, Required, Result, Rows, StopReason, Table, Thread, ThreadId,
+    gpu_marker, marker,
 };
 
-use super::common::threads_of;
+use super::common::{distinct, threads_of};
 use super::multi_gpu::{EVERY_GPU, agents_of_devices, first_value};
 
 pub const CASE: Case = Case::new("multi-gpu-concurrent", run)
@@ -20,19 +18,22 @@ pub const CASE: Case = Case::new("multi-gpu-concurrent", run)
 const WAVES_ON_EACH: usize = 4;
 
 fn run(cx: &Cx) -> Result<()> {
-    let launch = cx.launch(&cx.executable()?).non_stop(true);
-    let mut gdb = launch.env("HIP_ENABLE_DEFERRED_LOADING", "0").debug()?;
+    let mut gdb = cx
+        .launch_own()?
+        .non_stop(true)
+        .deferred_loading(false)
+        .debug()?;
     cx.require_that(cx.gpu_count() > 1, "needs several GPUs")?;
     let in_kernel = gdb.break_at(gpu_marker("the first write"))?.number;
     gdb.break_at(marker("all have begun"))?;
     gdb.in_background("run")?;
-    let mut hits = gdb.wait_for_stops(cx.gpu_count() + 1)?;
-    hits.retain(|stop| stop.reason == StopReason::Breakpoint(in_kernel));
+    let stops = gdb.wait_for_stops(cx.gpu_count() + 1)?;
+    let hits = stops.such_that(|stop| stop.reason == StopReason::Breakpoint(in_kernel));
     cx.check_eq("there is a hit for each GPU", hits.len(), cx.gpu_count());
 
     let leaders = stopped_wave_of_each_device(cx, &mut gdb)?;
-    for (device, &wave) in leaders.iter().enumerate() {
-        gdb.select_thread(wave)?;
+    for (device, &leader) in leaders.iter().enumerate() {
+        gdb.select_thread(leader)?;
         let name = format!("the wave of device {device} reads its memory");
         gdb.given(Need::DeviceVariables)
             .check_int(name, "*value", first_value(device))?;
@@ -49,36 +50,39 @@ fn run(cx: &Cx) -> Result<()> {
 /// Only the first wave of each kernel passes the breakpoint.
 fn stopped_wave_of_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<Vec<ThreadId>> {
     let waves = gdb.waves()?;
-    let agents = if cx.has(Need::DeviceTables) {
-        agents_of_devices(cx, gdb)?
-    } else {
-        // With no table of agents the GPUs are told apart, but not matched with the devices.
-        let agents = BTreeSet::from_iter(waves.iter().filter_map(|thread| thread.wave?.agent));
-        cx.check_eq("each GPU has waves", agents.len(), cx.gpu_count());
-        Some(Vec::from_iter(agents))
-    };
-    cx.require_that(
-        agents.is_some(),
-        "several devices share a place on the PCI bus",
-    )?;
+    let agents = agents_in_order(cx, gdb, &waves)?;
     let mut leaders = Vec::new();
-    for (device, agent) in agents.into_iter().flatten().enumerate() {
-        let mut own = waves.clone();
-        own.retain(|thread| thread.wave.is_some_and(|wave| wave.agent == Some(agent)));
+    for (device, agent) in agents.into_iter().enumerate() {
+        let own = waves.such_that(|wave| wave.agent() == agent);
         cx.check_eq(
             format!("device {device} has four waves"),
             own.len(),
             WAVES_ON_EACH,
         );
-        own.retain(|thread| !thread.is_running());
+        let mut stopped = own.such_that(|wave| !wave.is_running());
         cx.check_eq(
             format!("one wave of device {device} is stopped"),
-            own.len(),
+            stopped.len(),
             1,
         );
-        leaders.push(own.pop().required("a stopped wave")?.id);
+        leaders.push(stopped.pop().required("a stopped wave")?.id);
     }
     Ok(leaders)
+}
+
+/// With no table of agents the GPUs are told apart, but not matched with the devices.
+fn agents_in_order(cx: &Cx, gdb: &mut Debugger, waves: &[Thread]) -> Result<Vec<Option<u32>>> {
+    if !cx.has(Need::DeviceTables) {
+        let agents = distinct(waves.column(Thread::agent));
+        cx.check_eq("each GPU has waves", agents.len(), cx.gpu_count());
+        return Ok(agents);
+    }
+    let agents = agents_of_devices(cx, gdb)?.unwrap_or_default();
+    cx.require_that(
+        !agents.is_empty(),
+        "several devices share a place on the PCI bus",
+    )?;
+    Ok(agents.column(|&agent| Some(agent)))
 }
 
 fn move_one(cx: &Cx, gdb: &mut Debugger, leaders: &[ThreadId]) -> Result<()> {
@@ -113,18 +117,16 @@ fn pcs_of(gdb: &mut Debugger, waves: &[ThreadId]) -> Result<Vec<i128>> {
 }
 
 fn interrupt_all(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
-    let mut running = gdb.threads()?;
-    running.retain(Thread::is_running);
+    let running = gdb.threads()?.such_that(Thread::is_running);
     gdb.command("interrupt -a")?;
     let stops = gdb.wait_for_stops(running.len())?;
     cx.check_each("each stop is an interrupt", &stops, |stop| {
         stop.reason == StopReason::Stopped
     });
-    let stopped = threads_of(&stops)?;
-    cx.check_eq(
+    cx.check_unordered(
         "interrupt -a stops each running thread",
-        stopped,
-        BTreeSet::from_iter(running.ids()),
+        threads_of(&stops)?,
+        running.ids(),
     );
 
     let waves = gdb.waves()?;

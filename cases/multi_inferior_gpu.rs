@@ -1,8 +1,8 @@
 //! One debugger holds the waves of several processes at once.
 
 use gdbcases::{
-    Case, Cx, Debugger, Error, Need, Program, Required, Result, Table, ThreadId, gpu_function,
-    marker,
+    Case, Cx, Debugger, Error, Need, Program, Required, Result, Rows, Table, ThreadId,
+    gpu_function, marker,
 };
 
 use super::common::{EXITED, inferior_and_frame, threads_of};
@@ -24,7 +24,7 @@ const FEWEST_CHILDREN: usize = 3;
 
 /// The children take the GPUs in turn, and there is at least one for each.
 fn on_every_gpu(cx: &Cx) -> Result<()> {
-    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    let mut gdb = cx.debug_non_stop()?;
     let waves = stop_children(cx, &mut gdb, cx.gpu_count().max(FEWEST_CHILDREN))?;
     snapshot_wave(cx, &mut gdb, "the first child", waves[0])?;
     snapshot_wave(cx, &mut gdb, "the second child", waves[1])?;
@@ -39,7 +39,7 @@ fn stress(cx: &Cx) -> Result<()> {
 }
 
 fn end_one_by_one(cx: &Cx, children: usize) -> Result<()> {
-    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    let mut gdb = cx.debug_non_stop()?;
     let mut waves = stop_children(cx, &mut gdb, children)?;
     let processes = gdb.command("info inferiors")?.matches(" process ").count();
     cx.check_eq(
@@ -81,12 +81,18 @@ fn stop_children(cx: &Cx, gdb: &mut Debugger, children: usize) -> Result<Vec<Thr
     if !are_in_kernel {
         return Err(Error::unexpected("a wave of each child", "another stop"));
     }
-    let waves = Vec::from_iter(threads_of(&stops)?);
-    let every_child = Vec::from_iter((FIRST_CHILD_INFERIOR..).take(children));
-    cx.check_eq("each child stops once", inferiors_of(&waves), every_child);
-    let mut listed = gdb.waves()?.ids();
-    listed.sort();
-    cx.check_eq("their waves are listed together", &listed, &waves);
+    let waves = threads_of(&stops)?;
+    let every_child = FIRST_CHILD_INFERIOR..FIRST_CHILD_INFERIOR + children as u32;
+    cx.check_list(
+        "each child stops once",
+        waves.column(ThreadId::inferior),
+        every_child,
+    );
+    cx.check_unordered(
+        "their waves are listed together",
+        &gdb.waves()?.ids(),
+        &waves,
+    );
 
     if cx.supports(Need::DeviceGlobals, "each child has its own argument") {
         for &wave in &waves {
@@ -116,23 +122,22 @@ fn release_last(cx: &Cx, gdb: &mut Debugger, waves: &[ThreadId]) -> Result<()> {
         gdb.in_background("continue")?;
     }
     // The parent may learn of the last exit before the debugger reports it.
-    let mut stops = gdb.wait_for_stops(waves.len() + 1)?;
-    let parents = stops.iter().position(|stop| stop.reason != EXITED);
-    let parents = stops.remove(parents.required("a stop of the parent")?);
+    let stops = gdb.wait_for_stops(waves.len() + 1)?;
+    let parents = stops
+        .such_that(|stop| stop.reason != EXITED)
+        .only("a stop of the parent")?;
     gdb.check_at(
         "the parent sees its children end",
         &parents,
         "all have ended",
     )?;
 
-    stops.retain(|stop| stop.reason == EXITED);
-    let mut exited = Vec::from_iter(stops.iter().filter_map(|stop| stop.inferior));
-    exited.sort();
-    cx.check_eq("each child exits normally", exited, inferiors_of(waves));
+    let exits = stops.such_that(|stop| stop.reason == EXITED);
+    cx.check_unordered(
+        "each child exits normally",
+        exits.column(|exit| exit.inferior),
+        waves.column(|wave| Some(wave.inferior())),
+    );
     gdb.select_inferior(1)?;
     gdb.continue_to_exit()
-}
-
-fn inferiors_of(waves: &[ThreadId]) -> Vec<u32> {
-    waves.iter().map(ThreadId::inferior).collect()
 }

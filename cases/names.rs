@@ -1,6 +1,6 @@
 //! A wave is named after its kernel, without namespaces or arguments.
 
-use gdbcases::{Case, Cx, Need, Result, Thread, gpu_function};
+use gdbcases::{Case, Cx, Need, Result, Rows, Thread, gpu_function};
 
 pub const CASE: Case = Case::new("names", run)
     .summary("Waves are named after their kernels")
@@ -38,7 +38,7 @@ fn run(cx: &Cx) -> Result<()> {
 
 fn one_at_a_time(cx: &Cx) -> Result<()> {
     cx.require(Need::WaveNames)?;
-    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    let mut gdb = cx.debug_non_stop()?;
     for (number, kernel) in KERNELS.iter().enumerate() {
         let function = kernel.function;
         cx.prefixed(format!("kernel {number}, {function}"), || {
@@ -47,12 +47,12 @@ fn one_at_a_time(cx: &Cx) -> Result<()> {
             let waves = gdb.waves()?;
             cx.check_eq(
                 "one wave is in it",
-                sorted(waves.iter().map(Thread::function)),
+                waves.column(Thread::function),
                 [function],
             );
             cx.check_eq(
                 "the wave has its name",
-                sorted(waves.iter().map(name_of)),
+                waves.column(name_of),
                 [kernel.wave],
             );
             gdb.continue_to_exit()
@@ -63,8 +63,11 @@ fn one_at_a_time(cx: &Cx) -> Result<()> {
 
 fn all_at_once(cx: &Cx) -> Result<()> {
     // The runtime runs four kernels at a time, unless told otherwise.
-    let launch = cx.launch(&cx.executable()?).env("GPU_MAX_HW_QUEUES", "32");
-    let mut gdb = launch.non_stop(true).debug()?;
+    let mut gdb = cx
+        .launch_own()?
+        .env("GPU_MAX_HW_QUEUES", "32")
+        .non_stop(true)
+        .debug()?;
     gdb.run_to("main")?;
     for (number, kernel) in KERNELS.iter().enumerate() {
         let point = gdb.break_at(gpu_function(kernel.function))?;
@@ -77,31 +80,31 @@ fn all_at_once(cx: &Cx) -> Result<()> {
     gdb.in_background("continue")?;
     let stops = gdb.wait_for_stops(KERNELS.len())?;
     let waves = gdb.waves()?;
-    cx.check_eq(
+    cx.check_unordered(
         "a wave stops in every kernel",
-        sorted(waves.iter().map(Thread::function)),
-        sorted(KERNELS.iter().map(|kernel| kernel.function)),
+        waves.column(Thread::function),
+        KERNELS.map(|kernel| kernel.function),
     );
-    if !cx.supports(Need::WaveNames, "every wave has its kernel's name") {
+    if !cx.supports(Need::WaveNames, "the waves' names") {
         return Ok(());
     }
 
     cx.check_each("every wave has its kernel's name", &waves, |wave| {
-        KERNELS
-            .iter()
-            .any(|kernel| kernel.function == wave.function() && kernel.wave == name_of(wave))
+        name_of(wave) == name_for(wave.function())
     });
     cx.given(Need::DeviceVariables)
         .snapshot("every wave", &gdb.last_transcript());
     cx.check_each("the banners gave the same names", &waves, |wave| {
-        stops
-            .iter()
-            .any(|stop| stop.thread == Some(wave.id) && stop.thread_name == wave.name)
+        let banners = stops.such_that(|stop| stop.thread == Some(wave.id));
+        banners.column(|banner| &banner.thread_name) == [&wave.name]
     });
 
-    let mut shortened = sorted(waves.iter().map(name_of).filter(|name| name.contains('-')));
-    shortened.dedup();
-    cx.check_eq("the two long names stay distinct", shortened.len(), 2);
+    let shortened = waves.such_that(|wave| name_of(wave).starts_with("a_very_long-"));
+    cx.check_that(
+        "the two long names stay distinct",
+        shortened.column(name_of),
+        |names| names.len() == 2 && names[0] != names[1],
+    );
     Ok(())
 }
 
@@ -109,9 +112,12 @@ fn name_of(wave: &Thread) -> &str {
     wave.name.as_deref().unwrap_or_default()
 }
 
-/// Waves are numbered in no fixed order.
-fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut names = Vec::from_iter(names);
-    names.sort();
-    names
+/// The name that `KERNELS` gives a wave of this function.
+fn name_for(function: &str) -> &'static str {
+    for kernel in KERNELS {
+        if kernel.function == function {
+            return kernel.wave;
+        }
+    }
+    "no kernel of the program"
 }

@@ -3,18 +3,14 @@
 //!
 //! On `sim` the copy is made by gdb's code for x86-64.
 
-use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, Thread, gpu_marker};
+use gdbcases::{Case, Cx, Debugger, Need, Result, Rows, Stop, Thread, gpu_marker};
 
 pub const CASE: Case = Case::new("nonstop-displaced", run)
     .summary("One wave steps over a breakpoint while another of its dispatch runs")
     .needs(&[Need::NonStop]);
 
 fn run(cx: &Cx) -> Result<()> {
-    let mut gdb = cx
-        .launch(&cx.executable()?)
-        .with_own_logging()
-        .non_stop(true)
-        .debug()?;
+    let mut gdb = cx.launch_own()?.with_own_logging().non_stop(true).debug()?;
     gdb.run_to("main")?;
     let point = gdb.break_at(gpu_marker("the first line"))?;
     let stop = gdb.resume("continue")?;
@@ -53,9 +49,7 @@ fn next_with_log(gdb: &mut Debugger) -> Result<Stop> {
 
 #[track_caller]
 fn check_second_runs(cx: &Cx, gdb: &mut Debugger, name: &str) -> Result<()> {
-    let mut running = gdb.waves()?;
-    running.retain(Thread::is_running);
-    let groups = Vec::from_iter(running.iter().map(Thread::group));
-    cx.check_eq(name, groups, [Some([1, 0, 0])]);
+    let running = gdb.waves()?.such_that(Thread::is_running);
+    cx.check_eq(name, running.column(Thread::group), [Some([1, 0, 0])]);
     Ok(())
 }

@@ -1,7 +1,5 @@
 //! In non-stop mode each wave reports its own stop, and is resumed by itself.
 
-use std::collections::BTreeSet;
-
 use gdbcases::{
     Breakpoint, Case, Cx, Debugger, Need, Result, StopReason, Table, Thread, ThreadId,
     gpu_function, gpu_marker,
@@ -16,8 +14,7 @@ pub const CASE: Case = Case::new("nonstop-mode", run)
 
 fn run(cx: &Cx) -> Result<()> {
     // Device code then loads as the program starts. `program-execution` has it load at the launch.
-    let launch = cx.launch(&cx.executable()?);
-    let mut gdb = launch.env("HIP_ENABLE_DEFERRED_LOADING", "0").debug()?;
+    let mut gdb = cx.launch_own()?.deferred_loading(false).debug()?;
     gdb.quietly("set non-stop on")?;
     let point = gdb.break_at(gpu_function("compute"))?;
     cx.prefixed("first run", || one_wave_ahead(cx, &mut gdb, point))?;
@@ -30,14 +27,10 @@ fn run(cx: &Cx) -> Result<()> {
 fn one_wave_ahead(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<()> {
     let reported = run_to_all_stops(cx, gdb, point)?;
     let waves = gdb.waves()?;
-    cx.check_eq(
-        "those waves are listed",
-        BTreeSet::from_iter(waves.ids()),
-        reported,
-    );
+    cx.check_unordered("those waves are listed", waves.ids(), reported);
     cx.check_each("they are stopped", &waves, |wave| !wave.is_running());
     cx.check_each("the host runs on", &gdb.host_threads()?, Thread::is_running);
-    cx.check("a stop does not change the selection", !gdb.is_on_wave()?);
+    gdb.check_on_host("a stop does not change the selection")?;
 
     let chosen = gdb.select_wave([2, 0, 0], 0)?.thread;
     check_session(cx, gdb, WAVES)?;
@@ -119,12 +112,12 @@ fn all_stop(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 }
 
 /// `run &`. Returns the waves that report a stop.
-fn run_to_all_stops(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<BTreeSet<ThreadId>> {
+fn run_to_all_stops(cx: &Cx, gdb: &mut Debugger, point: Breakpoint) -> Result<Vec<ThreadId>> {
     gdb.in_background("run")?;
     let stops = gdb.wait_for_stops(WAVES)?;
     let hit = StopReason::Breakpoint(point.number);
     cx.check_each("each stop is a hit", &stops, |stop| stop.reason == hit);
-    if cx.supports(Need::Lanes, "each banner names 32 lanes") {
+    if cx.supports(Need::Lanes, "the banners' lanes") {
         cx.check_each("each banner names 32 lanes", &stops, |stop| {
             stop.lanes.len() == 32
         });

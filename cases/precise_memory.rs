@@ -56,7 +56,8 @@ fn exact_fault(cx: &Cx) -> Result<()> {
     let has_xnack = gdb.wait_for_program_line("running on")?.contains("xnack+");
     let place = if has_xnack { "bad_load" } else { "after_load" };
     gdb.check_int("the pc is exact", &format!("$pc == &{place}"), 1)?;
-    cx.snapshot_once_recorded("the report", &stop.without_place());
+    let dialogue = stop.without_place() + &gdb.transcript(&[SHOW])?;
+    cx.snapshot_once_recorded("the report", &dialogue);
     Ok(())
 }
 
@@ -94,7 +95,7 @@ fn fault_warning(cx: &Cx) -> Result<()> {
 }
 
 fn continue_to_the_fault(cx: &Cx, setting: &str) -> Result<String> {
-    let mut gdb = cx.launch(&cx.executable()?).arg("null").debug()?;
+    let mut gdb = cx.launch_own()?.arg("null").debug()?;
     gdb.run_to("main")?;
     gdb.quietly(&format!("set amdgpu precise-memory {setting}"))?;
     let reply = gdb.command("continue")?;
@@ -103,7 +104,7 @@ fn continue_to_the_fault(cx: &Cx, setting: &str) -> Result<String> {
         &reply,
         "received signal SIGSEGV, Segmentation fault",
     );
-    cx.check("a wave is selected", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave is selected")?;
     Ok(reply)
 }
 
@@ -120,7 +121,7 @@ fn watch_warning(cx: &Cx) -> Result<()> {
     let hit = r"hit Hardware watchpoint \d+: ";
     let reply = gdb.command("continue")?;
     cx.check_match("a store is seen", &reply, hit);
-    cx.check("a wave is selected", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave is selected")?;
     check_warning(
         cx,
         &reply,

@@ -26,7 +26,7 @@ fn run(cx: &Cx) -> Result<()> {
     cx.in_both_stop_modes(|non_stop| {
         // In non-stop mode every wave reports its own hit.
         let hits = if non_stop { WAVES } else { 1 };
-        let mut gdb = cx.launch(&cx.executable()?).non_stop(non_stop).debug()?;
+        let mut gdb = cx.launch_own()?.non_stop(non_stop).debug()?;
         gdb.break_at(gpu_function("compute"))?;
         reach_kernel(cx, &mut gdb, "the first run", "run", hits)?;
         cx.check("waves are listed", !gdb.waves()?.is_empty());
@@ -124,7 +124,7 @@ fn new_wave_is_held(cx: &Cx) -> Result<()> {
         return Ok(());
     }
     gdb.press_ctrl_c()?;
-    gdb.wait_for_stop()?;
+    cx.check_signal("Ctrl-C stops the host", &gdb.wait_for_stop()?, "SIGINT");
     gdb.check_int(
         "the kernel has run once",
         "'second-launch.cpp'::rounds_on_host->counted",

@@ -1,10 +1,11 @@
 //! With the scheduler locked, one wave moves and the others stay where they are.
+//!
+//! It leaves out steps into functions in optimised builds, which have nothing left of them.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use gdbcases::{
-    Breakpoint, Case, Cx, Debugger, Frame, Need, Required, Result, StopReason, ThreadId,
+    Breakpoint, Case, Cx, Debugger, Need, Required, Result, Rows, StopReason, Thread, ThreadId,
     gpu_function, gpu_marker,
 };
 
@@ -17,21 +18,19 @@ pub const CASE: Case = Case::new("scheduler-locking", run)
 
 fn run(cx: &Cx) -> Result<()> {
     // Device code loads at the launch in the first, and as the program starts in the second.
-    cx.variant("scheduler-locking=on", || step_two_waves(cx, "on", "1"));
-    cx.variant("scheduler-locking=step", || step_two_waves(cx, "step", "0"));
+    cx.variant("scheduler-locking=on", || step_two_waves(cx, "on", true));
+    cx.variant("scheduler-locking=step", || {
+        step_two_waves(cx, "step", false)
+    });
     cx.variant("one line", || one_line(cx));
     cx.variant("the host alone", || host_alone(cx));
     Ok(())
 }
 
-fn step_two_waves(cx: &Cx, mode: &str, deferred_loading: &str) -> Result<()> {
+fn step_two_waves(cx: &Cx, mode: &str, is_deferred: bool) -> Result<()> {
     cx.require(Need::DeviceBacktraces)?;
-    // An optimiser leaves nothing of the functions that are stepped into.
     cx.require(Need::Unoptimized)?;
-    let launch = cx.launch(&cx.executable()?);
-    let mut gdb = launch
-        .env("HIP_ENABLE_DEFERRED_LOADING", deferred_loading)
-        .debug()?;
+    let mut gdb = cx.launch_own()?.deferred_loading(is_deferred).debug()?;
     // It stays set: a wave that moved would report it.
     let point = gdb.break_at(gpu_function("compute"))?;
     gdb.resume("run")?;
@@ -70,10 +69,7 @@ fn step_to(cx: &Cx, gdb: &mut Debugger, command: &str, place: &str) -> Result<()
 }
 
 fn step_another(cx: &Cx, gdb: &mut Debugger, mode: &str, point: Breakpoint) -> Result<()> {
-    let wave = other_waves(gdb)?
-        .into_keys()
-        .last()
-        .required("another wave")?;
+    let wave = other_waves(gdb)?.pop().required("another wave")?.id;
     gdb.select_thread(wave)?;
     let held = other_waves(gdb)?;
     // It stands at the breakpoint, or is on its way there.
@@ -150,22 +146,19 @@ fn host_alone(cx: &Cx) -> Result<()> {
     gdb.check_at("the waves go on once they are released", &stop, "last line")
 }
 
-type Places = BTreeMap<ThreadId, Frame>;
-
-/// Where each wave but the selected one stands.
-fn other_waves(gdb: &mut Debugger) -> Result<Places> {
-    let mut places = Places::new();
-    for wave in gdb.waves()? {
-        if !wave.current {
-            places.insert(wave.id, wave.frame.required("a stopped wave")?);
-        }
-    }
-    Ok(places)
+/// `info threads`, without the selected wave. Each row says where its wave stands.
+fn other_waves(gdb: &mut Debugger) -> Result<Vec<Thread>> {
+    Ok(gdb.waves()?.such_that(|wave| !wave.current))
 }
 
-fn check_only_it_moved(cx: &Cx, gdb: &mut Debugger, wave: ThreadId, held: Places) -> Result<()> {
+fn check_only_it_moved(
+    cx: &Cx,
+    gdb: &mut Debugger,
+    wave: ThreadId,
+    held: Vec<Thread>,
+) -> Result<()> {
     cx.check_eq("the same wave is selected", gdb.focus()?.thread, wave);
-    cx.check("there are other waves", !held.is_empty());
+    cx.check_each("there are other waves", &held, |wave| !wave.is_running());
     cx.check_eq("the other waves have not moved", other_waves(gdb)?, held);
     Ok(())
 }

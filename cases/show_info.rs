@@ -1,6 +1,6 @@
 //! What the `info` and `show` commands say while a wave is selected.
 
-use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Table, gpu_function};
+use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Rows, Table, gpu_function};
 
 use super::bit_extract::{self, KERNEL};
 use super::common::check_architecture;
@@ -45,11 +45,12 @@ fn run(cx: &Cx) -> Result<()> {
 
 fn agents(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let own = gdb.selected_agent()?;
-    let mut agents = gdb.agents()?;
+    let agents = gdb.agents()?;
     let table = gdb.last_transcript();
     cx.check_eq("the wave's agent is starred", agents.starred(), [own]);
-    agents.retain(|agent| agent.id == own);
-    let agent = agents.pop().required("a row for the wave's agent")?;
+    let agent = agents
+        .such_that(|agent| agent.id == own)
+        .only("a row for the wave's agent")?;
     cx.check_eq(
         "it has the GPU's architecture",
         agent.architecture,

@@ -15,7 +15,7 @@ fn run(cx: &Cx) -> Result<()> {
     cx.check_lanes("its one lane hits the breakpoint", &stop, [0]);
     cx.check_wave_name("the wave has the kernel's name", &stop, "add");
 
-    if cx.supports(Need::DeviceVariables, "its arguments are read") {
+    if cx.supports(Need::DeviceVariables, "its arguments and its frame") {
         gdb.check("its arguments are read", "info args", r"\Aa = 19\nb = 23\n")?;
         gdb.check_backtrace("it is the only frame", &["add"])?;
         cx.snapshot("backtrace", &gdb.last_transcript());

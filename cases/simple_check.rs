@@ -25,7 +25,7 @@ fn run(cx: &Cx) -> Result<()> {
 }
 
 fn alone(cx: &Cx) -> Result<()> {
-    let mut program = cx.launch(&cx.executable()?).spawn()?;
+    let mut program = cx.launch_own()?.spawn()?;
     cx.check_eq("it succeeds", program.wait()?, Exit::Code(0));
     // A runtime may print lines of its own.
     let output = program.output()?;
@@ -66,14 +66,14 @@ fn corrupted(cx: &Cx) -> Result<()> {
 }
 
 fn hanging_alone(cx: &Cx) -> Result<()> {
-    let mut program = cx.launch(&cx.executable()?).arg("hang").spawn()?;
+    let mut program = cx.launch_own()?.arg("hang").spawn()?;
     cx.check_eq("the watchdog ends it", program.wait()?, Exit::Code(2));
     check_dump(cx, &program.output()?);
     Ok(())
 }
 
 fn hanging(cx: &Cx) -> Result<()> {
-    let mut gdb = cx.launch(&cx.executable()?).arg("hang").debug()?;
+    let mut gdb = cx.launch_own()?.arg("hang").debug()?;
     gdb.run_to("on_watchdog")?;
     let mut stuck = Vec::new();
     for thread in gdb.waves()? {

@@ -11,7 +11,7 @@ pub const CASE: Case = Case::new("simple-outside-debugger", run)
     .programs(common::simple);
 
 fn run(cx: &Cx) -> Result<()> {
-    let mut program = cx.launch(&cx.executable()?).spawn()?;
+    let mut program = cx.launch_own()?.spawn()?;
     cx.check_eq("it exits normally", program.wait()?, Exit::Code(0));
     cx.check_match("the kernel has run", &program.output()?, "^the sum is 42$");
     Ok(())

@@ -22,19 +22,16 @@ fn run(cx: &Cx) -> Result<()> {
 
 fn survive(cx: &Cx, damage: &str) -> Result<()> {
     let module = cx.build(&module())?;
-    let launch = cx.launch(&cx.executable()?);
-    let mut gdb = launch.arg(module.path()).arg(damage).debug()?;
+    let mut gdb = cx.launch_own()?.arg(module.path()).arg(damage).debug()?;
     let stop = gdb.run_to(gpu_symbol("sign_in_module"))?;
     gdb.wait_for_program_line("the image is ruined")?;
 
     cx.check_stop("the function is known", &stop, "sign_in_module");
-    if cx.supports(Need::DeviceBacktraces, "the backtrace is whole") {
-        gdb.check_backtrace(
-            "the backtrace is whole",
-            &["sign_in_module", "module_kernel"],
-        )?;
-    }
-    if cx.supports(Need::DeviceVariables, "an argument is read") {
+    gdb.given(Need::DeviceBacktraces).check_backtrace(
+        "the backtrace is whole",
+        &["sign_in_module", "module_kernel"],
+    )?;
+    if cx.supports(Need::DeviceVariables, "its arguments") {
         cx.snapshot_once_recorded("backtrace", &gdb.last_transcript());
         gdb.check_int("an argument is read", "value", 41)?;
     }

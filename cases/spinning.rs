@@ -1,6 +1,6 @@
 //! What the cases on `spin.cpp` share.
 
-use gdbcases::{Cx, Debugger, Required, Result, Thread};
+use gdbcases::{Cx, Debugger, Result, Rows, Thread};
 
 /// The program prints it once the kernel itself has said so.
 pub const IS_SPINNING: &str = "the kernel is spinning";
@@ -8,9 +8,7 @@ pub const FLAGS_WHILE_SPINNING: &str = "{is_spinning = 1, may_end = 0}";
 
 /// The program's one wave. Some GPUs do not know its work-group after an attach.
 pub fn the_wave(gdb: &mut Debugger) -> Result<Thread> {
-    let mut waves = gdb.waves()?;
-    let only = waves.pop().filter(|_| waves.is_empty());
-    only.required("exactly one wave")
+    gdb.waves()?.only("exactly one wave")
 }
 
 /// Lets the kernel end. It is done from the host, since upstream GDB cannot read a kernel's arguments.

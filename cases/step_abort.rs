@@ -61,7 +61,7 @@ fn check_frame(cx: &Cx, gdb: &mut Debugger, abort: &Stop) -> Result<()> {
 }
 
 fn step_to_abort(cx: &Cx, gdb: &mut Debugger) -> Result<Stop> {
-    cx.check("a wave is selected", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave is selected")?;
     let wave = gdb.focus()?.thread;
     let mut steps = 0;
     let mut stop = gdb.resume("stepi")?;

@@ -3,9 +3,9 @@
 //!
 //! ROCgdb has no test of this name.
 
-use std::collections::BTreeSet;
+use gdbcases::{Case, Cx, Debugger, Gpus, Need, Result, gpu_marker, marker};
 
-use gdbcases::{Case, Cx, Debugger, Gpus, Need, Result, Table, gpu_marker, marker};
+use super::common::{check_agent_is_starred, distinct};
 
 pub const CASE: Case = Case::new("svm-byte-granularity", run)
     .summary("The host and every device own the bytes of one buffer in turn")
@@ -57,8 +57,8 @@ fn one_byte_written(cx: &Cx) -> Result<()> {
 fn visit_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     gdb.run_to("main")?;
     gdb.break_at(gpu_marker("a device begins"))?;
-    let mut agents = BTreeSet::new();
-    let mut owners = BTreeSet::new();
+    let mut agents = Vec::new();
+    let mut owners = Vec::new();
     for visit in 1..=cx.gpu_count() {
         let stop = gdb.resume("continue")?;
         cx.check_stop(
@@ -72,22 +72,19 @@ fn visit_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
             [0],
         );
 
-        let agent = gdb.selected_agent()?;
-        agents.insert(agent);
-        let name = format!("stop {visit} stars its own agent");
-        if cx.supports(Need::DeviceTables, &name) {
-            cx.check_eq(name, gdb.agents()?.starred(), [agent]);
-        }
+        agents.push(gdb.selected_agent()?);
+        check_agent_is_starred(cx, gdb, &format!("stop {visit} stars its own agent"))?;
         if cx.has(Need::DeviceGlobals) {
-            owners.insert(gdb.print_int("owner")?);
+            owners.push(gdb.print_int("owner")?);
         }
     }
-    let every_owner = BTreeSet::from_iter(0..cx.gpu_count() as i128);
-    cx.given(Need::DeviceGlobals)
-        .check_eq("every device's kernel stops", owners, every_owner);
+    if cx.supports(Need::DeviceGlobals, "the kernels' arguments") {
+        let every_owner = 0..cx.gpu_count() as i128;
+        cx.check_unordered("every device's kernel stops", owners, every_owner);
+    }
     cx.check_eq(
         "each runs on an agent of its own",
-        agents.len(),
+        distinct(agents).len(),
         cx.gpu_count(),
     );
     gdb.delete_breakpoints()

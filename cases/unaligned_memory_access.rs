@@ -11,18 +11,18 @@ pub const CASE: Case = Case::new("unaligned-memory-access", run)
 
 /// What the kernel fills each variable with.
 const FILLED: [u8; 10] = [0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19];
-/// A write takes the first so many of these.
-const LETTERS: &[u8] = b"abcdefgh";
+/// A write takes the first so many of these. Half of them would be negative as a `char`.
+const WRITTEN: [u8; 8] = [0xa1, b'b', 0xff, b'd', 0x80, b'f', 0xc7, b'h'];
 /// Those writes as gdb takes them, from 1 byte to 8.
 const ARRAYS: [&str; 8] = [
-    "{'a'}",
-    "{'a', 'b'}",
-    "{'a', 'b', 'c'}",
-    "{'a', 'b', 'c', 'd'}",
-    "{'a', 'b', 'c', 'd', 'e'}",
-    "{'a', 'b', 'c', 'd', 'e', 'f'}",
-    "{'a', 'b', 'c', 'd', 'e', 'f', 'g'}",
-    "{'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'}",
+    r"{'\xa1'}",
+    r"{'\xa1', 'b'}",
+    r"{'\xa1', 'b', '\xff'}",
+    r"{'\xa1', 'b', '\xff', 'd'}",
+    r"{'\xa1', 'b', '\xff', 'd', '\x80'}",
+    r"{'\xa1', 'b', '\xff', 'd', '\x80', 'f'}",
+    r"{'\xa1', 'b', '\xff', 'd', '\x80', 'f', '\xc7'}",
+    r"{'\xa1', 'b', '\xff', 'd', '\x80', 'f', '\xc7', 'h'}",
 ];
 
 fn run(cx: &Cx) -> Result<()> {
@@ -80,17 +80,15 @@ fn read_everywhere(gdb: &mut Debugger, variable: &str) -> Result<()> {
 fn write_everywhere(gdb: &mut Debugger, variable: &str) -> Result<()> {
     gdb.quietly(&format!("set $filled = {variable}"))?;
     for size in 1..=8 {
-        let letters = ARRAYS[size - 1];
+        let bytes = ARRAYS[size - 1];
         for offset in 0..=FILLED.len() - size {
-            gdb.quietly(&format!(
-                "set var {variable}.at[{offset}]@{size} = {letters}"
-            ))?;
-            let before = &FILLED[..offset];
-            let after = &FILLED[offset + size..];
+            gdb.quietly(&format!("set var {variable}.at[{offset}]@{size} = {bytes}"))?;
+            let mut expected = FILLED;
+            expected[offset..offset + size].copy_from_slice(&WRITTEN[..size]);
             gdb.check_ints(
                 format!("a write of {size} at {offset} changes nothing else"),
                 &format!("/x {variable}.at"),
-                [before, &LETTERS[..size], after].concat(),
+                expected,
             )?;
             gdb.quietly(&format!("set var {variable} = $filled"))?;
         }

@@ -1,6 +1,6 @@
 //! `until` in one wave among several.
 
-use gdbcases::{Case, Cx, Debugger, Need, Result, Stop, StopReason, gpu_marker};
+use gdbcases::{Case, Cx, Debugger, Need, Result, Rows, Stop, StopReason, gpu_marker};
 
 use super::common::{self, WAVES};
 
@@ -31,7 +31,7 @@ fn locked(cx: &Cx) -> Result<()> {
         &StopReason::Stepped,
     );
     // An optimiser mixes the instructions of neighbouring lines.
-    if cx.supports(Need::Unoptimized, "with no location it goes one line") {
+    if cx.supports(Need::Unoptimized, "the line that it comes to") {
         gdb.check_at(
             "with no location it goes one line",
             &one_line,
@@ -67,21 +67,18 @@ fn for_one_thread(cx: &Cx) -> Result<()> {
 
 fn non_stop(cx: &Cx) -> Result<()> {
     cx.require(Need::NonStop)?;
-    let mut gdb = cx.launch(&cx.executable()?).non_stop(true).debug()?;
+    let mut gdb = cx.debug_non_stop()?;
     gdb.break_at(gpu_marker("first line"))?;
     gdb.in_background("run")?;
     gdb.wait_for_stops(WAVES)?;
     gdb.select_wave([3, 0, 0], 0)?;
     until_last_line(cx, &mut gdb)?;
 
-    let mut others = gdb.waves()?;
-    others.retain(|wave| !wave.current);
+    let others = gdb.waves()?.such_that(|wave| !wave.current);
     cx.check_eq("the other waves are alive", others.len(), WAVES - 1);
-    let first_line = Some(gdb.line_of("first line")?);
+    let first_line = gdb.line_of("first line")?;
     cx.check_each("they have not moved", &others, |wave| {
-        wave.frame
-            .as_ref()
-            .is_some_and(|frame| frame.line == first_line)
+        wave.line() == Some(first_line)
     });
     gdb.continue_to_exit()
 }

@@ -10,7 +10,7 @@ pub const CASE: Case = Case::new("watch-gpu-global-from-host", run)
 
 fn run(cx: &Cx) -> Result<()> {
     // This asks the machine with no debugger, so a fault of the debugger cannot skip the case.
-    let alone = cx.launch(&cx.executable()?).spawn()?.wait()?;
+    let alone = cx.launch_own()?.spawn()?.wait()?;
     cx.require_that(
         alone != Exit::Signal("SIGSEGV".into()),
         "the host cannot write to this GPU's memory",
@@ -22,7 +22,7 @@ fn run(cx: &Cx) -> Result<()> {
     let stop = gdb.resume("continue")?;
     cx.check_change(&stop, point, 3, 14);
     cx.check_stop("it is reported in main", &stop, "main");
-    cx.check("a host thread is selected", !gdb.is_on_wave()?);
+    gdb.check_on_host("a host thread is selected")?;
     let afterwards = gdb.transcript(&["info watchpoints"])?;
     cx.check_match("it has one hit", &afterwards, "already hit 1 time$");
     cx.snapshot("after the write", &(stop.without_place() + &afterwards));

@@ -39,7 +39,7 @@ fn last_write(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
         // The program has run to its end.
         return Ok(());
     }
-    cx.check("a wave made it", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave made it")?;
     cx.check_match(
         "the switch to it is announced",
         &stop.text,

@@ -76,7 +76,7 @@ fn deleted_in_kernel(cx: &Cx) -> Result<()> {
     if !first_write_is_seen(cx, &mut gdb, left)? {
         return Ok(());
     }
-    cx.check("a wave made the write", gdb.is_on_wave()?);
+    gdb.check_on_wave("a wave made the write")?;
     gdb.delete_breakpoints()?;
     gdb.continue_to_exit()
 }

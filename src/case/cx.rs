@@ -103,7 +103,19 @@ impl Cx {
     /// Builds the case's first program and opens a debugger on it.
     #[track_caller]
     pub fn debug(&self) -> Result<Debugger> {
-        self.launch(&self.executable()?).debug()
+        self.launch_own()?.debug()
+    }
+
+    /// Like [`debug`](Self::debug), after `set non-stop on`.
+    #[track_caller]
+    pub fn debug_non_stop(&self) -> Result<Debugger> {
+        self.launch_own()?.non_stop(true).debug()
+    }
+
+    /// Builds the case's first program, and prepares to debug or run it.
+    #[track_caller]
+    pub fn launch_own(&self) -> Result<Launch> {
+        Ok(self.launch(&self.executable()?))
     }
 
     /// Prepares to debug or run `executable`.
@@ -273,6 +285,31 @@ impl Cx {
         self.judge(name.as_ref(), actual == expected, || {
             (format!("{expected:?}"), format!("{actual:?}"))
         })
+    }
+
+    /// Checks that `actual` has the items of `expected`, such as a range, in their order.
+    #[track_caller]
+    pub fn check_list<T: PartialEq + Debug>(
+        &self,
+        name: impl AsRef<str>,
+        actual: impl IntoIterator<Item = T>,
+        expected: impl IntoIterator<Item = T>,
+    ) -> bool {
+        self.check_eq(name, Vec::from_iter(actual), Vec::from_iter(expected))
+    }
+
+    /// Like [`check_list`](Self::check_list), in any order. An item that comes twice counts twice.
+    #[track_caller]
+    pub fn check_unordered<T: Ord + Debug>(
+        &self,
+        name: impl AsRef<str>,
+        actual: impl IntoIterator<Item = T>,
+        expected: impl IntoIterator<Item = T>,
+    ) -> bool {
+        let (mut actual, mut expected) = (Vec::from_iter(actual), Vec::from_iter(expected));
+        actual.sort();
+        expected.sort();
+        self.check_eq(name, actual, expected)
     }
 
     /// Checks that `holds` is true of `actual`, which a failure shows.

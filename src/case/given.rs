@@ -127,6 +127,15 @@ impl DebuggerGiven<'_> {
         Ok(())
     }
 
+    /// [`Debugger::check_backtrace`].
+    #[track_caller]
+    pub fn check_backtrace(self, name: impl AsRef<str>, functions: &[&str]) -> Result<()> {
+        if self.is_supported(name.as_ref()) {
+            self.gdb.check_backtrace(name, functions)?;
+        }
+        Ok(())
+    }
+
     /// [`Debugger::check_at`].
     #[track_caller]
     pub fn check_at(self, name: impl AsRef<str>, stop: &Stop, marker: &str) -> Result<()> {

@@ -33,7 +33,7 @@ bugs! {
     breakpoint_in_first_child_only: "multi-inferior-fork", "inferior 3 stops";
     breakpoints_lost_at_exec: "exec-bit-extract", "the new program stops";
     condition_on_first_lane_only: "lane-info", "the even lanes stop in bar";
-    dispatch_sizes_reversed: "info-dispatches", "both are listed, with their sizes";
+    dispatch_sizes_reversed: "info-dispatches", "the grid of cube_kernel";
     every_agent_starred: "svm-byte-granularity", "stop 1 stars its own agent";
     every_wave_on_first_agent: "multi-gpu-concurrent", "device 0 has four waves";
     lane_apply_reads_wrong_lane: "lane-info", "each active lane has its own local";

@@ -52,6 +52,12 @@ impl Launch {
         self
     }
 
+    /// Sets `HIP_ENABLE_DEFERRED_LOADING`. With it off, device code loads as the program starts, and
+    /// not at the first launch.
+    pub fn deferred_loading(self, is_on: bool) -> Self {
+        self.env("HIP_ENABLE_DEFERRED_LOADING", if is_on { "1" } else { "0" })
+    }
+
     /// Adds an argument for the debugger.
     pub fn debugger_arg(mut self, argument: impl Into<String>) -> Self {
         self.debugger_arguments.push(argument.into());

@@ -63,3 +63,15 @@ pub struct Dispatch {
     /// Every cell of the row by its column's title, such as `Fence`.
     pub cells: std::collections::BTreeMap<String, String>,
 }
+
+impl Dispatch {
+    /// The kernel, without its parameters.
+    pub fn kernel_name(&self) -> &str {
+        self.kernel.split('(').next().unwrap_or_default()
+    }
+
+    /// The cell under this title, or an empty string.
+    pub fn cell(&self, title: &str) -> &str {
+        self.cells.get(title).map_or("", String::as_str)
+    }
+}

@@ -9,7 +9,7 @@ mod wave;
 
 pub use device::{Agent, Dispatch, Queue};
 pub use frame::Frame;
-pub use reading::{LaneTable, Required, Table};
+pub use reading::{LaneTable, Required, Rows, Table};
 pub use stop::{Breakpoint, Stop, StopReason};
 pub use value::Value;
 pub use wave::{Dim3, Focus, Lane, LaneFilter, LaneId, LaneState, Thread, ThreadId, WaveId};

@@ -1,5 +1,7 @@
 //! Short ways for a case to read what the debugger said.
 
+use std::fmt::Debug;
+
 use super::{Agent, Dispatch, Lane, LaneState, Queue, Thread, ThreadId};
 use crate::sys::error::{Error, Result};
 
@@ -12,6 +14,37 @@ pub trait Required<T> {
 impl<T> Required<T> for Option<T> {
     fn required(self, what: &str) -> Result<T> {
         self.ok_or_else(|| Error::unexpected(what, "none"))
+    }
+}
+
+/// Any list, such as the rows of a table, the frames of a backtrace, or several stops.
+pub trait Rows<Row> {
+    /// One value of each row, as in `waves.column(Thread::function)`.
+    fn column<'a, Cell>(&'a self, cell: impl Fn(&'a Row) -> Cell) -> Vec<Cell>
+    where
+        Row: 'a;
+
+    /// The rows of which `holds` is true, as in `waves.such_that(Thread::is_running)`.
+    fn such_that(&self, holds: impl Fn(&Row) -> bool) -> Vec<Row>;
+
+    /// The one row. With none or several, it is an error that says `what` was expected.
+    fn only(&self, what: &str) -> Result<Row>;
+}
+
+impl<Row: Clone + Debug> Rows<Row> for [Row] {
+    fn column<'a, Cell>(&'a self, cell: impl Fn(&'a Row) -> Cell) -> Vec<Cell> {
+        self.iter().map(cell).collect()
+    }
+
+    fn such_that(&self, holds: impl Fn(&Row) -> bool) -> Vec<Row> {
+        self.iter().filter(|row| holds(row)).cloned().collect()
+    }
+
+    fn only(&self, what: &str) -> Result<Row> {
+        match self {
+            [row] => Ok(row.clone()),
+            rows => Err(Error::unexpected(what, format!("{rows:#?}"))),
+        }
     }
 }
 
@@ -73,5 +106,18 @@ impl LaneTable for [Lane] {
     fn in_state(&self, state: LaneState) -> Vec<u32> {
         let lanes = self.iter().filter(|lane| lane.state == state);
         lanes.map(|lane| lane.index).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_one_row_is_the_only_one() {
+        let rows = [1, 2, 3];
+        assert_eq!(rows.such_that(|&row| row == 2).only("two").unwrap(), 2);
+        assert!(rows.such_that(|&row| row > 1).only("one row").is_err());
+        assert!(rows.such_that(|&row| row > 3).only("one row").is_err());
     }
 }

@@ -127,6 +127,11 @@ impl Thread {
         self.frame.is_none()
     }
 
+    /// The number of a wave's GPU, where the debugger knows it.
+    pub fn agent(&self) -> Option<u32> {
+        self.wave?.agent
+    }
+
     /// A wave's work-group, where the debugger knows it.
     pub fn group(&self) -> Option<Dim3> {
         self.wave?.group
@@ -135,6 +140,11 @@ impl Thread {
     /// A wave's index in its work-group, where the debugger knows it.
     pub fn index(&self) -> Option<u32> {
         self.wave?.index
+    }
+
+    /// The source line of the frame, unless the thread runs.
+    pub fn line(&self) -> Option<u32> {
+        self.frame.as_ref()?.line
     }
 
     /// The function of the frame, or an empty string while the thread runs.
@@ -197,6 +207,13 @@ pub struct Lane {
     pub frame: Option<Frame>,
     /// The last column as printed, such as `(inactive)`.
     pub frame_text: String,
+}
+
+impl Lane {
+    /// Its frame's [`call`](Frame::call), or an empty string if it is not active.
+    pub fn call(&self) -> String {
+        self.frame.as_ref().map(Frame::call).unwrap_or_default()
+    }
 }
 
 /// The selected thread and lane.

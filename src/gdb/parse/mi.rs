@@ -1,6 +1,7 @@
 //! GDB/MI records. The parsers on crates.io are unmaintained, and reject the repeated keys and
 //! bare tuples that gdb really prints.
 
+use std::fmt;
 use std::ops::Index;
 
 use crate::gdb::syntax::unescape;
@@ -34,12 +35,29 @@ impl MiValue {
         self.pairs().iter().map(|(_, value)| value)
     }
 
+    /// The values of a tuple or a list, to read as [`Rows`](crate::Rows).
+    pub fn rows(&self) -> Vec<&MiValue> {
+        self.items().collect()
+    }
+
+    /// One field of each row of a list, [as it prints](MiValue#impl-Display-for-MiValue).
+    pub fn column(&self, field: &str) -> Vec<String> {
+        self.items().map(|row| row[field].to_string()).collect()
+    }
+
     fn pairs(&self) -> &[(String, MiValue)] {
         if let Self::Items(items) = self {
             items
         } else {
             &[]
         }
+    }
+}
+
+/// A string prints as it is, and any other value as `-`.
+impl fmt::Display for MiValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.text().unwrap_or("-"))
     }
 }
 

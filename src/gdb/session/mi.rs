@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::channel::CTRL_C;
 use super::{Breakage, Channel, Dialogue, Ending, State};
-use crate::gdb::parse::mi::{MiRecord, record};
+use crate::gdb::parse::mi::{MiRecord, MiValue, record};
 use crate::gdb::syntax::unescape;
 use crate::results::event::Speaker;
 use crate::sys::error::{Error, Result};
@@ -30,6 +30,14 @@ pub struct MiReply {
     pub notices: Vec<MiRecord>,
     /// The text of the console stream.
     pub console: String,
+}
+
+impl MiReply {
+    /// The results of its first notice of this class, such as `=thread-selected`, or `Missing`.
+    pub fn notice(&self, class: &str) -> MiValue {
+        let found = self.notices.iter().find(|notice| notice.class == class);
+        found.map_or(MiValue::Missing, |notice| notice.results.clone())
+    }
 }
 
 pub(crate) struct MiSession {
