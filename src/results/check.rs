@@ -65,6 +65,11 @@ impl Verdict {
         )
     }
 
+    /// Whether the check did not pass, and leaves the run green all the same.
+    pub fn is_excused(self) -> bool {
+        self != Self::Pass && !self.is_unexpected()
+    }
+
     /// Whether the check was really made.
     pub fn was_tested(self) -> bool {
         !matches!(self, Self::Untested | Self::Unsupported)

@@ -308,6 +308,12 @@ impl CaseResult {
         matches!(self.status, Status::Failed | Status::NotRun)
     }
 
+    /// Whether an excused crash, timeout or error kept it from making its other checks.
+    pub fn is_cut_short(&self) -> bool {
+        let is_cut = |check: &Check| check.verdict.is_excused() && check.breakdown().is_some();
+        self.checks().iter().any(is_cut)
+    }
+
     pub fn checks(&self) -> &[Check] {
         self.decisive().map_or(&[], |attempt| &attempt.checks)
     }
@@ -384,6 +390,7 @@ impl RunResults {
     /// A line for each original that ran beside its port and came out otherwise.
     pub fn disagreements(&self) -> Vec<String> {
         let outcome = |case: &CaseResult| match case.status {
+            Status::Passed | Status::Flaky if case.is_cut_short() => Some("was cut short"),
             Status::Passed | Status::Flaky => Some("passed"),
             Status::Failed | Status::Ignored => Some("failed"),
             Status::Unsupported => Some("was skipped"),

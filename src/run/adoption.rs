@@ -24,9 +24,9 @@ pub(crate) type AdoptedPorts = BTreeMap<String, AdoptedPort>;
 pub(crate) struct AdoptedPort {
     /// The hash of the original's files.
     pub original: String,
-    /// How many of its checks the port skipped. If it skips more, the original runs too.
+    /// How many of its checks were skipped or known to fail. With more, the original runs too.
     #[serde(default)]
-    pub skipped_checks: usize,
+    pub excused_checks: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,11 +62,9 @@ impl PortsFile {
     }
 }
 
-pub(super) fn skipped_checks(port: &CaseResult) -> usize {
-    port.checks()
-        .iter()
-        .filter(|check| !check.verdict.was_tested())
-        .count()
+pub(super) fn excused_checks(port: &CaseResult) -> usize {
+    let checks = port.checks().iter();
+    checks.filter(|check| check.verdict.is_excused()).count()
 }
 
 /// `port` as it is adopted, or why it is not. `originals` has one for each toolchain.
@@ -80,6 +78,9 @@ fn judge(port: &CaseResult, originals: &[&CaseResult]) -> Result<AdoptedPort, St
             return Err(format!("the {form} is {}", result.status));
         }
     }
+    if port.is_cut_short() {
+        return Err("a known failure cut the port short".into());
+    }
     let hash = originals
         .first()
         .and_then(|first| first.hash_of_files.clone());
@@ -90,7 +91,7 @@ fn judge(port: &CaseResult, originals: &[&CaseResult]) -> Result<AdoptedPort, St
     }) {
         Some(original) => Ok(AdoptedPort {
             original,
-            skipped_checks: skipped_checks(port),
+            excused_checks: excused_checks(port),
         }),
         None => Err("the run does not say which files the original had".into()),
     }

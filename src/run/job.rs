@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::adoption::skipped_checks;
+use super::adoption::excused_checks;
 use super::health::HealthSteps;
 use crate::case::Case;
 use crate::dejagnu::exp_file::ExpFile;
@@ -26,11 +26,11 @@ pub(crate) struct Job {
     pub reserve: Option<ReserveJobs>,
 }
 
-/// The originals of an adopted port, which run only if the port skips more than when it was adopted.
+/// The originals of an adopted port, which run only if the port shows less than when it was adopted.
 #[derive(Clone, Debug)]
 pub(crate) struct ReserveJobs {
     pub originals: Vec<Job>,
-    pub skipped_checks: usize,
+    pub excused_checks: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,7 +69,8 @@ impl Job {
         match &self.reserve {
             Some(reserve)
                 if result.status == Status::Unsupported
-                    || skipped_checks(result) > reserve.skipped_checks =>
+                    || result.is_cut_short()
+                    || excused_checks(result) > reserve.excused_checks =>
             {
                 &reserve.originals
             }

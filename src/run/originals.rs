@@ -168,17 +168,17 @@ pub(super) fn jobs_for(
                 None if prefers_ports => {
                     ports[at].reserve = Some(ReserveJobs {
                         originals,
-                        skipped_checks: usize::MAX,
+                        excused_checks: usize::MAX,
                     });
                     continue;
                 }
                 None if !steers_runtest
                     && originals.iter().all(|it| config.is_adopted(&name, it)) =>
                 {
-                    let skipped_checks = config.adopted[&name].skipped_checks;
+                    let excused_checks = config.adopted[&name].excused_checks;
                     ports[at].reserve = Some(ReserveJobs {
                         originals,
-                        skipped_checks,
+                        excused_checks,
                     });
                     continue;
                 }

@@ -79,8 +79,10 @@ impl TestRequest {
             }
             let wants_cases = self.is_bare() || self.filters_only_cases;
             let form = config.form.or(wants_cases.then_some(TestForm::Port));
-            // A filter is how one works on the cases themselves.
-            let prefers_ports = self.names.is_empty();
+            // A filter is how one works on the cases themselves, unless it speaks of files.
+            let names_a_folder =
+                |filter: &String| TestPattern::filter(filter).is_ok_and(|it| it.names_a_folder());
+            let prefers_ports = self.names.is_empty() && !self.filters.iter().any(names_a_folder);
             return originals::jobs_for(&wanted, form, prefers_ports, catalog, testsuite, config);
         }
         if self.needs_testsuite(config) {
@@ -252,6 +254,15 @@ mod tests {
             );
         }
         assert!(selected(&filtered("nothing"), None, &FILES).starts_with("no test matches"));
+    }
+
+    #[test]
+    fn a_filter_that_names_a_folder_keeps_the_original() {
+        assert_eq!(selected(&filtered("simple.exp"), None, &FILES), "simple");
+        assert_eq!(
+            selected(&filtered("gdb.rocm/simple.exp"), None, &FILES),
+            "simple gdb.rocm/simple.exp@gnu"
+        );
     }
 
     #[test]

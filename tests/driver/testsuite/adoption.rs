@@ -3,7 +3,7 @@
 use super::lab::Lab;
 use crate::support::{
     assert_contains, assert_matches, copy_from_checkout, expect_exit, read, results, rocgdb_tests,
-    with, write,
+    with, write, write_script,
 };
 
 /// A checkout in which `multi-gpu-peer` has passed beside its original, and `simple` has not.
@@ -117,4 +117,24 @@ fn an_adopted_port_runs_alone_where_it_can_until_its_original_changes() {
         2,
     );
     assert_contains(&rest, "no such case");
+}
+
+#[test]
+fn a_known_failure_does_not_stand_in_for_the_original() {
+    let Some(lab) = after_adoption() else {
+        return;
+    };
+    let entry = "case = 'multi-gpu-peer'\nresult = 'kfail'\ncovers = ['crash']\nreason = 'known'";
+    write(lab.path("known.toml"), &format!("[[expect]]\n{entry}"));
+    let crash = "python gdb.events.new_thread.connect(lambda _: __import__('os').abort())";
+    write_script(
+        lab.path("gdb"),
+        &format!("exec gdb -iex \"{crash}\" \"$@\""),
+    );
+    let crashing = "--expectations known.toml --gdb ./gdb";
+    assert_eq!(forms(&lab, crashing), ["original", "port"]);
+
+    let both = lab.run(&format!("--suite . --tests multi-gpu-peer {crashing}"), 0);
+    assert_contains(&both, "the port was cut short, and the original passed");
+    assert_contains(&adopt(&lab, 2), "a known failure cut the port short");
 }
