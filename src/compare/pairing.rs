@@ -11,6 +11,7 @@ use strum::IntoEnumIterator;
 use crate::dejagnu::summary::{SummaryEntry, SummaryLabel, without_remark};
 use crate::results::check::Verdict;
 use crate::results::masking::without_places;
+use crate::sys::text::one_line;
 
 /// The strictest comes first.
 #[derive(Clone, Copy, PartialEq, strum::EnumIter)]
@@ -34,7 +35,8 @@ impl NameLikeness {
             _ if is_error => text.into(),
             Self::WithoutFailureRemark => without_failure_remark(text, entry.outcome).into(),
             Self::WithoutRemarks => without_remarks(text).into(),
-            Self::Anywhere => without_places(without_remarks(text)).into(),
+            // DejaGnu writes a control character as it is, and our reports spell it out.
+            Self::Anywhere => one_line(&without_places(without_remarks(text))).into(),
         };
         PairingKey {
             variation: entry.variation,

@@ -219,8 +219,10 @@ impl RuntestTranscript {
     }
 
     fn read_result(&mut self, verdict: Verdict, text: &str) {
-        let prefix = format!("{}: ", self.script);
-        let name = text.strip_prefix(&prefix).unwrap_or(text);
+        let name = match text.strip_prefix(&format!("{}:", self.script)) {
+            Some(name) => name.strip_prefix(' ').unwrap_or(name),
+            None => text,
+        };
         // The results of several variations would otherwise have the same names.
         let mut check = match self.variation.as_ref().filter(|_| self.variations > 1) {
             Some(variation) => check_titled(&format!("{variation}: {name}"), verdict),

@@ -145,3 +145,30 @@ fn a_build_depends_on_the_headers_and_libraries_of_the_device_pass() {
         assert_eq!(read(tree.path("own/builds")).len(), builds);
     }
 }
+
+#[test]
+fn the_compiler_gets_huge_pages_unless_the_user_has_tuned_its_heap() {
+    let Some(tree) = tree_with_testsuite() else {
+        return;
+    };
+    let testsuite = tree.path("rocm/tests/rocgdb/gdb/testsuite");
+    let script = r#"
+        exec $HIP_COMPILER_FOR_TARGET -c $srcdir/$subdir/kernel.cpp -o [pwd]/tunables
+        pass [exec cat tunables]
+    "#;
+    write(testsuite.join("gdb.rocm/heap.exp"), script);
+    let compiler = r#"for output; do :; done; echo "$GLIBC_TUNABLES" >"$output""#;
+    write_script(tree.path("own/clang"), compiler);
+    let arguments = format!(
+        "--rocm-path rocm --toolchain gnu --tests heap --runtestflags HIP_COMPILER_FOR_TARGET={}",
+        tree.path("own/clang").display()
+    );
+    let summary = || read(tree.path("out/gdb.sum"));
+    expect_exit(tree.command(&arguments).env_remove("GLIBC_TUNABLES"), 0);
+    assert_contains(&summary(), "heap.exp: glibc.malloc.hugetlb=1");
+
+    write(testsuite.join("gdb.rocm/kernel.cpp"), "// Another build.");
+    let own = "glibc.malloc.arena_max=1";
+    expect_exit(tree.command(&arguments).env("GLIBC_TUNABLES", own), 0);
+    assert_contains(&summary(), &format!("heap.exp: {own}\n"));
+}

@@ -44,6 +44,17 @@ fn result_lines_are_dejagnus_own() {
     );
 }
 
+#[test]
+fn odd_names_compare_equal_to_dejagnus() {
+    let script = "pass {}\npass \"in \\033 colour\"";
+    let Some(lab) = Lab::new(&[("gdb.demo/a.exp", script)]) else {
+        return;
+    };
+    lab.run("--tests gdb.demo", 0);
+    let arguments = "compare out/outputs/gdb.demo/a.gnu/gdb.sum out";
+    expect_exit(with(rocgdb_tests(&lab.path("")), arguments), 0);
+}
+
 /// What `report` has of the file that it ran, up to the run's own warning or the counts.
 fn section(report: &str) -> &str {
     let part =
