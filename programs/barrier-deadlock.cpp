@@ -19,7 +19,7 @@ struct alignas(4096) Board {
 };
 
 // The device may know the same pages by another address.
-Board *board_on_host;
+KEPT Board *board_on_host;
 
 // Like the inside of a released library, where the compiler can leave debug information out.
 #if defined(__clang__) && !defined(__NVCC__)

@@ -1,7 +1,7 @@
 // A kernel that counts in device memory. With any argument, it counts at the null address.
 #include "support.h"
 
-int *counter;
+KEPT int *counter;
 
 __global__ void count_up(volatile int *count)
 {

@@ -4,7 +4,7 @@
 constexpr int GROUPS = 4, ITEMS = 32;
 
 int *values[MOST_DEVICES];
-volatile int *all_may_end;
+KEPT volatile int *all_may_end;
 
 __global__ void work(volatile int *value, volatile int *has_begun, volatile int *may_end)
 {

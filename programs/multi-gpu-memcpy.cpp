@@ -7,8 +7,8 @@ constexpr int SIDE = 4;
 constexpr size_t ROW_BYTES = SIDE * sizeof(int);
 
 // The debugger reads these. The last two point at a row that is not the first.
-int *source, *copied, *copied_later, *row_of_square, *row_of_cube;
-hipError_t state_of_copy;
+KEPT int *source, *copied, *copied_later, *row_of_square, *row_of_cube;
+KEPT hipError_t state_of_copy;
 
 __global__ void warm_up() {}
 

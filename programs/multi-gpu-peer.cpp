@@ -2,7 +2,7 @@
 #include "multi-gpu.h"
 #include "watched.h"
 
-int *word;
+KEPT int *word;
 
 __global__ void warm_up() {}
 

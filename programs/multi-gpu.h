@@ -6,8 +6,8 @@
 constexpr int MOST_DEVICES = 64;
 
 // The debugger reads these. A location is domain:bus:device, as in `info agents`.
-int devices;
-const char *pci_locations[MOST_DEVICES];
+KEPT int devices;
+KEPT const char *pci_locations[MOST_DEVICES];
 
 inline void find_devices()
 {

@@ -6,7 +6,7 @@ struct Rounds {
   volatile int allowed, counted;
 };
 
-Rounds *rounds_on_host;
+KEPT Rounds *rounds_on_host;
 
 __global__ void count_round(Rounds *rounds)
 {

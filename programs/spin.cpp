@@ -5,7 +5,7 @@ struct Flags {
   volatile int is_spinning, may_end;
 };
 
-Flags *flags_on_host;
+KEPT Flags *flags_on_host;
 
 __global__ void spin(Flags *flags)
 {

@@ -48,6 +48,9 @@ inline void allow_attach()
 #define DEVICE_NAP() __builtin_amdgcn_s_sleep(8)
 #endif
 
+// For a host global that a debugger reads or writes. Link-time optimisation would drop it.
+#define KEPT __attribute__((used))
+
 // Zeroed memory that the host and a running kernel both see at once.
 template <class T> T *coherent(size_t count = 1)
 {

@@ -4,6 +4,9 @@
 
 constexpr int BYTES = 2048, MOST_DEVICES = 64;
 
+KEPT unsigned char *buffer;
+KEPT int *errors, devices, host;
+
 // Owner N writes N + 1. The devices come first, and the host is the last.
 __host__ __device__ void write_byte(unsigned char *buffer, int owner, int owners, int turn)
 {
@@ -55,13 +58,12 @@ static void finish_streams(hipStream_t *streams, int devices)
 int main()
 {
   start_watchdog();
-  int devices;
   CHECK(hipGetDeviceCount(&devices));
-  int host = devices, owners = devices + 1, turns = (BYTES + owners - 1) / owners;
-  unsigned char *buffer;
+  host = devices;
+  int owners = devices + 1, turns = (BYTES + owners - 1) / owners;
   CHECK(hipHostMalloc((void **)&buffer, BYTES, hipHostMallocNonCoherent | hipHostMallocPortable));
   memset(buffer, 0, BYTES);
-  int *errors = coherent<int>(owners);
+  errors = coherent<int>(owners);
 
   hipStream_t streams[MOST_DEVICES];
   for (int device = 0; device < devices; device++) {
@@ -83,7 +85,8 @@ int main()
       __atomic_fetch_add(&errors[host], 1, __ATOMIC_SEQ_CST);
   finish_streams(streams, devices);
 
-  int total = 0; // all have counted
+  puts("the errors are counted"); // all have counted
+  int total = 0;
   for (int owner = 0; owner < owners; owner++)
     total += errors[owner];
   printf("%d errors\n", total);

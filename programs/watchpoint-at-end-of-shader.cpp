@@ -1,7 +1,7 @@
 // A kernel ends with its only write.
 #include "support.h"
 
-int *word;
+KEPT int *word;
 
 __global__ void write_and_end(int *target, int value)
 {

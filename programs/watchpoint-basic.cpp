@@ -1,8 +1,8 @@
 // The host, and a kernel that is launched twice, write to places that a debugger watches.
 #include "watched.h"
 
-volatile int on_host = 5;
-int *left, *right;
+KEPT volatile int on_host = 5;
+KEPT int *left, *right;
 
 __global__ void count(volatile int *one, volatile int *other)
 {
