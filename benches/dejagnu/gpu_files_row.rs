@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::exp_rows::sized;
-use crate::rows::compare;
+use crate::rows::{compare, medians};
 use crate::sides::{Bench, CHECKOUT, ROCGDB_TESTS};
 
 /// Within the tree of `.ci/amd-stack`.
@@ -88,26 +88,33 @@ fn files() -> &'static [String] {
     &FILES
 }
 
-/// Each figure is of one run, since a pass over the files takes a minute. `make check` has no cache.
+/// `make check` has no cache, so it has one figure beside our two.
 pub fn beside_make_check(bench: &Bench) {
     if !rustix::process::geteuid().is_root() {
         return println!("  SKIPPED: it needs root, and the tree of .ci/amd-stack");
     }
     for (jobs, gpus) in [(1, 1), (2, 1), (2, 2)] {
         let sides = Sides { bench, jobs, gpus };
-        let make = sides.time_make_check();
+        let [make, cold, warm] = medians(sized(3, 1), || {
+            let make = sides.time_make_check();
+            bench.remove(OURS);
+            let [cold, warm] = [(); 2].map(|()| {
+                let seconds = sides.time_ours("original");
+                sides.require_same_results();
+                seconds
+            });
+            [make, cold, warm]
+        });
         let report = |what: &str, ours: f64| {
             println!("  -j{jobs} on {gpus} GPU, {what}");
             compare(ours, &[("make check", make)]);
         };
-        bench.remove(OURS);
-        for cache in ["cold cache", "warm cache"] {
-            report(cache, sides.time_ours("original"));
-            sides.require_same_results();
-        }
+        report("cold cache", cold);
+        report("warm cache", warm);
         if jobs == 1 {
             sides.time_ours("port");
-            report("warm cache, as ports", sides.time_ours("port"));
+            let [ports] = medians(sized(3, 1), || [sides.time_ours("port")]);
+            report("warm cache, as ports", ports);
         }
     }
 }
