@@ -40,8 +40,15 @@ impl CallPath<'_> {
 
 /// `None` unless one place clearly holds the most processes, and lacks some.
 pub(super) fn find(ranks: &[Rank]) -> Option<MeetingPoint<'_>> {
+    // A process with no waves may be a launcher, which must not hide the rank that is elsewhere.
+    let with_waves = ranks.iter().filter(|rank| !rank.waves.is_empty()).count();
+    find_lacking(ranks, with_waves).or_else(|| find_lacking(ranks, ranks.len()))
+}
+
+/// Looks among the places that hold fewer than `processes`.
+fn find_lacking(ranks: &[Rank], processes: usize) -> Option<MeetingPoint<'_>> {
     let mut places = places(ranks);
-    places.retain(|place| place.pids.len() < ranks.len());
+    places.retain(|place| place.pids.len() < processes);
     let best = places
         .iter()
         .max_by_key(|place| (place.weight(), place.waves, place.depth))?;

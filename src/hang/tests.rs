@@ -65,6 +65,14 @@ fn a_process_without_waves_is_missing() {
 }
 
 #[test]
+fn a_launcher_does_not_hide_the_rank_that_skipped() {
+    assert_eq!(
+        verdict(&[&[], &[ROOT], &[SKIPPER], &[MEMBER]]),
+        "Missing from rocshmem_barrier_all_wg: process 1, process 3"
+    );
+}
+
+#[test]
 fn a_library_needs_no_debug_information() {
     let waiting = "\
 #0  0x7f10 in void rocshmem::Context::wait_until<long>(long*, int, long) () from file:///k#offset=8192&size=64
