@@ -26,7 +26,10 @@ fn run(cx: &Cx) -> Result<()> {
     cx.check_no_match("with no option it has no bytes", &listing, ENCODED);
     cx.check_no_match("with no option it has no source", &listing, UNDER_SOURCE);
     let plain = instructions(&listing);
-    cx.check("each line has instructions", plain.len() >= 4);
+    cx.check(
+        "the kernel has at least four instructions",
+        plain.len() >= 4,
+    );
     for option in ["/r", "/m", "/s"] {
         cx.prefixed(option, || check_listing(cx, &mut gdb, option, &plain))?;
     }

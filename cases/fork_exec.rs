@@ -35,7 +35,7 @@ fn run(cx: &Cx, gpu_side: &str) -> Result<()> {
     variant("fork", "parent", "off");
     variant("fork", "child", "on");
     variant("fork", "child", "off");
-    // A vfork's parent cannot run while its child is held, so it has no "off".
+    // A vfork's parent cannot run while its child is held, so following the parent has no "off".
     variant("vfork", "parent", "on");
     variant("vfork", "child", "on");
     variant("vfork", "child", "off");

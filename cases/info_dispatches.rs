@@ -96,12 +96,10 @@ fn check_sizes(cx: &Cx, dispatches: &[Dispatch], kernel: &str, size: Dim3) -> Re
 /// Checks that each row of `info dispatches -full` matches `pattern` in this column.
 #[track_caller]
 fn check_column(cx: &Cx, dispatches: &[Dispatch], title: &str, pattern: &str) {
-    let cells = dispatches.column(|row| row.cell(title)).join("\n") + "\n";
-    cx.check_match(
-        format!("-full fills {title}"),
-        &cells,
-        &format!(r"\A(({pattern})\n)+\z"),
-    );
+    for row in dispatches {
+        let name = format!("-full fills {title} of {}", row.kernel_name());
+        cx.check_match(name, row.cell(title), &format!("^({pattern})$"));
+    }
 }
 
 fn narrowing(gdb: &mut Debugger, flat: u32) -> Result<()> {

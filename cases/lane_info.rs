@@ -1,7 +1,8 @@
 //! The lane commands, on a work-group of 64 + 5 work-items whose even ones sleep in `bar`.
 //!
 //! `gdb.lanes(Used)` sends `info lanes`, and `All`, `Active` and `Inactive` add the option of that
-//! name. `check_on_lanes` sends `lane apply all print`, with the same options.
+//! name. `check_on_lanes` sends `lane apply all print`, with the same options. `states()` is the
+//! table's `Id` and `State` columns: `0A 1I 5-63U` has lane 0 active, 1 inactive and 5 to 63 unused.
 //!
 //! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
@@ -153,10 +154,10 @@ fn selecting(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
 fn applying(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     // `lane apply all print $_lane`, and the same with `-all`, `-active` and `-inactive`.
-    check_visits(gdb, "lane apply visits Used lanes", Used, [0, 1, 2, 3, 4])?;
-    check_visits(gdb, "lane apply visits All lanes", All, 0..cx.wave_size())?;
-    check_visits(gdb, "lane apply visits Active lanes", Active, [0, 2, 4])?;
-    check_visits(gdb, "lane apply visits Inactive lanes", Inactive, [1, 3])?;
+    check_visits(gdb, "lane apply visits used lanes", Used, [0, 1, 2, 3, 4])?;
+    check_visits(gdb, "lane apply visits all lanes", All, 0..cx.wave_size())?;
+    check_visits(gdb, "lane apply visits active lanes", Active, [0, 2, 4])?;
+    check_visits(gdb, "lane apply visits inactive lanes", Inactive, [1, 3])?;
     gdb.check_int("lane apply restores the selection", "$_lane", 0)?;
 
     gdb.check_reply(
@@ -316,21 +317,27 @@ fn running(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
 
 fn full_wave(cx: &Cx, gdb: &mut Debugger) -> Result<()> {
     let size = cx.wave_size();
-    let even = || (0..size).step_by(2);
-    let odd = || (1..size).step_by(2);
     let stop = gdb.run_to_if(gpu_marker("asleep"), &format!("item < {size}"))?;
-    cx.check_lanes("the even lanes hit the breakpoint", &stop, even());
+    cx.check_lanes("the even lanes hit the breakpoint", &stop, even_lanes(cx));
 
     let lanes = gdb.lanes(Used)?;
     cx.check_list("every lane is listed", lanes.ids(), 0..size);
     let active = lanes.in_state(LaneState::Active);
-    cx.check_list("the even lanes are active", active, even());
+    cx.check_list("the even lanes are active", active, even_lanes(cx));
     let inactive = lanes.in_state(LaneState::Inactive);
-    cx.check_list("the odd lanes are inactive", inactive, odd());
+    cx.check_list("the odd lanes are inactive", inactive, odd_lanes(cx));
     cx.snapshot_by_wave_size("full wave", &gdb.last_transcript());
 
     let name = "each active lane has its own local";
-    gdb.check_on_lanes(name, Active, "tenfold", even(), |lane| 10 * lane)
+    gdb.check_on_lanes(name, Active, "tenfold", even_lanes(cx), |lane| 10 * lane)
+}
+
+fn even_lanes(cx: &Cx) -> Vec<u32> {
+    (0..cx.wave_size()).step_by(2).collect()
+}
+
+fn odd_lanes(cx: &Cx) -> Vec<u32> {
+    (1..cx.wave_size()).step_by(2).collect()
 }
 
 /// The index of the partial wave.

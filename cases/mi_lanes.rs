@@ -1,5 +1,7 @@
 //! Lanes through GDB/MI, in a wave of 32 work-items whose even ones have taken a branch.
 //!
+//! `gdb.query` sends a command that must succeed, and `gdb.command` one that may be refused.
+//!
 //! It leaves out optimised builds, in which only ROCgdb could make these checks.
 
 use gdbcases::{Case, Cx, MiDebugger, MiValue, Need, Program, Result, Rows, gpu_marker};
@@ -8,8 +10,6 @@ pub const CASE: Case = Case::new("mi-lanes", run)
     .summary("-lane-info, and lanes in MI's commands and records")
     .programs(|| vec![Program::new("lane-execution.cpp")])
     .needs(&[Need::DeviceVariables, Need::RocgdbWording]);
-
-const ITEMS: usize = 32;
 
 fn run(cx: &Cx) -> Result<()> {
     let mut gdb = cx.launch_own()?.debug_mi()?;
@@ -71,12 +71,8 @@ fn list_every_lane(cx: &Cx, gdb: &mut MiDebugger) -> Result<()> {
     );
 
     // Unlike `info lanes`, it lists the lanes that have no work-item too.
-    let states = "AI".repeat(ITEMS / 2) + &"U".repeat(cx.wave_size() as usize - ITEMS);
-    cx.check_eq(
-        "each lane has its state",
-        reply["lanes"].column("state").concat(),
-        states,
-    );
+    let states = reply["lanes"].column("state").concat();
+    cx.check_match("each lane has its state", &states, r"\A(AI){16}U*\z");
 
     let lanes = reply["lanes"].rows();
     let active = lanes.such_that(|lane| &lane["state"] == "A");

@@ -27,6 +27,7 @@ fn run(cx: &Cx) -> Result<()> {
     let in_kernel = gdb.break_at(gpu_marker("the first write"))?.number;
     gdb.break_at(marker("all have begun"))?;
     gdb.in_background("run")?;
+    // One wave of each GPU stops, and so does the host.
     let stops = gdb.wait_for_stops(cx.gpu_count() + 1)?;
     let hits = stops.such_that(|stop| stop.reason == StopReason::Breakpoint(in_kernel));
     cx.check_eq("there is a hit for each GPU", hits.len(), cx.gpu_count());
@@ -53,7 +54,7 @@ fn stopped_wave_of_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<Vec<Thread
     let agents = agents_in_order(cx, gdb, &waves)?;
     let mut leaders = Vec::new();
     for (device, agent) in agents.into_iter().enumerate() {
-        let own = waves.such_that(|wave| wave.agent() == agent);
+        let own = waves.such_that(|wave| wave.agent() == Some(agent));
         cx.check_eq(
             format!("device {device} has four waves"),
             own.len(),
@@ -71,18 +72,20 @@ fn stopped_wave_of_each_device(cx: &Cx, gdb: &mut Debugger) -> Result<Vec<Thread
 }
 
 /// With no table of agents the GPUs are told apart, but not matched with the devices.
-fn agents_in_order(cx: &Cx, gdb: &mut Debugger, waves: &[Thread]) -> Result<Vec<Option<u32>>> {
-    if !cx.has(Need::DeviceTables) {
-        let agents = distinct(waves.column(Thread::agent));
-        cx.check_eq("each GPU has waves", agents.len(), cx.gpu_count());
-        return Ok(agents);
+fn agents_in_order(cx: &Cx, gdb: &mut Debugger, waves: &[Thread]) -> Result<Vec<u32>> {
+    if cx.has(Need::DeviceTables) {
+        let agents = agents_of_devices(cx, gdb)?;
+        let are_matched = agents.is_some();
+        cx.require_that(are_matched, "several devices share a place on the PCI bus")?;
+        return agents.required("the agent of each device");
     }
-    let agents = agents_of_devices(cx, gdb)?.unwrap_or_default();
-    cx.require_that(
-        !agents.is_empty(),
-        "several devices share a place on the PCI bus",
-    )?;
-    Ok(agents.column(|&agent| Some(agent)))
+    let mut agents = Vec::new();
+    for wave in waves {
+        agents.push(wave.agent().required("the wave's agent")?);
+    }
+    let agents = distinct(agents);
+    cx.check_eq("each GPU has waves", agents.len(), cx.gpu_count());
+    Ok(agents)
 }
 
 fn move_one(cx: &Cx, gdb: &mut Debugger, leaders: &[ThreadId]) -> Result<()> {

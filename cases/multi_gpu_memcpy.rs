@@ -3,7 +3,7 @@
 //! Unlike ROCgdb's test, it needs every GPU to reach the others. `sim`'s devices
 //! share one address space, so there a read from the wrong GPU would go unnoticed.
 
-use gdbcases::{Case, Cx, Debugger, Need, Required, Result, Rows, ThreadId, marker};
+use gdbcases::{Case, Cx, Debugger, Error, Need, Result, ThreadId, marker};
 
 use super::multi_gpu::{
     EVERY_GPU, check_device, device_after, first_value, live_waves, select_live_wave,
@@ -50,9 +50,10 @@ fn find_waves(cx: &Cx, gdb: &mut Debugger, from: usize) -> Result<Waves> {
         check_device(cx, gdb, "the destination's wave", device_after(cx, from))?;
         [on_source, on_destination]
     } else {
-        let mut live = live_waves(gdb)?;
-        let second = live.pop().required("two waves")?;
-        [live.only("two waves")?, second]
+        match live_waves(gdb)?[..] {
+            [first, second] => [first, second],
+            _ => return Err(Error::unexpected("two waves", gdb.last_transcript())),
+        }
     };
     gdb.select_thread(waves[0])?;
     let first_agent = gdb.selected_agent()?;
@@ -131,6 +132,7 @@ fn pitched(gdb: &mut Debugger, waves: Waves, from: usize) -> Result<()> {
     let row = source_row(from, 2);
     check_row(gdb, waves, "the 2D copy", "row_of_square", row)?;
     gdb.run_to(marker("after the cube"))?;
+    // Row 1 of slice 3, with four rows to a slice.
     let row = source_row(from, 3 * 4 + 1);
     check_row(gdb, waves, "the 3D copy", "row_of_cube", row)
 }

@@ -1,6 +1,8 @@
 //! A wave is named after its kernel, without namespaces or arguments.
 
-use gdbcases::{Case, Cx, Need, Result, Rows, Thread, gpu_function};
+use gdbcases::{Case, Cx, Need, Result, Rows, Table, Thread, gpu_function};
+
+use super::common::threads_of;
 
 pub const CASE: Case = Case::new("names", run)
     .summary("Waves are named after their kernels")
@@ -94,9 +96,13 @@ fn all_at_once(cx: &Cx) -> Result<()> {
     });
     cx.given(Need::DeviceVariables)
         .snapshot("every wave", &gdb.last_transcript());
-    cx.check_each("the banners gave the same names", &waves, |wave| {
-        let banners = stops.such_that(|stop| stop.thread == Some(wave.id));
-        banners.column(|banner| &banner.thread_name) == [&wave.name]
+    cx.check_unordered(
+        "the banners were of those waves",
+        threads_of(&stops)?,
+        waves.ids(),
+    );
+    cx.check_each("the banners gave the same names", &stops, |stop| {
+        stop.thread_name.as_deref() == Some(name_for(stop.function()))
     });
 
     let shortened = waves.such_that(|wave| name_of(wave).starts_with("a_very_long-"));

@@ -158,7 +158,9 @@ fn check_only_it_moved(
     held: Vec<Thread>,
 ) -> Result<()> {
     cx.check_eq("the same wave is selected", gdb.focus()?.thread, wave);
-    cx.check_each("there are other waves", &held, |wave| !wave.is_running());
+    cx.check_each("there are other waves, which are stopped", &held, |wave| {
+        !wave.is_running()
+    });
     cx.check_eq("the other waves have not moved", other_waves(gdb)?, held);
     Ok(())
 }

@@ -4,9 +4,11 @@ use gdbcases::{Case, Cx, Debugger, Executable, Need, Program, Result, gpu_marker
 
 pub const CASE: Case = Case::new("shared-memory", run)
     .summary("Reads and writes one work-group's __shared__ array between two barriers")
-    .programs(|| vec![Program::new("shared-memory-size.cpp"), program(32768)])
+    .programs(|| vec![Program::new("shared-memory-size.cpp"), program(ANY_SIZE)])
     .needs(&[Need::Python, Need::Unoptimized]);
 
+/// For `rocgdb-tests build`. A run builds the program with all that its GPU has.
+const ANY_SIZE: i128 = 32768;
 const GROUP: [u32; 3] = [23, 0, 0];
 /// What the kernel fills the array with, before it leaves its marks.
 const FILLER: u32 = 0xaaaa_aaaa;

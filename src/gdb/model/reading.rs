@@ -43,7 +43,14 @@ impl<Row: Clone + Debug> Rows<Row> for [Row] {
     fn only(&self, what: &str) -> Result<Row> {
         match self {
             [row] => Ok(row.clone()),
-            rows => Err(Error::unexpected(what, format!("{rows:#?}"))),
+            [] => Err(Error::unexpected(what, "none")),
+            rows => {
+                let lines = rows.column(|row| format!("{row:?}")).join("\n");
+                Err(Error::unexpected(
+                    what,
+                    format!("{} rows\n{lines}", rows.len()),
+                ))
+            }
         }
     }
 }
