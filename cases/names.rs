@@ -73,10 +73,7 @@ fn all_at_once(cx: &Cx) -> Result<()> {
     gdb.run_to("main")?;
     for (number, kernel) in KERNELS.iter().enumerate() {
         let point = gdb.break_at(gpu_function(kernel.function))?;
-        cx.check_pending(
-            format!("the breakpoint on kernel {number} is pending"),
-            point,
-        );
+        cx.check_pending(format!("kernel {number}: its breakpoint is pending"), point);
     }
 
     gdb.in_background("continue")?;
