@@ -3,6 +3,8 @@
 use std::fmt::Debug;
 
 use super::Debugger;
+#[cfg(doc)]
+use crate::case::Cx;
 use crate::case::{DebuggerGiven, snapshots};
 use crate::gdb::model::{Dim3, LaneFilter, Stop};
 use crate::gdb::session::{Ending, State};
