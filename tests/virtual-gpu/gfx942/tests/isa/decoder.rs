@@ -2,7 +2,7 @@
 
 use crate::seed;
 use crate::support::listing::{Listed, assert_no_differences, disassemble};
-use crate::support::llvm::assemble;
+use crate::support::llvm::{assemble, cpu_flag};
 use gfx942::{DecodeError, decode};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -62,7 +62,11 @@ fn whatever_decodes_reads_as_in_llvm() {
         let Ok(ours) = decode(first, Some(second)) else {
             continue;
         };
-        let mnemonic = ours.to_string().split(' ').next().unwrap().into();
+        let mnemonic: String = ours.to_string().split(' ').next().unwrap().into();
+        // LLVM 15 cuts this one's literal to 16 bits and lacks its long form. LLVM 22 agrees with us.
+        if ours.size() == 8 && mnemonic.starts_with("v_dot2c_") && cpu_flag().ends_with("gfx940") {
+            continue;
+        }
         let samples = by_mnemonic.entry(mnemonic).or_default();
         if samples.len() < 60 {
             samples.insert([
