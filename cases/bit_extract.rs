@@ -9,7 +9,6 @@ use super::common::check_agent_is_starred;
 pub const CASE: Case = Case::new("bit-extract", run)
     .summary("Waves hit a kernel's breakpoint in turn; one lane's result is read and changed");
 
-/// No library has a function of this name.
 pub const KERNEL: &str = "extract_bit_fields";
 
 pub fn program() -> Program {
@@ -53,7 +52,11 @@ fn by_its_bare_name(cx: &Cx) -> Result<()> {
     let point = gdb.break_at(KERNEL)?;
     cx.check_pending("the breakpoint is pending", point);
 
-    let stop = gdb.resume("run")?;
+    let mut stop = gdb.resume("run")?;
+    // A bare name also matches a function of that name in a namespace of a host library.
+    while stop.function().contains(&format!("::{KERNEL}")) {
+        stop = gdb.resume("continue")?;
+    }
     cx.check_hit("it is hit in the kernel", &stop, point, KERNEL);
     gdb.check_on_wave("a wave hit it")?;
     gdb.delete_breakpoints()?;
