@@ -29,6 +29,14 @@ impl Sides<'_> {
         command
     }
 
+    /// One file expects a child's exit before its parent's breakpoint. With no idle core it can
+    /// lose that race, under either driver.
+    fn files(&self) -> Vec<&'static str> {
+        let mut files = Vec::from_iter(every_file().iter().map(String::as_str));
+        files.retain(|file| self.jobs == 1 || *file != "gdb.rocm/multi-inferior-gpu.exp");
+        files
+    }
+
     fn time_make_check(&self) -> f64 {
         self.bench.remove(MAKE);
         let mut configure = self.on_virtual_gpu(MAKE);
@@ -36,7 +44,11 @@ impl Sides<'_> {
         self.bench.run([configure]);
 
         let mut make = self.on_virtual_gpu(MAKE);
-        make.args(["make", "check", &format!("TESTS={}", files().join(" "))]);
+        make.args([
+            "make",
+            "check",
+            &format!("TESTS={}", self.files().join(" ")),
+        ]);
         make.arg(format!("RUNTESTFLAGS=GDB=/opt/gdb/bin/gdb {}", hipcc()));
         if self.jobs > 1 {
             make.args(["FORCE_PARALLEL=1", &format!("-j{}", self.jobs)]);
@@ -52,7 +64,7 @@ impl Sides<'_> {
         ours.args(["--out", form, &format!("-j{}", self.jobs)]);
         ours.args(["--testsuite-dir", TESTSUITE, "--runtestflags", &hipcc()]);
         ours.args(["--use", form, "--toolchain", "gnu", "--tests"]);
-        ours.args(files());
+        ours.args(self.files());
         self.bench.run([ours]).seconds
     }
 
@@ -72,7 +84,7 @@ fn hipcc() -> String {
 }
 
 /// Each by its name, since a pattern would also select the cases that this testsuite lacks.
-fn files() -> &'static [String] {
+fn every_file() -> &'static [String] {
     static FILES: std::sync::LazyLock<Vec<String>> = std::sync::LazyLock::new(|| {
         let pattern = sized("gdb.rocm/*.exp", "gdb.rocm/simple.exp");
         let mut list = Command::new(format!("{CHECKOUT}/.ci/amd-stack"));
@@ -95,7 +107,8 @@ pub fn beside_make_check(bench: &Bench) {
     }
     for (jobs, gpus) in [(1, 1), (2, 1), (2, 2)] {
         let sides = Sides { bench, jobs, gpus };
-        let [make, cold, warm] = medians(sized(3, 1), || {
+        let samples = if jobs == 1 { sized(3, 1) } else { 1 };
+        let [make, cold, warm] = medians(samples, || {
             let make = sides.time_make_check();
             bench.remove(OURS);
             let [cold, warm] = [(); 2].map(|()| {
@@ -113,7 +126,7 @@ pub fn beside_make_check(bench: &Bench) {
         report("warm cache", warm);
         if jobs == 1 {
             sides.time_ours("port");
-            let [ports] = medians(sized(3, 1), || [sides.time_ours("port")]);
+            let [ports] = medians(samples, || [sides.time_ours("port")]);
             report("warm cache, as ports", ports);
         }
     }
